@@ -1,0 +1,97 @@
+//! The functions that generated code calls.
+
+/// The type of a parameter or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CType {
+    /// `int32_t`.
+    I32,
+    /// `int64_t`.
+    I64,
+    /// Any pointer.
+    Ptr,
+}
+
+use CType::{I32, I64, Ptr};
+
+/// `ident, flags, device_type, count, bases, pointers, sizes, types, names, mappers, descs, async`.
+const MAP: &[CType] = &[Ptr, I64, I64, I32, Ptr, Ptr, Ptr, Ptr, Ptr, Ptr, Ptr, I64];
+
+macro_rules! entry_points {
+    ($($(#[$doc:meta])* $name:ident = $symbol:literal, $parameters:expr, $result:expr;)*) => {
+        /// A function of the runtime.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum EntryPoint {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl EntryPoint {
+            /// Every entry point.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// Its linker symbol.
+            pub const fn symbol(self) -> &'static str {
+                match self { $(Self::$name => $symbol,)* }
+            }
+
+            /// The types of its parameters.
+            pub const fn parameters(self) -> &'static [CType] {
+                match self { $(Self::$name => $parameters,)* }
+            }
+
+            /// The type of its result, if it has one.
+            pub const fn result(self) -> Option<CType> {
+                match self { $(Self::$name => $result,)* }
+            }
+        }
+    };
+}
+
+entry_points! {
+    /// Enters a structured data region.
+    DataBegin = "__tgt_acc_data_begin", MAP, None;
+    /// Leaves a structured data region.
+    DataEnd = "__tgt_acc_data_end", MAP, None;
+    /// `enter data`.
+    DataEnter = "__tgt_acc_data_enter", MAP, None;
+    /// `exit data`.
+    DataExit = "__tgt_acc_data_exit", MAP, None;
+    /// `update`.
+    DataUpdate = "__tgt_acc_data_update", MAP, None;
+    /// `ident, host_key, flags, device_type, args, async, name, bin_desc`. The key is a
+    /// [`KernelEntry`](crate::KernelEntry). A launch that fails stops the program.
+    Kernel = "__tgt_acc_kernel", &[Ptr, Ptr, I64, I64, Ptr, I64, Ptr, Ptr], Some(I32);
+    /// `ident, flags, device_type, device_num, count, queues, async`.
+    Wait = "__tgt_acc_wait", &[Ptr, I64, I64, I32, I32, Ptr, I64], Some(I32);
+    /// `ident, base, map_flags, host`: the device address of `base`, found through the mapping
+    /// that holds the byte at `host`.
+    GetDevicePtr = "__tgt_acc_get_deviceptr", &[Ptr, Ptr, I64, Ptr], Some(Ptr);
+    /// `ident, flags, device_type, device_num`.
+    Init = "__tgt_acc_init", &[Ptr, I64, I64, I64], None;
+    /// `ident, flags, device_type, device_num`.
+    Shutdown = "__tgt_acc_shutdown", &[Ptr, I64, I64, I64], None;
+    /// `ident, flags, device_type, device_num`.
+    SetDeviceNum = "__tgt_acc_set_device_num", &[Ptr, I64, I64, I64], None;
+    /// `ident, flags, device_type`.
+    SetDeviceType = "__tgt_acc_set_device_type", &[Ptr, I64, I64], None;
+    /// `ident, async`.
+    SetDefaultAsync = "__tgt_acc_set_default_async", &[Ptr, I64], None;
+    /// OpenACC's own routine. It chooses between `device_type` clauses.
+    GetDeviceType = "acc_get_device_type", &[], Some(I32);
+    /// Extension: nonzero if the current device has its own memory. If not, a compute construct
+    /// skips its data calls.
+    SeparateMemory = "__acclower_separate_memory", &[], Some(I32);
+    /// Extension, `gang`: waits until every gang with a lower index has ended its turn, then
+    /// takes the launch's lock. In one launch, every gang takes one turn or none does.
+    TurnBegin = "__acclower_turn_begin", &[Ptr], None;
+    /// Extension, `gang`: releases the lock and lets the next gang take its turn.
+    TurnEnd = "__acclower_turn_end", &[Ptr], None;
+    /// Extension, `gang`: takes the launch's lock, in any order.
+    Lock = "__acclower_lock", &[Ptr], None;
+    /// Extension, `gang`: releases the launch's lock.
+    Unlock = "__acclower_unlock", &[Ptr], None;
+    /// Extension, `bytes`: private storage for a gang, aligned to 64 bytes and never null.
+    PrivateAlloc = "__acclower_private_alloc", &[I64], Some(Ptr);
+    /// Extension, `storage`: frees private storage.
+    PrivateFree = "__acclower_private_free", &[Ptr], None;
+}

@@ -1,0 +1,93 @@
+//! The contract between generated code and the runtime, stated once for both.
+//!
+//! It follows upstream LLVM's OpenACC ABI as published. Names that start with `__acclower_`, and
+//! items marked as extensions, are our own. Stored object files depend on all of it, so nothing
+//! here may change its meaning: add to it instead.
+
+#![no_std]
+
+mod entry_points;
+mod layout;
+
+pub use entry_points::{CType, EntryPoint};
+pub use layout::{Bounds, Gang, Ident, KernelArgs, KernelEntry};
+
+/// Queue numbers with a special meaning.
+pub mod queue {
+    /// No `async` clause.
+    pub const SYNC: i64 = -1;
+    /// `acc_async_default`: resets the default queue.
+    pub const DEFAULT: i64 = -3;
+    /// `async` with no value: the default queue.
+    pub const NO_VALUE: i64 = -4;
+}
+
+/// Device types, numbered as in `openacc.h`.
+pub mod device {
+    /// In a call from generated code, the current type.
+    pub const NONE: i64 = 0;
+    /// The type that a program starts with.
+    pub const DEFAULT: i64 = 1;
+    /// The calling thread alone.
+    pub const HOST: i64 = 2;
+    /// Any type but [`HOST`].
+    pub const NOT_HOST: i64 = 3;
+    /// An NVIDIA GPU.
+    pub const NVIDIA: i64 = 4;
+    /// An AMD GPU.
+    pub const RADEON: i64 = 5;
+    /// The current type.
+    pub const CURRENT: i64 = 10;
+    /// Extension: CPU threads on the host's memory.
+    pub const MULTICORE: i64 = 11;
+    /// Extension: CPU threads on separate memory, with real queues.
+    pub const DISCRETE: i64 = 12;
+
+    /// The device number that means "the current one".
+    pub const CURRENT_NUMBER: i64 = -1;
+}
+
+/// Bits of a slot's entry in the `types` array.
+pub mod map {
+    /// Copy to the device.
+    pub const TO: i64 = 0x1;
+    /// Copy from the device.
+    pub const FROM: i64 = 0x2;
+    /// `finalize`: drop every dynamic reference.
+    pub const DELETE: i64 = 0x8;
+    /// The slot's base is the address of a host pointer to attach.
+    pub const PTR_AND_OBJ: i64 = 0x10;
+    /// `data_begin` overwrites the slot's base with the device address of its pointer.
+    pub const RETURN_PARAM: i64 = 0x40;
+    /// With [`TO`] in a launch: the initial value of a `firstprivate` variable.
+    pub const PRIVATE: i64 = 0x80;
+    /// The compiler added the clause.
+    pub const IMPLICIT: i64 = 0x200;
+    /// The pointer is a device address already.
+    pub const DEVPTR: i64 = 0x400;
+    /// Use the host address if the data is absent.
+    pub const NO_CREATE: i64 = 0x2000;
+    /// Zero newly allocated memory.
+    pub const INIT_ZERO: i64 = 0x2_0000;
+    /// Absent data is no error.
+    pub const IF_PRESENT: i64 = 0x8_0000;
+    /// Absent data is an error.
+    pub const PRESENT: i64 = 0x10_0000;
+    /// The slot maps nothing. Its pointer and size describe a record, such as a Fortran
+    /// descriptor, whose first field is the pointer that the next slot attaches. Attaching and
+    /// detaching copy the whole record.
+    pub const DESCRIPTOR: i64 = 0x20_0000;
+    /// The variable is reduced.
+    pub const REDUCTION: i64 = 0x40_0000;
+    /// Only attach; map nothing.
+    pub const ATTACH: i64 = 0x80_0000;
+    /// Only detach; unmap nothing.
+    pub const DETACH: i64 = 0x100_0000;
+    /// Extension: honour [`TO`] even if the data was present.
+    pub const ALWAYS_TO: i64 = 1 << 32;
+    /// Extension: honour [`FROM`] even if references remain.
+    pub const ALWAYS_FROM: i64 = 1 << 33;
+}
+
+/// The `flags` of a `data_begin` or `data_end` call that belongs to a compute construct.
+pub const COMPUTE_REGION: i64 = 1;

@@ -1,0 +1,63 @@
+// The parts of MLIR that its C API does not reach.
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+
+extern "C" {
+
+// Takes `op` out of the IR and out of every use list, without freeing it.
+void acclowerRetire(MlirOperation op) {
+  unwrap(op)->dropAllReferences();
+  unwrap(op)->remove();
+}
+
+void acclowerDestroyRetired(MlirOperation op) {
+  unwrap(op)->dropAllDefinedValueUses();
+  unwrap(op)->dropAllUses();
+  unwrap(op)->destroy();
+}
+
+MlirOperation acclowerLastOperation(MlirBlock block) {
+  return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back());
+}
+
+MlirBlock acclowerSplitBefore(MlirOperation op) {
+  return wrap(unwrap(op)->getBlock()->splitBlock(unwrap(op)));
+}
+
+bool acclowerIsTerminator(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
+}
+
+bool acclowerIsEffectFree(MlirOperation op) {
+  return isMemoryEffectFree(unwrap(op));
+}
+
+void acclowerEmitWarning(MlirLocation location, MlirStringRef message) {
+  emitWarning(unwrap(location)) << unwrap(message);
+}
+
+using Complain = void (*)(void *handler, MlirStringRef message);
+using BuildPipeline = bool (*)(const void *data, MlirOpPassManager manager,
+                               MlirStringRef options, Complain, void *handler);
+
+void acclowerRegisterPipeline(MlirStringRef name, MlirStringRef description,
+                              BuildPipeline build, const void *data) {
+  using Handler = function_ref<LogicalResult(const Twine &)>;
+  Complain complain = [](void *handler, MlirStringRef message) {
+    (void)(*static_cast<Handler *>(handler))(unwrap(message));
+  };
+  registerPassPipeline(
+      unwrap(name), unwrap(description),
+      [=](OpPassManager &manager, StringRef options, Handler handler) {
+        return success(
+            build(data, wrap(&manager), wrap(options), complain, &handler));
+      },
+      [](function_ref<void(const detail::PassOptions &)>) {});
+}
+}
