@@ -1,0 +1,48 @@
+"""Configures lit. The tests use what `cargo build --release` left in target/release."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+
+# lit defines both before it runs this file.
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
+
+SECONDS_PER_TEST = 180
+
+tests = Path(__file__).resolve().parent
+support = tests / "support"
+target = Path(os.environ.get("CARGO_TARGET_DIR", tests.parent / "target")).resolve()
+products = target / "release"
+llvm = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22"))
+
+config.name = "acclower"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".f90", ".F90", ".f", ".ll", ".test"]
+config.excludes = ["support", "Inputs"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(target / "lit")
+config.environment["PATH"] = os.pathsep.join(
+    [str(products), str(llvm / "bin"), os.environ["PATH"]]
+)
+lit_config.maxIndividualTestTime = SECONDS_PER_TEST
+
+
+def command(*words: object) -> str:
+    """Quotes `words` for the shell that runs a test."""
+    return shlex.join(map(str, words))
+
+
+config.substitutions += [
+    ("%each-device", command(support / "each-device")),
+    ("%fails", command(support / "fails")),
+    ("%record", command(support / "record") + " %t"),
+    (
+        "%link-runtime",
+        command(f"-L{products}", f"-Wl,-rpath,{products}", "-lacclower_rt"),
+    ),
+    ("%repository", command(tests.parent)),
+]
