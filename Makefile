@@ -1,0 +1,27 @@
+# Everything uses the release profile, so that dependencies are built once.
+
+MLIR_SYS_220_PREFIX ?= /usr/lib/llvm-22
+CARGO_TARGET_DIR ?= target
+export PATH := $(abspath $(CARGO_TARGET_DIR))/release:$(MLIR_SYS_220_PREFIX)/bin:$(PATH)
+
+.PHONY: build deps demo test lint bench
+.NOTPARALLEL:
+
+build: deps
+	cargo build --release --locked
+
+deps:
+	@scripts/install-packages
+
+demo: build
+	@scripts/demo
+
+test: lint build
+	cargo test --release --locked
+	scripts/run-lit
+
+lint: deps
+	scripts/lint
+
+bench: build
+	@benches/run.py
