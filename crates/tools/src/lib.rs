@@ -1,1 +1,70 @@
-//! Placeholder.
+//! Safe wrappers of `shim.cpp`, for `acc-opt` and `acc-translate` alone.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::os::unix::ffi::OsStringExt;
+
+use acclower::melior::ir::Module;
+use acclower::melior::{Context, StringRef};
+use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
+
+unsafe extern "C" {
+    safe fn acclowerRegisterUpstreamPasses();
+    fn acclowerOptMain(argc: c_int, argv: *mut *mut c_char) -> bool;
+    fn acclowerParseModule(
+        context: MlirContext,
+        bytes: MlirStringRef,
+        name: MlirStringRef,
+    ) -> MlirModule;
+    fn acclowerIsUnknownCpu(triple: MlirStringRef, cpu: MlirStringRef) -> bool;
+    fn acclowerExitOnFatalError(prefix: *const c_char);
+}
+
+/// Registers MLIR's passes and ours.
+pub fn register_all_passes() {
+    acclowerRegisterUpstreamPasses();
+    acclower::register_passes();
+}
+
+/// Runs `mlir-opt` on this process's arguments, and says whether it succeeded.
+pub fn run_mlir_opt() -> bool {
+    let mut arguments: Vec<*mut c_char> = std::env::args_os()
+        .map(|argument| CString::new(argument.into_vec()).expect("arguments hold no NUL"))
+        .map(CString::into_raw)
+        .collect();
+    let count = arguments.len() as c_int;
+    arguments.push(std::ptr::null_mut());
+    // SAFETY: the arguments have the form of `main`'s, and like those are never freed.
+    unsafe { acclowerOptMain(count, arguments.leak().as_mut_ptr()) }
+}
+
+/// Parses and verifies MLIR text or bytecode. The context prints this and all later diagnostics.
+pub fn parse_mlir<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Option<Module<'c>> {
+    let bytes = MlirStringRef {
+        data: bytes.as_ptr().cast(),
+        length: bytes.len(),
+    };
+    // SAFETY: both strings are copied, and the result is null or a module that we own.
+    unsafe {
+        let name = StringRef::new(name).to_raw();
+        Module::from_option_raw(acclowerParseModule(context.to_raw(), bytes, name))
+    }
+}
+
+/// Whether LLVM knows the target `triple` but no processor of it called `cpu`.
+pub fn is_unknown_cpu(triple: &str, cpu: &str) -> bool {
+    // SAFETY: the strings outlive the call.
+    unsafe {
+        acclowerIsUnknownCpu(
+            StringRef::new(triple).to_raw(),
+            StringRef::new(cpu).to_raw(),
+        )
+    }
+}
+
+/// Makes LLVM's fatal errors print their reason after `prefix`, and exit with status 1.
+pub fn exit_on_fatal_error(prefix: &'static CStr) {
+    // SAFETY: the prefix lives as long as the handler.
+    unsafe { acclowerExitOnFatalError(prefix.as_ptr()) }
+}

@@ -1,0 +1,199 @@
+//! Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
+
+use std::fs::{self, Permissions};
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use acclower::llvm::{self, Format, OptLevel};
+use acclower::melior::pass::PassManager;
+use acclower::melior::{Context, utility};
+use clap::{Parser, ValueEnum};
+
+/// Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
+#[derive(Parser)]
+#[command(name = "acc-translate", version, args_override_self = true)]
+struct Arguments {
+    /// MLIR text or bytecode, lowered or not; LLVM IR in a .ll file; or bitcode
+    #[arg(default_value = STANDARD_STREAM)]
+    input: PathBuf,
+    /// Where to write the result
+    #[arg(short, value_name = "FILE", default_value = STANDARD_STREAM)]
+    output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Emit::Llvm)]
+    emit: Emit,
+    /// How much to optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0)]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// The processor to generate code for, or `native`
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    Llvm,
+    Bc,
+    Asm,
+    Obj,
+}
+
+const STANDARD_STREAM: &str = "-";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+enum Failure {
+    /// The user has seen the reason.
+    Reported,
+    Message(String),
+}
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(u8::from(error.use_stderr()));
+        }
+    };
+    acclower_tools::exit_on_fatal_error(c"acc-translate: error: ");
+    match translate(&arguments) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Reported) => {}
+        Err(Failure::Message(message)) => eprintln!("acc-translate: error: {message}"),
+    }
+    ExitCode::FAILURE
+}
+
+fn translate(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments { input, output, .. } = arguments;
+    let format = match arguments.emit {
+        Emit::Llvm => Format::Text,
+        Emit::Bc => Format::Bitcode,
+        Emit::Asm => Format::Assembly,
+        Emit::Obj => Format::Object,
+    };
+    let is_binary = matches!(format, Format::Bitcode | Format::Object);
+    if is_binary && is_standard_stream(output) && io::stdout().is_terminal() {
+        let message = "will not write binary data to a terminal; name a file with -o";
+        return Err(Failure::Message(message.into()));
+    }
+
+    let name = if is_standard_stream(input) {
+        "<stdin>".into()
+    } else {
+        input.to_string_lossy()
+    };
+    let bytes =
+        read(input).map_err(|error| Failure::Message(format!("cannot read {name}: {error}")))?;
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+    let module = if is_llvm_ir(input, bytes) {
+        llvm::Module::parse(bytes, &name).map_err(|error| explain(error, &name))?
+    } else {
+        lower_mlir(bytes, &name)?
+    };
+
+    let mut options = llvm::Options::default();
+    options.opt_level = match arguments.level {
+        0 => OptLevel::O0,
+        1 => OptLevel::O1,
+        2 => OptLevel::O2,
+        _ => OptLevel::O3,
+    };
+    options.cpu = arguments.mcpu.clone();
+    let triple = module.triple();
+    if let Some(cpu) = options.cpu.as_deref().filter(|&cpu| cpu != "native")
+        && acclower_tools::is_unknown_cpu(&triple, cpu)
+    {
+        let message = format!("'{cpu}' is not a processor of the target {triple}");
+        return Err(Failure::Message(message));
+    }
+
+    let result = module
+        .emit(format, &options)
+        .map_err(|error| explain(error, &name))?;
+    write(output, &result)
+        .map_err(|error| Failure::Message(format!("cannot write {}: {error}", output.display())))
+}
+
+fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == STANDARD_STREAM
+}
+
+/// Bitcode is known by its signature. Text is known by its file's extension or, without one, by
+/// a line that no MLIR file starts with.
+fn is_llvm_ir(path: &Path, bytes: &[u8]) -> bool {
+    const FIRST_WORDS: [&str; 6] = [
+        ";",
+        "@",
+        "source_filename",
+        "target ",
+        "define ",
+        "declare ",
+    ];
+    let text = bytes.trim_ascii_start();
+    bytes.starts_with(b"BC\xc0\xde")
+        || match path.extension().and_then(|extension| extension.to_str()) {
+            Some("ll" | "bc") => true,
+            Some("mlir") => false,
+            _ => FIRST_WORDS
+                .iter()
+                .any(|word| text.starts_with(word.as_bytes())),
+        }
+}
+
+fn lower_mlir(bytes: &[u8], name: &str) -> Result<llvm::Module, Failure> {
+    acclower_tools::register_all_passes();
+    let context = Context::new();
+    let mut module = acclower_tools::parse_mlir(&context, bytes, name).ok_or(Failure::Reported)?;
+    // The pipeline leaves lowered input as it is.
+    let passes = PassManager::new(&context);
+    utility::parse_pass_pipeline(
+        passes.as_operation_pass_manager(),
+        "builtin.module(acc-to-llvm)",
+    )
+    .expect("the pipeline is registered");
+    passes.run(&mut module).map_err(|_| Failure::Reported)?;
+    llvm::Module::from_mlir(&mut module).map_err(|error| explain(error, name))
+}
+
+fn explain(error: llvm::Error, name: &str) -> Failure {
+    match error {
+        llvm::Error::Translation => Failure::Reported,
+        llvm::Error::Parse(located) => {
+            eprintln!("{located}");
+            Failure::Reported
+        }
+        error => Failure::Message(format!("{name}: {error}")),
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if !is_standard_stream(path) {
+        return fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A file appears whole or not at all.
+fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if is_standard_stream(path) {
+        let mut stream = io::stdout();
+        return stream.write_all(bytes).and_then(|()| stream.flush());
+    }
+    // A device, a pipe or a link must be written through, not replaced.
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(Path::new(".")))
+        .map_err(|error| io::Error::from(error.kind()))?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
