@@ -1,0 +1,5 @@
+//! flang, with OpenACC.
+
+fn main() -> std::process::ExitCode {
+    acclower_driver::flang::main()
+}

@@ -1,0 +1,162 @@
+//! What every driver does, whatever its language.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::command_line::{CommandLine, HELP, Stage};
+use crate::job::Job;
+use crate::runner::{Runner, show};
+use crate::{Error, Result, runtime};
+
+/// A stock compiler, and the route from its sources through acclower.
+pub trait FrontEnd {
+    /// The command that users type.
+    const NAME: &str;
+    /// The stock compiler's path.
+    const COMPILER: &str;
+
+    /// If a job reads sources, turns on its directives and lets it find OpenACC's interfaces.
+    fn enable_openacc(job: &mut Job, runner: &Runner) -> Result;
+
+    /// Whether a job generates code from a source that may hold directives.
+    fn compiles_source(job: &Job) -> bool;
+
+    /// Does the work of such a job. With `emit`, its output is MLIR.
+    fn compile(job: &Job, emit: Option<Stage>, runner: &Runner) -> Result;
+}
+
+pub fn main<F: FrontEnd>(arguments: Vec<OsString>) -> ExitCode {
+    let result = CommandLine::parse(arguments).and_then(|line| {
+        for warning in &line.warnings {
+            eprintln!("{}: warning: {warning}", F::NAME);
+        }
+        let runner = Runner::new(line.verbose)?;
+        let result = drive::<F>(&line, &runner);
+        runner.finish();
+        result
+    });
+    exit_code::<F>(result)
+}
+
+pub fn exit_code<F: FrontEnd>(result: Result) -> ExitCode {
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::<F>(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn report<F: FrontEnd>(error: &Error) {
+    if !matches!(error, Error::Reported | Error::Interrupted) {
+        eprintln!("{}: error: {error}", F::NAME);
+    }
+}
+
+fn drive<F: FrontEnd>(line: &CommandLine, runner: &Runner) -> Result {
+    let stock = Job::new(F::COMPILER, &line.forwarded);
+    if line.no_openacc {
+        return runner.run(&stock);
+    }
+    let plan = runner.plan(&stock)?;
+    if plan.jobs.is_empty() {
+        return answer_query::<F>(&stock, line, runner);
+    }
+    show(if line.verbose || line.dry_run {
+        &plan.messages
+    } else {
+        &plan.diagnostics
+    });
+
+    let mut jobs = plan.jobs;
+    for job in &mut jobs {
+        F::enable_openacc(job, runner)?;
+        runtime::add_to(job, F::COMPILER, line, runner)?;
+        if line.emit.is_some() {
+            redirect_to_mlir::<F>(job, line)?;
+        }
+    }
+    if line.dry_run {
+        jobs.iter().for_each(|job| show(&job.line()));
+        return Ok(());
+    }
+    run_all::<F>(&jobs, line, runner)
+}
+
+/// A command line with no jobs asks a question, such as `--version`, or lacks an input.
+fn answer_query<F: FrontEnd>(stock: &Job, line: &CommandLine, runner: &Runner) -> Result {
+    runner.run(stock)?;
+    // Ours comes last, since build systems read the first line to identify a compiler.
+    let mut stdout = io::stdout();
+    if line.help {
+        let _ = write!(stdout, "\n{HELP}");
+    } else if line.version {
+        let _ = writeln!(
+            stdout,
+            "{} (acclower) {}",
+            F::NAME,
+            env!("CARGO_PKG_VERSION")
+        );
+    }
+    Ok(())
+}
+
+fn redirect_to_mlir<F: FrontEnd>(job: &mut Job, line: &CommandLine) -> Result {
+    let Some(output) = job.output().filter(|_| F::compiles_source(job)) else {
+        let message = "'--emit-acc' takes only source files, and no other action such as -E";
+        return Err(Error::Message(message.into()));
+    };
+    if !line.names_output && output != "-" {
+        job.set_output(Path::new(output).with_extension("mlir"));
+    }
+    Ok(())
+}
+
+/// Like the stock driver, goes on after a failure with the jobs that do not depend on it.
+fn run_all<F: FrontEnd>(jobs: &[Job], line: &CommandLine, runner: &Runner) -> Result {
+    let mut failed: Vec<&Job> = Vec::new();
+    for job in jobs {
+        let mut missing = failed.iter().filter_map(|job| job.output());
+        if missing.any(|file| file != "-" && job.has(file)) {
+            failed.push(job);
+            continue;
+        }
+        let result = if F::compiles_source(job) {
+            F::compile(job, line.emit, runner)
+        } else {
+            runner.run(job)
+        };
+        if let Err(error) = result {
+            remove_output(job, jobs);
+            if matches!(error, Error::Interrupted) {
+                return Err(error);
+            }
+            report::<F>(&error);
+            failed.push(job);
+        }
+    }
+    if failed.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::Reported)
+    }
+}
+
+/// Removes what a failed job may have half written, unless the user also named it as an input.
+fn remove_output(job: &Job, jobs: &[Job]) {
+    let Some(output) = job.output().filter(|&output| output != "-") else {
+        return;
+    };
+    let file = fs::canonicalize(output).ok();
+    let mentions = jobs
+        .iter()
+        .flat_map(|job| &job.arguments)
+        .filter(|argument| fs::canonicalize(argument).ok() == file);
+    if fs::symlink_metadata(output).is_ok_and(|found| found.is_file()) && mentions.count() == 1 {
+        let _ = fs::remove_file(output);
+    }
+}

@@ -1,0 +1,84 @@
+//! Adds the OpenACC runtime to a link job.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::command_line::CommandLine;
+use crate::job::Job;
+use crate::runner::Runner;
+use crate::{Error, Result};
+
+const SHARED_LIBRARY: &str = "libacclower_rt.so";
+const STATIC_LIBRARY: &str = "libacclower_rt.a";
+
+/// Makes `host` the device of a program whose environment names none.
+const HOST_BY_DEFAULT: &str = r#"
+@name = private constant [16 x i8] c"ACC_DEVICE_TYPE\00"
+@value = private constant [5 x i8] c"host\00"
+@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }]
+    [{ i32, ptr, ptr } { i32 101, ptr @acc.host_by_default, ptr null }]
+
+declare i32 @setenv(ptr, ptr, i32)
+
+define internal void @acc.host_by_default() {
+  call i32 @setenv(ptr @name, ptr @value, i32 0)
+  ret void
+}
+"#;
+
+/// Does nothing unless `job` links with the standard libraries.
+pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner) -> Result {
+    // Only the C library follows everything that may call the runtime, in every kind of link.
+    let Some(libc) = job.arguments.iter().rposition(|argument| argument == "-lc") else {
+        return Ok(());
+    };
+    let mut arguments: Vec<OsString> = Vec::new();
+    if line.host_by_default {
+        let source = runner.write_temporary("host-by-default.ll", HOST_BY_DEFAULT.as_bytes())?;
+        let object = source.with_extension("o");
+        let mut compile = Job::new(compiler, ["-w", "-fPIC", "-c", "-o"]);
+        compile
+            .arguments
+            .extend([object.clone().into(), source.into()]);
+        runner.run(&compile)?;
+        arguments.push(object.into());
+    }
+
+    if line.static_runtime || job.has("-static") {
+        arguments.push(folder_of(STATIC_LIBRARY)?.join(STATIC_LIBRARY).into());
+        arguments.extend(["-lpthread", "-ldl", "-lm"].map(Into::into));
+    } else {
+        let folder = folder_of(SHARED_LIBRARY)?;
+        let mut search = OsString::from("-L");
+        search.push(&folder);
+        arguments.extend([search, "-rpath".into(), folder.into()]);
+        // A program that uses no OpenACC does not depend on the runtime.
+        let library = [
+            "--push-state",
+            "--as-needed",
+            "-lacclower_rt",
+            "--pop-state",
+        ];
+        arguments.extend(library.map(Into::into));
+    }
+    job.insert(libc, arguments);
+    Ok(())
+}
+
+/// Cargo leaves a library beside the driver, and an installation keeps it in `../lib`.
+fn folder_of(library: &str) -> Result<PathBuf> {
+    let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
+    let beside = driver.parent().expect("a program is in a folder");
+    let installed = beside.with_file_name("lib");
+    [beside, &installed]
+        .into_iter()
+        .find(|folder| folder.join(library).exists())
+        .map(PathBuf::from)
+        .ok_or_else(|| {
+            Error::Message(format!(
+                "the OpenACC runtime, {library}, is in neither {} nor {}",
+                beside.display(),
+                installed.display()
+            ))
+        })
+}
