@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use crate::command_line::CommandLine;
 use crate::job::Job;
-use crate::runner::Runner;
+use crate::runner::{Runner, show};
 use crate::{Error, Result};
 
 const SHARED_LIBRARY: &str = "libacclower_rt.so";
@@ -36,11 +37,16 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
     if line.host_by_default {
         let source = runner.write_temporary("host-by-default.ll", HOST_BY_DEFAULT.as_bytes())?;
         let object = source.with_extension("o");
-        let mut compile = Job::new(compiler, ["-w", "-fPIC", "-c", "-o"]);
+        let mut compile = Job::new(compiler, ["-fPIC", "-c", "-o"]);
         compile
             .arguments
             .extend([object.clone().into(), source.into()]);
-        runner.run(&compile)?;
+        // The compiler warns that it supplies the target, which is what is wanted here.
+        let output = runner.run_with(&compile, Stdio::null(), Stdio::piped())?;
+        if !output.status.success() {
+            show(&output.stderr);
+            return Err(Error::Reported);
+        }
         arguments.push(object.into());
     }
 
