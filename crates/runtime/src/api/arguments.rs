@@ -1,0 +1,153 @@
+//! Reads the idents and slot arrays that generated code passes.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::fmt;
+
+use acclower_abi::{Bounds, Ident, map};
+
+use super::slice;
+use crate::error::{Error, Result, fail};
+use crate::section::Dimension;
+use crate::slot::{Extent, Name, POINTER_BYTES, Slot};
+
+/// A directive's place in the source, shown as `file:line`.
+pub struct Position<'a>(Option<&'a Ident>);
+
+impl Position<'_> {
+    pub unsafe fn new(ident: *const Ident) -> Self {
+        // SAFETY: an ident is null or valid.
+        Self(unsafe { ident.as_ref() })
+    }
+}
+
+impl fmt::Display for Position<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // SAFETY: `new` was given a valid ident.
+        let source = self.0.and_then(|ident| unsafe { c_string(ident.source) });
+        let source = source.unwrap_or_default().to_string_lossy();
+        let mut fields = source.split(';').skip(1);
+        match (fields.next(), fields.nth(1)) {
+            (Some(file), Some(line)) if (file, line) != ("unknown", "0") => {
+                write!(f, "{}:{line}", file.replace("%3B", ";"))
+            }
+            _ => write!(f, "<unknown location>"),
+        }
+    }
+}
+
+unsafe fn c_string<'a>(text: *const c_char) -> Option<&'a CStr> {
+    // SAFETY: a string is null or terminated.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
+}
+
+/// The parallel arrays that describe slots.
+pub struct SlotArrays {
+    pub count: i32,
+    pub bases: *mut *mut c_void,
+    pub pointers: *const *mut c_void,
+    pub sizes: *const i64,
+    pub types: *const i64,
+    pub names: *const *const c_char,
+    pub descs: *const *const Bounds,
+}
+
+impl SlotArrays {
+    pub unsafe fn read<'a>(&self) -> Result<Vec<Slot<'a>>> {
+        let mut slots: Vec<Slot> = Vec::with_capacity(self.count.max(0) as usize);
+        for index in 0..self.count.max(0) as usize {
+            // SAFETY: the index is in range.
+            let mut slot = unsafe { self.read_one(index) }?;
+            if let Some(pointer) = &mut slot.record
+                && let Some(previous) = slots.last().filter(|slot| slot.has(map::DESCRIPTOR))
+                && let Some(record) = previous.extent.known().map(|section| section.span())
+                && record.start == pointer.start
+            {
+                pointer.end = pointer.end.max(record.end);
+            }
+            slots.push(slot);
+        }
+        Ok(slots)
+    }
+
+    unsafe fn read_one<'a>(&self, index: usize) -> Result<Slot<'a>> {
+        // SAFETY: each array has `count` entries, or is one that may be null.
+        let (flags, pointer, size, base, variable, bounds) = unsafe {
+            (
+                *self.types.add(index),
+                *self.pointers.add(index) as usize,
+                *self.sizes.add(index),
+                slice(self.bases, self.count)
+                    .get(index)
+                    .map_or(0, |&base| base as usize),
+                slice(self.names, self.count)
+                    .get(index)
+                    .and_then(|&name| c_string(name)),
+                slice(self.descs, self.count)
+                    .get(index)
+                    .copied()
+                    .filter(|desc| !desc.is_null()),
+            )
+        };
+        let has_base = flags & (map::PTR_AND_OBJ | map::PRIVATE | map::ATTACH | map::DETACH) != 0;
+        let mut slot = Slot::new(flags, pointer, Extent::Empty);
+        slot.record = (has_base && base != 0).then(|| base..base + POINTER_BYTES);
+        slot.name.variable = variable;
+        let extent = match bounds {
+            // The other fields of an absent optional argument mean nothing.
+            _ if pointer == 0 || slot.has(map::DEVPTR) => Ok(Extent::Empty),
+            _ if size > 0 => Extent::contiguous(pointer, size as usize),
+            // SAFETY: a descriptor that is not null is valid.
+            Some(bounds) => unsafe { read_bounds(pointer, bounds, &mut slot.name) },
+            None => Extent::unknown(pointer),
+        };
+        slot.extent = extent.map_err(|Error(cause)| slot.error(cause))?;
+        Ok(slot)
+    }
+
+    /// Overwrites the base of each `RETURN_PARAM` slot with `address(index, host pointer)`.
+    #[inline]
+    pub unsafe fn return_addresses(&self, address: impl Fn(usize, usize) -> usize) {
+        for index in 0..self.count.max(0) as usize {
+            // SAFETY: each array has `count` entries, and `bases` is writable.
+            unsafe {
+                if *self.types.add(index) & map::RETURN_PARAM != 0 {
+                    let host = *self.pointers.add(index) as usize;
+                    *self.bases.add(index) = address(index, host) as *mut c_void;
+                }
+            }
+        }
+    }
+}
+
+unsafe fn read_bounds(pointer: usize, bounds: *const Bounds, name: &mut Name) -> Result<Extent> {
+    // SAFETY: every kind of descriptor starts with its kind.
+    let kind = unsafe { *bounds.cast::<i32>() };
+    if kind != Bounds::KIND {
+        fail!("has a descriptor of kind {kind:#x}, which this runtime cannot read");
+    }
+    // SAFETY: the kind says what follows, and each array has `rank` entries.
+    let (element_bytes, [lower, upper, strides, starts]) = unsafe {
+        let Bounds {
+            rank,
+            element_size,
+            lower,
+            upper,
+            strides,
+            starts,
+            ..
+        } = *bounds;
+        (
+            element_size.max(0) as usize,
+            [lower, upper, strides, starts].map(|at| slice(at, rank)),
+        )
+    };
+    name.subscripts = [lower, upper, starts];
+    let dimensions: Vec<_> = (lower.iter().zip(upper).zip(strides))
+        .map(|((&lower, &upper), &stride)| Dimension {
+            lower,
+            upper,
+            stride,
+        })
+        .collect();
+    Extent::strided(pointer, element_bytes, &dimensions)
+}

@@ -1,0 +1,286 @@
+//! The functions that generated code calls. [`acclower_abi::EntryPoint`] describes each.
+
+use std::ffi::{c_char, c_void};
+
+use acclower_abi::{Bounds, Gang, Ident, KernelArgs, KernelEntry, device as types, map};
+
+use super::arguments::{Position, SlotArrays};
+use super::{devices, queues, slice};
+use crate::cpu::GangState;
+use crate::data::{Counter, Environment};
+use crate::device::{ALIGNMENT, Queue};
+use crate::error::{Result, Site, fail, guard};
+use crate::launch::Launch;
+use crate::selection;
+use crate::slot::{Extent, Slot};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DataCall {
+    Enter(Counter),
+    Exit(Counter),
+    Update,
+}
+
+/// Runs `body` for the directive at `ident`.
+#[inline]
+unsafe fn directive<T>(ident: *const Ident, body: impl FnOnce(Site) -> Result<T>) -> T {
+    // SAFETY: the module's contract.
+    let position = unsafe { Position::new(ident) };
+    guard(&position, || body(&position))
+}
+
+unsafe fn data_call(
+    call: DataCall,
+    site: Site,
+    device_type: i64,
+    arrays: &SlotArrays,
+    queue: i64,
+) -> Result {
+    let device = selection::find(device_type, types::CURRENT_NUMBER)?;
+    let returns_addresses = call == DataCall::Enter(Counter::Structured);
+    let Some(mut data) = Environment::of(device, selection::queue(queue)?, site) else {
+        if returns_addresses {
+            // SAFETY: the module's contract.
+            unsafe { arrays.return_addresses(|_, host| host) };
+        }
+        return Ok(());
+    };
+    // SAFETY: the module's contract.
+    let slots = unsafe { arrays.read() }?;
+    match call {
+        DataCall::Enter(counter) => data.enter(&slots, counter)?,
+        DataCall::Exit(counter) => data.exit(&slots, counter)?,
+        DataCall::Update => data.update(&slots)?,
+    }
+    if returns_addresses {
+        let address = |index: usize, host| match &slots[index] {
+            slot if slot.has(map::DEVPTR) => host,
+            slot => data.device_address(slot).unwrap_or(host),
+        };
+        // SAFETY: the module's contract.
+        unsafe { arrays.return_addresses(address) };
+    }
+    Ok(())
+}
+
+macro_rules! data_entry_points {
+    ($($(#[$doc:meta])* $name:ident = $call:expr;)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            ident: *const Ident,
+            _flags: i64,
+            device_type: i64,
+            count: i32,
+            bases: *mut *mut c_void,
+            pointers: *const *mut c_void,
+            sizes: *const i64,
+            types: *const i64,
+            names: *const *const c_char,
+            _mappers: *const *const c_void,
+            descs: *const *const Bounds,
+            queue: i64,
+        ) {
+            let arrays = SlotArrays { count, bases, pointers, sizes, types, names, descs };
+            // SAFETY: the module's contract.
+            unsafe { directive(ident, |site| data_call($call, site, device_type, &arrays, queue)) }
+        }
+    )*};
+}
+
+data_entry_points! {
+    /// Enters a structured data region.
+    __tgt_acc_data_begin = DataCall::Enter(Counter::Structured);
+    /// Leaves a structured data region.
+    __tgt_acc_data_end = DataCall::Exit(Counter::Structured);
+    /// `enter data`.
+    __tgt_acc_data_enter = DataCall::Enter(Counter::Dynamic);
+    /// `exit data`.
+    __tgt_acc_data_exit = DataCall::Exit(Counter::Dynamic);
+    /// `update`.
+    __tgt_acc_data_update = DataCall::Update;
+}
+
+/// Launches a kernel.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __tgt_acc_kernel(
+    ident: *const Ident,
+    host_key: Option<KernelEntry>,
+    _flags: i64,
+    device_type: i64,
+    args: *const KernelArgs,
+    queue: i64,
+    _name: *const c_char,
+    _images: *const c_void,
+) -> i32 {
+    let launch = |_: Site| {
+        let Some(entry) = host_key.filter(|_| !args.is_null()) else {
+            fail!("the launch has no kernel or no arguments");
+        };
+        // SAFETY: every version starts with its number, though some are shorter than ours.
+        let (version, known) = (unsafe { *args.cast::<i32>() }, KernelArgs::VERSION);
+        if version != known {
+            fail!(
+                "the kernel's arguments have version {version}, but this runtime reads version \
+                 {known}; use the runtime that came with the compiler"
+            );
+        }
+        // SAFETY: the version is ours.
+        let args = unsafe { &*args };
+        let device = selection::find(device_type, types::CURRENT_NUMBER)?;
+        let mut firstprivates = Vec::new();
+        if args.count > 0 && device.present_table().is_some() {
+            let KernelArgs {
+                count,
+                bases,
+                pointers,
+                sizes,
+                types,
+                names,
+                descs,
+                ..
+            } = *args;
+            let arrays = SlotArrays {
+                count,
+                bases,
+                pointers,
+                sizes,
+                types,
+                names,
+                descs,
+            };
+            // SAFETY: the module's contract.
+            firstprivates = unsafe { arrays.read() }?;
+        }
+        let launch = Launch {
+            entry,
+            args,
+            firstprivates: &firstprivates,
+        };
+        device.launch(&launch, selection::queue(queue)?)?;
+        Ok(0)
+    };
+    // SAFETY: the module's contract.
+    unsafe { directive(ident, launch) }
+}
+
+/// `wait`. With no queues listed, it waits for all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __tgt_acc_wait(
+    ident: *const Ident,
+    _flags: i64,
+    device_type: i64,
+    device_num: i32,
+    count: i32,
+    listed: *const i64,
+    queue: i64,
+) -> i32 {
+    // SAFETY: the module's contract.
+    unsafe {
+        let listed = (count > 0).then(|| slice(listed, count));
+        directive(ident, |_| {
+            queues::wait(device_type, device_num, listed, queue)
+        });
+    }
+    0
+}
+
+/// `use_device`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __tgt_acc_get_deviceptr(
+    ident: *const Ident,
+    base: *mut c_void,
+    flags: i64,
+    host: *mut c_void,
+) -> *mut c_void {
+    let translate = |site: Site| {
+        let data = Environment::of(selection::current()?, Queue::Sync, site);
+        let Some(data) = data.filter(|_| !base.is_null()) else {
+            return Ok(base);
+        };
+        let slot = Slot::new(flags, base as usize, Extent::unknown(host as usize)?);
+        match data.device_address(&slot) {
+            Some(address) => Ok(address as *mut c_void),
+            None if slot.has(map::IF_PRESENT) => Ok(base),
+            None => Err(slot.error("is in a use_device clause, but is not present on the device")),
+        }
+    };
+    // SAFETY: the module's contract.
+    unsafe { directive(ident, translate) }
+}
+
+macro_rules! directives {
+    ($($(#[$doc:meta])* fn $name:ident($($parameter:ident),*) = $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(ident: *const Ident, $($parameter: i64),*) {
+            // SAFETY: the module's contract.
+            unsafe { directive(ident, |_| $body) }
+        }
+    )*};
+}
+
+directives! {
+    /// `init`.
+    fn __tgt_acc_init(_flags, kind, number) = devices::init(kind, number);
+    /// `shutdown`.
+    fn __tgt_acc_shutdown(_flags, kind, number) = devices::shut_down(kind, number);
+    /// `set device_num`.
+    fn __tgt_acc_set_device_num(_flags, kind, number) = devices::select(kind, number);
+    /// `set device_type`.
+    fn __tgt_acc_set_device_type(_flags, kind) = devices::select(kind, types::CURRENT_NUMBER);
+    /// `set default_async`.
+    fn __tgt_acc_set_default_async(queue) = selection::set_default_queue(queue);
+}
+
+/// Nonzero if the current device has its own memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn __acclower_separate_memory() -> i32 {
+    guard(&"start-up", || {
+        Ok(selection::current()?.present_table().is_some().into())
+    })
+}
+
+macro_rules! gang_entry_points {
+    ($($(#[$doc:meta])* $name:ident = $method:ident;)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(gang: *const Gang) {
+            // SAFETY: a kernel passes on the gang it was given, which heads a `GangState`.
+            unsafe { &*gang.cast::<GangState>() }.$method();
+        }
+    )*};
+}
+
+gang_entry_points! {
+    /// Waits for the turns of all lower gangs, then takes the launch's lock.
+    __acclower_turn_begin = begin_turn;
+    /// Releases the lock and lets the next gang take its turn.
+    __acclower_turn_end = end_turn;
+    /// Takes the launch's lock.
+    __acclower_lock = lock;
+    /// Releases the launch's lock.
+    __acclower_unlock = unlock;
+}
+
+/// Private storage for a gang.
+#[unsafe(no_mangle)]
+pub extern "C" fn __acclower_private_alloc(bytes: i64) -> *mut c_void {
+    guard(&"in a kernel", || {
+        // Whole cache lines, so that two gangs never share one.
+        let rounded = (bytes.max(1) as usize).next_multiple_of(ALIGNMENT);
+        // SAFETY: the size is a multiple of the alignment.
+        let storage = unsafe { libc::aligned_alloc(ALIGNMENT, rounded) };
+        if storage.is_null() {
+            fail!("out of memory for {bytes} bytes of private data");
+        }
+        Ok(storage)
+    })
+}
+
+/// Frees private storage.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __acclower_private_free(storage: *mut c_void) {
+    // SAFETY: it came from `__acclower_private_alloc`.
+    unsafe { libc::free(storage) }
+}

@@ -1,0 +1,163 @@
+//! The routines that work on device addresses.
+
+use std::ffi::{c_int, c_void};
+
+use acclower_abi::device::NONE as CURRENT_TYPE;
+use acclower_abi::queue::SYNC;
+
+use super::data::{Variable, bytes_at, slot_for};
+use super::routines;
+use crate::data::{self, Environment};
+use crate::device::{Command, Device, Owner, Queue, Transfer};
+use crate::error::{Result, Site, fail};
+use crate::selection;
+
+type Address = *mut c_void;
+
+/// The current device's data, unless it shares the host's memory.
+fn environment(site: Site<'_>) -> Result<Option<Environment<'_>>> {
+    Ok(Environment::of(selection::current()?, Queue::Sync, site))
+}
+
+fn to_device(transfer: Transfer) -> Command {
+    Command::ToDevice {
+        capture: data::is_small(&transfer),
+        transfer,
+    }
+}
+
+fn copy(
+    direction: fn(Transfer) -> Command,
+    destination: Address,
+    source: Address,
+    bytes: usize,
+    queue: impl Into<i64>,
+) -> Result {
+    if bytes > 0 && (destination.is_null() || source.is_null()) {
+        fail!("an address is null");
+    }
+    let (device, queue) = (selection::current()?, selection::queue(queue.into())?);
+    let source = slot_for(bytes_at(source, bytes), 0)?;
+    let Some(source) = source.extent.known() else {
+        return Ok(());
+    };
+    device.submit(
+        direction(Transfer::contiguous(source.span(), destination as usize)),
+        queue,
+    )
+}
+
+/// Copies from the device copy of one variable to that of another. Each comes with the number of
+/// its device.
+pub(super) fn copy_between_devices(
+    (destination, destination_device): (Variable, c_int),
+    (source, source_device): (Variable, c_int),
+    queue: i64,
+) -> Result {
+    let locate = |variable, number: c_int| -> Result<(&dyn Device, _)> {
+        let (device, slot) = (
+            selection::find(CURRENT_TYPE, number.into())?,
+            slot_for(variable, 0)?,
+        );
+        let Some(section) = slot.extent.known() else {
+            return Ok((device, None));
+        };
+        let start = match Environment::of(device, Queue::Sync, &"acc_memcpy_d2d") {
+            None => Some(slot.pointer),
+            Some(data) => data
+                .device_address(&slot)
+                .filter(|_| data.is_present(&slot)),
+        };
+        let start = start.ok_or_else(|| slot.not_present())?;
+        Ok((device, Some(start..start + section.bytes())))
+    };
+    let (_, destination) = locate(destination, destination_device)?;
+    let (device, source) = locate(source, source_device)?;
+    let Some((source, destination)) = source.zip(destination) else {
+        return Ok(());
+    };
+    let transfer = Transfer::contiguous(source, destination.start);
+    device.submit(Command::WithinDevice(transfer), selection::queue(queue)?)
+}
+
+routines! {
+    /// Allocates device memory. Returns null if `bytes` is zero or too many.
+    fn acc_malloc(bytes: usize) -> Address {
+        let device = selection::current()?;
+        let address = (bytes > 0).then(|| device.allocate(bytes, 0, Owner::User)).flatten();
+        Ok(address.unwrap_or(0) as Address)
+    }
+
+    /// Frees what [`acc_malloc`] returned.
+    fn acc_free(address: Address) {
+        if address.is_null() {
+            return Ok(());
+        }
+        let data = environment(&"acc_free")?;
+        if let Some(host) = data.and_then(|data| data.host_address(address as usize)) {
+            fail!("{address:p} still holds the device copy of the data at {host:#x}");
+        }
+        selection::current()?.free(address as usize, Owner::User)
+    }
+
+    /// Makes device memory the copy of host data.
+    fn acc_map_data(host: Address, device: Address, bytes: usize) {
+        let Some(mut data) = environment(&"acc_map_data")? else { return Ok(()) };
+        data.map_data(&slot_for(bytes_at(host, bytes), 0)?, device as usize)
+    }
+
+    /// Undoes [`acc_map_data`].
+    fn acc_unmap_data(host: Address) {
+        environment(&"acc_unmap_data")?.map_or(Ok(()), |mut data| data.unmap_data(host as usize))
+    }
+
+    /// The device address of host data, or null if it is absent.
+    fn acc_deviceptr(host: Address) -> Address {
+        let Some(data) = environment(&"acc_deviceptr")? else { return Ok(host) };
+        Ok(data.device_address(&slot_for(bytes_at(host, 0), 0)?).unwrap_or(0) as Address)
+    }
+
+    /// The host address of device data, or null if it has none.
+    fn acc_hostptr(device: Address) -> Address {
+        let Some(data) = environment(&"acc_hostptr")? else { return Ok(device) };
+        Ok(data.host_address(device as usize).unwrap_or(0) as Address)
+    }
+
+    /// Copies from host memory to device memory.
+    fn acc_memcpy_to_device(to: Address, from: Address, bytes: usize) {
+        copy(to_device, to, from, bytes, SYNC)
+    }
+    /// [`acc_memcpy_to_device`] on a queue.
+    fn acc_memcpy_to_device_async(to: Address, from: Address, bytes: usize, queue: c_int) {
+        copy(to_device, to, from, bytes, queue)
+    }
+    /// Copies from device memory to host memory.
+    fn acc_memcpy_from_device(to: Address, from: Address, bytes: usize) {
+        copy(Command::ToHost, to, from, bytes, SYNC)
+    }
+    /// [`acc_memcpy_from_device`] on a queue.
+    fn acc_memcpy_from_device_async(to: Address, from: Address, bytes: usize, queue: c_int) {
+        copy(Command::ToHost, to, from, bytes, queue)
+    }
+    /// Copies within device memory.
+    fn acc_memcpy_device(to: Address, from: Address, bytes: usize) {
+        copy(Command::WithinDevice, to, from, bytes, SYNC)
+    }
+    /// [`acc_memcpy_device`] on a queue.
+    fn acc_memcpy_device_async(to: Address, from: Address, bytes: usize, queue: c_int) {
+        copy(Command::WithinDevice, to, from, bytes, queue)
+    }
+
+    /// Copies between the device copies of two pieces of host data.
+    fn acc_memcpy_d2d(to: Address, from: Address, bytes: usize, to_device: c_int, from_device: c_int) {
+        let (to, from) = (bytes_at(to, bytes), bytes_at(from, bytes));
+        copy_between_devices((to, to_device), (from, from_device), SYNC)
+    }
+    /// [`acc_memcpy_d2d`] on a queue of the source's device.
+    fn acc_memcpy_d2d_async(
+        to: Address, from: Address, bytes: usize, to_device: c_int, from_device: c_int, queue: c_int
+    ) {
+        let (to, from) = (bytes_at(to, bytes), bytes_at(from, bytes));
+        copy_between_devices((to, to_device), (from, from_device), queue.into())
+    }
+}

@@ -1,0 +1,120 @@
+//! The routines that test and wait for queues.
+
+use std::ffi::c_int;
+
+use acclower_abi::device::NONE as CURRENT_TYPE;
+use acclower_abi::queue::SYNC;
+
+use super::{routines, slice};
+use crate::device::Queues;
+use crate::error::Result;
+use crate::selection;
+
+pub(super) const CURRENT_DEVICE: c_int = acclower_abi::device::CURRENT_NUMBER as c_int;
+
+/// Makes `waiter` wait for the queues that `arguments` name, or for all.
+pub(super) fn wait(kind: i64, number: c_int, arguments: Option<&[i64]>, waiter: i64) -> Result {
+    let (device, waiter) = (
+        selection::find(kind, number.into())?,
+        selection::queue(waiter)?,
+    );
+    let Some(arguments) = arguments else {
+        return device.wait(Queues::All, waiter);
+    };
+    for &argument in arguments {
+        if let Some(queue) = selection::queue(argument)?.number() {
+            device.wait(Queues::Listed(&[queue]), waiter)?;
+        }
+    }
+    Ok(())
+}
+
+fn wait_one(number: c_int, argument: c_int, waiter: impl Into<i64>) -> Result {
+    wait(
+        CURRENT_TYPE,
+        number,
+        Some(&[argument.into()]),
+        waiter.into(),
+    )
+}
+
+fn wait_all(number: c_int, waiter: impl Into<i64>) -> Result {
+    wait(CURRENT_TYPE, number, None, waiter.into())
+}
+
+/// The index in `arguments` of a queue that has finished, or `None` if they name no queue.
+pub(super) fn wait_any(number: c_int, arguments: &[c_int]) -> Result<Option<c_int>> {
+    let device = selection::find(CURRENT_TYPE, number.into())?;
+    let (mut indices, mut queues) = (Vec::new(), Vec::new());
+    for (index, &argument) in (0..).zip(arguments) {
+        if let Some(queue) = selection::queue(argument.into())?.number() {
+            indices.push(index);
+            queues.push(queue);
+        }
+    }
+    Ok((!queues.is_empty()).then(|| indices[device.wait_any(&queues)]))
+}
+
+fn test(number: c_int, queues: Queues) -> Result<c_int> {
+    Ok(selection::find(CURRENT_TYPE, number.into())?
+        .is_idle(queues)
+        .into())
+}
+
+fn test_one(number: c_int, argument: c_int) -> Result<c_int> {
+    test(
+        number,
+        Queues::Listed(selection::queue(argument.into())?.number().as_slice()),
+    )
+}
+
+routines! {
+    /// Whether a queue is idle.
+    fn acc_async_test(queue: c_int) -> c_int { test_one(CURRENT_DEVICE, queue) }
+    /// Whether a queue of the given device is idle.
+    fn acc_async_test_device(queue: c_int, device: c_int) -> c_int { test_one(device, queue) }
+    /// Whether every queue is idle.
+    fn acc_async_test_all() -> c_int { test(CURRENT_DEVICE, Queues::All) }
+    /// Whether every queue of the given device is idle.
+    fn acc_async_test_all_device(device: c_int) -> c_int { test(device, Queues::All) }
+
+    /// Waits for a queue.
+    fn acc_wait(queue: c_int) { wait_one(CURRENT_DEVICE, queue, SYNC) }
+    /// The old name of [`acc_wait`].
+    fn acc_async_wait(queue: c_int) { wait_one(CURRENT_DEVICE, queue, SYNC) }
+    /// Waits for a queue of the given device.
+    fn acc_wait_device(queue: c_int, device: c_int) { wait_one(device, queue, SYNC) }
+    /// Makes one queue wait for another.
+    fn acc_wait_async(queue: c_int, waiter: c_int) { wait_one(CURRENT_DEVICE, queue, waiter) }
+    /// Makes one queue of the given device wait for another.
+    fn acc_wait_device_async(queue: c_int, waiter: c_int, device: c_int) {
+        wait_one(device, queue, waiter)
+    }
+
+    /// Waits for every queue.
+    fn acc_wait_all() { wait_all(CURRENT_DEVICE, SYNC) }
+    /// The old name of [`acc_wait_all`].
+    fn acc_async_wait_all() { wait_all(CURRENT_DEVICE, SYNC) }
+    /// Waits for every queue of the given device.
+    fn acc_wait_all_device(device: c_int) { wait_all(device, SYNC) }
+    /// Makes one queue wait for all others.
+    fn acc_wait_all_async(waiter: c_int) { wait_all(CURRENT_DEVICE, waiter) }
+    /// Makes one queue of the given device wait for all others.
+    fn acc_wait_all_device_async(waiter: c_int, device: c_int) { wait_all(device, waiter) }
+
+    /// Waits for one of the queues and returns its index, or -1 if all are `acc_async_sync`.
+    fn acc_wait_any(count: c_int, queues: *const c_int) -> c_int {
+        // SAFETY: the module's contract.
+        Ok(wait_any(CURRENT_DEVICE, unsafe { slice(queues, count) })?.unwrap_or(-1))
+    }
+    /// [`acc_wait_any`] on the given device.
+    fn acc_wait_any_device(count: c_int, queues: *const c_int, device: c_int) -> c_int {
+        // SAFETY: the module's contract.
+        Ok(wait_any(device, unsafe { slice(queues, count) })?.unwrap_or(-1))
+    }
+
+    /// The queue that a bare `async` means on the calling thread.
+    fn acc_get_default_async() -> c_int { Ok(selection::default_queue() as c_int) }
+    /// Chooses the queue that a bare `async` means on the calling thread.
+    fn acc_set_default_async(queue: c_int) { selection::set_default_queue(queue.into()) }
+}

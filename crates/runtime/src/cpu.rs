@@ -1,0 +1,10 @@
+//! Runs a kernel's gangs on CPU threads.
+
+mod float_control;
+mod parking;
+mod pool;
+mod team;
+
+pub use float_control::FloatControl;
+pub use pool::start_threads;
+pub use team::{GangState, Team, executing_on};

@@ -1,0 +1,139 @@
+//! The gangs of one launch, and how they take turns.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI64};
+
+use acclower_abi::{Gang, KernelEntry};
+
+use super::parking::Parking;
+use super::{FloatControl, pool};
+use crate::error::Result;
+
+thread_local!(static EXECUTING_ON: Cell<Option<i64>> = const { Cell::new(None) });
+
+/// The type of the device whose kernel the calling thread is inside.
+#[inline]
+pub fn executing_on() -> Option<i64> {
+    EXECUTING_ON.get()
+}
+
+/// One launch, shared by the threads that run it.
+#[repr(C, align(64))] // What a worker reads in order to start lies in one cache line.
+pub struct Team {
+    entry: KernelEntry,
+    packed: usize,
+    dims: [i64; 3],
+    device_type: i64,
+    /// Member `i` starts with gang `i`.
+    members: i64,
+    float_control: FloatControl,
+    next_unclaimed: AtomicI64,
+    turn: AtomicI64,
+    locked: AtomicBool,
+    waiting: Parking,
+}
+
+impl Team {
+    /// Runs every gang on at most `threads` threads, the caller's among them, and returns when
+    /// all are done.
+    pub fn run(
+        entry: KernelEntry,
+        packed: usize,
+        dims: [i64; 3],
+        device_type: i64,
+        threads: usize,
+    ) -> Result {
+        let wanted = dims.iter().product::<i64>().min(threads as i64);
+        let lease = if wanted > 1 {
+            pool::lease(threads)?
+        } else {
+            None
+        };
+        let members = if lease.is_some() { wanted } else { 1 };
+        let team = Self {
+            entry,
+            packed,
+            dims,
+            device_type: executing_on().unwrap_or(device_type),
+            members,
+            float_control: FloatControl::current(),
+            next_unclaimed: AtomicI64::new(members),
+            turn: AtomicI64::new(0),
+            locked: AtomicBool::new(false),
+            waiting: Parking::default(),
+        };
+        match lease {
+            Some(lease) => lease.run(&team, members as usize),
+            None => team.work_as(0),
+        }
+        Ok(())
+    }
+
+    /// Like [`Team::work_as`], on a thread that is not the launcher's.
+    pub(super) fn help_as(&self, member: usize) {
+        self.float_control.install();
+        self.work_as(member);
+    }
+
+    /// Runs the member's own gang, then unclaimed ones in order. The lowest unfinished gang is
+    /// thus always running or about to, and turns cannot deadlock.
+    pub(super) fn work_as(&self, member: usize) {
+        let outer = EXECUTING_ON.replace(Some(self.device_type));
+        let count = self.dims.iter().product();
+        let mut index = member as i64;
+        while index < count {
+            let state = GangState {
+                gang: Gang {
+                    index,
+                    count,
+                    dims: self.dims,
+                },
+                team: self,
+            };
+            // SAFETY: the launch's caller vouches for the kernel and its arguments.
+            unsafe { (self.entry)(self.packed as *const c_void, (&raw const state).cast()) };
+            index = match self.members {
+                1 => index + 1,
+                members if members == count => break,
+                _ => self.next_unclaimed.fetch_add(1, Relaxed),
+            };
+        }
+        EXECUTING_ON.set(outer);
+    }
+}
+
+/// What lies behind the [`Gang`] that a kernel is given.
+#[repr(C)]
+pub struct GangState<'a> {
+    gang: Gang,
+    team: &'a Team,
+}
+
+impl GangState<'_> {
+    pub fn begin_turn(&self) {
+        self.team
+            .waiting
+            .wait_until(|| self.team.turn.load(SeqCst) == self.gang.index);
+        self.lock();
+    }
+
+    pub fn end_turn(&self) {
+        self.team.turn.store(self.gang.index + 1, SeqCst);
+        self.unlock();
+    }
+
+    pub fn lock(&self) {
+        let locked = &self.team.locked;
+        self.team
+            .waiting
+            .wait_until(|| !locked.load(SeqCst) && !locked.swap(true, SeqCst));
+    }
+
+    pub fn unlock(&self) {
+        self.team.locked.store(false, SeqCst);
+        self.team.waiting.wake();
+    }
+}

@@ -1,0 +1,87 @@
+//! Attaching and detaching: making the device's copy of a pointer lead to device memory.
+
+use acclower_abi::map;
+
+use super::Environment;
+use super::table::{Attachment, Lookup};
+use crate::device::Command;
+use crate::error::Result;
+use crate::process;
+use crate::section::{self, Section, Span};
+use crate::slot::{POINTER_BYTES, Slot};
+
+impl Environment<'_> {
+    pub(super) fn attach(&mut self, slot: &Slot) -> Result {
+        let Some((block, record)) = self.mapped_record(slot) else {
+            return Ok(());
+        };
+        let target = match self.device_address(slot) {
+            Some(address) => address,
+            // A kernel may still ask for the size or the status of an empty target.
+            None if slot.extent.probe().is_none() => slot.pointer,
+            None => return Ok(()),
+        };
+        let mut bytes = process::read_memory(record.clone());
+        bytes[..POINTER_BYTES].copy_from_slice(&target.to_ne_bytes());
+
+        let block = self.table.block_mut(block);
+        let old = block.attachments.get(&record.start);
+        let same_target = old.filter(|old| old.record[..POINTER_BYTES] == bytes[..POINTER_BYTES]);
+        let count = same_target.map_or(1, |old| old.count + 1);
+        // The target may be the same while the bounds beside the pointer are not.
+        if old.is_none_or(|old| old.record != bytes) {
+            let address = block.to_device(record.start);
+            self.device.submit(
+                Command::Store {
+                    address,
+                    bytes: bytes.clone(),
+                },
+                self.queue,
+            )?;
+        }
+        block.attachments.insert(
+            record.start,
+            Attachment {
+                count,
+                record: bytes,
+            },
+        );
+        Ok(())
+    }
+
+    pub(super) fn detach(&mut self, slot: &Slot) -> Result {
+        let Some((block, record)) = self.mapped_record(slot) else {
+            return Ok(());
+        };
+        let block = self.table.block_mut(block);
+        let Some(attachment) = block.attachments.get_mut(&record.start) else {
+            return Ok(());
+        };
+        attachment.count -= 1;
+        if attachment.count > 0 && !slot.has(map::DELETE) {
+            return Ok(());
+        }
+        block.attachments.remove(&record.start);
+        let address = block.to_device(record.start);
+        self.device.submit(
+            Command::Store {
+                address,
+                bytes: process::read_memory(record),
+            },
+            self.queue,
+        )
+    }
+
+    /// If the slot's pointer is itself on the device: its block, and as much of its record as is.
+    fn mapped_record(&self, slot: &Slot) -> Option<(usize, Span)> {
+        let record = slot.record.as_ref().filter(|_| !slot.has(map::DEVPTR))?;
+        let pointer = Section::from_span(record.start..record.start + POINTER_BYTES);
+        let Lookup::Present(place) = self.table.look_up(&pointer) else {
+            return None;
+        };
+        Some((
+            place.block,
+            section::intersect(record, &self.table.block(place.block).host),
+        ))
+    }
+}

@@ -1,0 +1,106 @@
+//! The end of a data region, and `exit data`.
+
+use std::collections::BTreeSet;
+
+use acclower_abi::map;
+
+use super::enter::borrows;
+use super::table::{Borrower, Lookup, Place};
+use super::{Counter, Environment, MAPS_NOTHING};
+use crate::device::Owner;
+use crate::error::Result;
+use crate::section::Section;
+use crate::slot::Slot;
+
+impl Environment<'_> {
+    pub fn exit(&mut self, slots: &[Slot], counter: Counter) -> Result {
+        let mut found = Vec::with_capacity(slots.len());
+        for slot in slots {
+            let place = self.find_reference(slot, counter)?;
+            let counted =
+                place.is_some_and(|at| *self.table.mapping_mut(at).count_mut(counter) > 0);
+            if counted || slot.has(map::ATTACH | map::DETACH) || slot.extent.probe().is_none() {
+                self.detach(slot)?;
+            }
+            found.extend(place.map(|place| (slot, place)));
+        }
+
+        // No slot copies until all have let go, since any of them may hold the last reference.
+        for &(slot, place) in &found {
+            let mapping = self.table.mapping_mut(place);
+            let count = mapping.count_mut(counter);
+            *count = count.saturating_sub(1);
+            if slot.has(map::DELETE) {
+                mapping.dynamic = 0;
+            }
+        }
+        let mut released = BTreeSet::new();
+        for &(slot, place) in &found {
+            let (block, mapping) = (self.table.block(place.block), self.table.mapping(place));
+            // Only `acc_unmap_data` ends what `acc_map_data` began.
+            let last = mapping.is_unreferenced() && block.owner == Owner::Runtime;
+            if slot.has(map::FROM) && (last || slot.has(map::ALWAYS_FROM)) {
+                self.copy_out(slot, block, &mapping.section)?;
+            }
+            released.extend(last.then_some(place));
+        }
+        // Last first, so that the other places stay valid.
+        released
+            .into_iter()
+            .rev()
+            .try_for_each(|place| self.remove_mapping(place))
+    }
+
+    /// The mapping on which the slot's entry took its reference.
+    fn find_reference(&mut self, slot: &Slot, counter: Counter) -> Result<Option<Place>> {
+        let Some(probe) = slot.extent.probe().filter(|_| !slot.has(MAPS_NOTHING)) else {
+            return Ok(None);
+        };
+        if counter == Counter::Structured && borrows(slot) {
+            return Ok(self.take_borrower(probe));
+        }
+        match self.table.look_up(probe) {
+            Lookup::Absent => Ok(None),
+            Lookup::Present(place) => Ok(Some(place)),
+            Lookup::Partly(place) if slot.has(map::IMPLICIT) => Ok(Some(place)),
+            Lookup::Partly(place) | Lookup::Scattered(place) => {
+                Err(self.table.partly_present(slot, place))
+            }
+        }
+    }
+
+    fn take_borrower(&mut self, section: &Section) -> Option<Place> {
+        let borrower = Borrower::of(section);
+        let (place, index) =
+            self.table
+                .mappings_near(section.span())
+                .find_map(|(place, mapping)| {
+                    Some((
+                        place,
+                        mapping
+                            .borrowers
+                            .iter()
+                            .rposition(|other| *other == borrower)?,
+                    ))
+                })?;
+        self.table.mapping_mut(place).borrowers.swap_remove(index);
+        Some(place)
+    }
+
+    fn remove_mapping(&mut self, place: Place) -> Result {
+        let block = self.table.block_mut(place.block);
+        block.mappings.remove(place.mapping);
+        if block.mappings.is_empty() {
+            let block = self.table.remove(place.block);
+            return self.free(block);
+        }
+        block.attachments.retain(|&pointer, _| {
+            let pointer = Section::from_span(pointer..pointer + 1);
+            block
+                .mappings
+                .iter()
+                .any(|mapping| mapping.section.covers(&pointer))
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,236 @@
+//! `discrete`: CPU threads on separate memory, with real queues. A missing `update` or `wait`
+//! shows here as it would on a GPU.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ffi::CStr;
+use std::sync::{Mutex, Once};
+
+use acclower_abi::device as types;
+
+use super::heap::{self, Buffer, Heap, Staged};
+use super::queues::Scheduler;
+use super::{Command, Device, Owner, Queue, Queues, Transfer};
+use crate::cpu::{self, FloatControl, Team};
+use crate::data::{self, PresentTable};
+use crate::error::{self, Result, fail};
+use crate::launch::Launch;
+use crate::process::{self, PerProcess, lock};
+use crate::section::{self, Span};
+use crate::selection;
+use crate::slot::POINTER_BYTES;
+
+/// A NaN as `f32` and as `f64` at any alignment, and an invalid pointer.
+const POISON: u8 = 0xff;
+
+pub static DISCRETE: Discrete = Discrete {
+    table: PresentTable::new(),
+    heap: Heap::new(Some(POISON)),
+    pending: PerProcess::new(),
+};
+
+pub struct Discrete {
+    table: PresentTable,
+    heap: Heap,
+    pending: PerProcess<Pending>,
+}
+
+#[derive(Default)]
+struct Pending {
+    scheduler: Scheduler,
+    /// How many queued copies have yet to write each host span.
+    host_writes: Mutex<BTreeMap<(usize, usize), usize>>,
+}
+
+impl Discrete {
+    fn pending(&self) -> &'static Pending {
+        self.pending.get_or_init(Pending::default)
+    }
+
+    fn enqueue(&self, queue: i64, work: impl FnOnce() -> Result + Send + 'static) -> Result {
+        static DRAIN_AT_EXIT: Once = Once::new();
+        DRAIN_AT_EXIT.call_once(|| process::at_exit(drain));
+        self.pending().scheduler.push(queue, work)
+    }
+
+    /// Copies each `firstprivate` value to the device, and makes `packed` point at the copies.
+    fn stage_firstprivates(
+        &self,
+        launch: &Launch,
+        packed: usize,
+        queue: Queue,
+    ) -> Result<Vec<usize>> {
+        let original = launch.args.packed as usize;
+        let original = original..original + launch.args.packed_bytes as usize;
+        let mut copies = Vec::new();
+        for slot in launch.firstprivates {
+            let Some(section) = slot.extent.known() else {
+                continue;
+            };
+            let Some(field) = slot
+                .record
+                .as_ref()
+                .filter(|f| section::contains(&original, f))
+            else {
+                return Err(slot.error("is firstprivate, but is not among the kernel's arguments"));
+            };
+            let span = section.span();
+            let copy = data::allocate_like(self, &span, slot)?;
+            copies.push(copy);
+            let shift = copy.wrapping_sub(span.start);
+            let transfer = Transfer {
+                runs: section.runs().collect(),
+                shift,
+            };
+            self.submit(
+                Command::ToDevice {
+                    transfer,
+                    capture: true,
+                },
+                queue,
+            )?;
+            let pointer = slot.pointer.wrapping_add(shift);
+            let field = packed + (field.start - original.start);
+            heap::copy(&raw const pointer as usize, field, POINTER_BYTES);
+        }
+        Ok(copies)
+    }
+}
+
+extern "C" fn drain() {
+    process::note_exiting();
+    // After an error the queues may never finish, and a kernel would be waiting for itself.
+    if !error::is_stopping() && cpu::executing_on().is_none() {
+        DISCRETE.pending().scheduler.wait(Queues::All);
+    }
+}
+
+impl Pending {
+    fn will_write(&self, host: Span) -> bool {
+        lock(&self.host_writes)
+            .range(..(host.end, 0))
+            .any(|(&(_, end), _)| end > host.start)
+    }
+
+    /// Notes the write that `transfer` will make, and returns the work that makes it.
+    fn copy_to_host(&'static self, transfer: Transfer) -> impl FnOnce() -> Result {
+        let source = transfer.source_span();
+        let host = (
+            source.start.wrapping_add(transfer.shift),
+            source.end.wrapping_add(transfer.shift),
+        );
+        *lock(&self.host_writes).entry(host).or_default() += 1;
+        move || {
+            heap::execute(&Command::ToHost(transfer));
+            if let Entry::Occupied(mut writes) = lock(&self.host_writes).entry(host) {
+                *writes.get_mut() -= 1;
+                if *writes.get() == 0 {
+                    writes.remove();
+                }
+            }
+            Ok(())
+        }
+    }
+}
+
+impl Device for Discrete {
+    fn kind(&self) -> i64 {
+        types::DISCRETE
+    }
+
+    fn name(&self) -> &'static CStr {
+        c"discrete"
+    }
+
+    fn present_table(&self) -> Option<&PresentTable> {
+        Some(&self.table)
+    }
+
+    fn init(&self) -> Result {
+        cpu::start_threads(selection::settings()?.threads)
+    }
+
+    fn total_memory(&self) -> usize {
+        heap::capacity()
+    }
+
+    fn free_memory(&self) -> usize {
+        self.heap.free_memory()
+    }
+
+    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Option<usize> {
+        self.heap.allocate(bytes, misalignment, owner)
+    }
+
+    fn free(&self, address: usize, owner: Owner) -> Result {
+        self.pending()
+            .scheduler
+            .retire(self.heap.take(address, owner)?);
+        Ok(())
+    }
+
+    fn submit(&self, command: Command, queue: Queue) -> Result {
+        let Queue::Async(queue) = queue else {
+            heap::execute(&command);
+            return Ok(());
+        };
+        let pending = self.pending();
+        match command {
+            Command::ToHost(transfer) => self.enqueue(queue, pending.copy_to_host(transfer)),
+            Command::ToDevice {
+                transfer,
+                capture: true,
+            } if !pending.will_write(transfer.source_span()) => {
+                let staged = Staged::read(transfer)?;
+                self.enqueue(queue, || {
+                    staged.write();
+                    Ok(())
+                })
+            }
+            command => self.enqueue(queue, move || {
+                heap::execute(&command);
+                Ok(())
+            }),
+        }
+    }
+
+    fn launch(&self, launch: &Launch, queue: Queue) -> Result {
+        let threads = selection::settings()?.threads;
+        let (entry, gangs) = (launch.entry, launch.cpu_gangs(threads)?);
+        let bytes = launch.args.packed_bytes as usize;
+        let Some(packed) = Buffer::new(bytes) else {
+            fail!("out of memory for {bytes} bytes of kernel arguments");
+        };
+        heap::copy(launch.args.packed as usize, packed.address(), bytes);
+        let copies = self.stage_firstprivates(launch, packed.address(), queue)?;
+        let float_control = FloatControl::current();
+        let run = move || {
+            float_control.install();
+            Team::run(entry, packed.address(), gangs, types::DISCRETE, threads)
+        };
+        match queue {
+            Queue::Sync => run()?,
+            Queue::Async(queue) => self.enqueue(queue, run)?,
+        }
+        copies
+            .into_iter()
+            .try_for_each(|copy| self.free(copy, Owner::Runtime))
+    }
+
+    fn wait(&self, queues: Queues, waiter: Queue) -> Result {
+        let scheduler = &self.pending().scheduler;
+        match waiter {
+            Queue::Sync => scheduler.wait(queues),
+            Queue::Async(waiter) => scheduler.push_wait(waiter, queues)?,
+        }
+        Ok(())
+    }
+
+    fn wait_any(&self, queues: &[i64]) -> usize {
+        self.pending().scheduler.wait_any(queues)
+    }
+
+    fn is_idle(&self, queues: Queues) -> bool {
+        self.pending().scheduler.is_idle(queues)
+    }
+}

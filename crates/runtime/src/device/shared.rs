@@ -1,0 +1,105 @@
+//! `host` and `multicore`: CPU threads on the host's own memory. Queued work runs at once.
+
+use std::ffi::CStr;
+
+use acclower_abi::device as types;
+
+use super::heap::{self, Heap};
+use super::{Command, Device, Owner, Queue, Queues};
+use crate::cpu::{self, Team};
+use crate::data::PresentTable;
+use crate::error::Result;
+use crate::launch::Launch;
+use crate::selection;
+
+pub static HOST: Shared = Shared {
+    kind: types::HOST,
+    name: c"host",
+};
+pub static MULTICORE: Shared = Shared {
+    kind: types::MULTICORE,
+    name: c"multicore",
+};
+
+static HEAP: Heap = Heap::new(None);
+
+pub struct Shared {
+    kind: i64,
+    name: &'static CStr,
+}
+
+impl Shared {
+    fn threads(&self) -> Result<usize> {
+        Ok(if self.kind == types::HOST {
+            1
+        } else {
+            selection::settings()?.threads
+        })
+    }
+}
+
+impl Device for Shared {
+    fn kind(&self) -> i64 {
+        self.kind
+    }
+
+    fn name(&self) -> &'static CStr {
+        self.name
+    }
+
+    fn present_table(&self) -> Option<&PresentTable> {
+        None
+    }
+
+    fn init(&self) -> Result {
+        match self.threads()? {
+            1 => Ok(()),
+            threads => cpu::start_threads(threads),
+        }
+    }
+
+    fn total_memory(&self) -> usize {
+        heap::capacity()
+    }
+
+    fn free_memory(&self) -> usize {
+        HEAP.free_memory()
+    }
+
+    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Option<usize> {
+        HEAP.allocate(bytes, misalignment, owner)
+    }
+
+    fn free(&self, address: usize, owner: Owner) -> Result {
+        HEAP.take(address, owner).map(drop)
+    }
+
+    fn submit(&self, command: Command, _: Queue) -> Result {
+        heap::execute(&command);
+        Ok(())
+    }
+
+    fn launch(&self, launch: &Launch, _: Queue) -> Result {
+        let threads = self.threads()?;
+        let gangs = launch.cpu_gangs(threads)?;
+        Team::run(
+            launch.entry,
+            launch.args.packed as usize,
+            gangs,
+            self.kind,
+            threads,
+        )
+    }
+
+    fn wait(&self, _: Queues, _: Queue) -> Result {
+        Ok(())
+    }
+
+    fn wait_any(&self, _: &[i64]) -> usize {
+        0
+    }
+
+    fn is_idle(&self, _: Queues) -> bool {
+        true
+    }
+}

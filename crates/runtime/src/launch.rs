@@ -1,0 +1,49 @@
+//! A request to run a kernel.
+
+use acclower_abi::{KernelArgs, KernelEntry};
+
+use crate::error::{Result, fail};
+use crate::slot::Slot;
+
+/// A gang is worth a thread once its work takes longer than handing it over.
+const LEAST_OPERATIONS_PER_GANG: i64 = 8192;
+
+pub struct Launch<'a> {
+    pub entry: KernelEntry,
+    /// Gives the sizes and the packed arguments.
+    pub args: &'a KernelArgs,
+    /// The initial values of `firstprivate` variables. The record of each is the pointer in the
+    /// packed arguments that leads to it. Left empty for a device that shares the host's memory.
+    pub firstprivates: &'a [Slot<'a>],
+}
+
+impl Launch<'_> {
+    /// The gangs in each dimension, on a CPU device. The choice never depends on which threads
+    /// are free, so a reduction gives the same bits from run to run.
+    pub fn cpu_gangs(&self, threads: usize) -> Result<[i64; 3]> {
+        let KernelArgs {
+            gangs: asked,
+            trip_count,
+            cost,
+            flags,
+            ..
+        } = *self.args;
+        let mut useful = threads as i64;
+        if trip_count > 0 {
+            useful = useful.min(trip_count);
+            if cost > 0 {
+                useful = useful.min(trip_count.saturating_mul(cost) / LEAST_OPERATIONS_PER_GANG);
+            }
+        }
+        let first = match asked[0] {
+            ..=0 => useful,
+            most if flags & KernelArgs::FEWER_GANGS != 0 => useful.min(most),
+            exactly => exactly,
+        };
+        let [x, y, z] = [first, asked[1], asked[2]].map(|gangs| gangs.max(1));
+        if x.checked_mul(y).and_then(|xy| xy.checked_mul(z)).is_none() {
+            fail!("num_gangs({x}, {y}, {z}) is too many gangs");
+        }
+        Ok([x, y, z])
+    }
+}

@@ -1,0 +1,145 @@
+//! What the runtime asks of the operating system: threads, limits, `fork` and `exit`.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use crate::error::{Error, Result};
+
+/// Locks `mutex`. Poison means nothing here, since a panic stops the program.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts a thread that may run kernels, whose private arrays live on its stack.
+pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result {
+    std::thread::Builder::new()
+        .name(name.to_owned())
+        .stack_size(stack_bytes())
+        .spawn(body)
+        .map(drop)
+        .map_err(|cause| Error(format!("cannot start a thread: {cause}")))
+}
+
+fn stack_bytes() -> usize {
+    const LEAST: usize = 64 << 20;
+    const FOR_UNLIMITED: usize = 1 << 30;
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: `limit` is writable. On failure it stays zero.
+    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+    match limit.rlim_cur {
+        libc::RLIM_INFINITY => FOR_UNLIMITED,
+        bytes => LEAST.max(bytes as usize),
+    }
+}
+
+/// Bytes of physical memory.
+pub fn physical_memory() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let (pages, page) = unsafe {
+        (
+            libc::sysconf(libc::_SC_PHYS_PAGES),
+            libc::sysconf(libc::_SC_PAGESIZE),
+        )
+    };
+    (pages as usize).saturating_mul(page as usize)
+}
+
+static EXITING: AtomicBool = AtomicBool::new(false);
+
+/// Has `handler` called at exit. The handler must call [`note_exiting`] before it blocks.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Records that some thread is inside `exit`, which another must then not enter.
+pub fn note_exiting() {
+    EXITING.store(true, Ordering::SeqCst);
+}
+
+/// Ends the program through C's `exit`, whose handlers flush Fortran's units.
+pub fn exit(status: i32) -> ! {
+    if EXITING.load(Ordering::SeqCst) {
+        exit_without_handlers(status);
+    }
+    // SAFETY: the caller lets only one thread come here.
+    unsafe { libc::exit(status) }
+}
+
+pub fn exit_without_handlers(status: i32) -> ! {
+    // SAFETY: a null stream means every stream.
+    unsafe {
+        libc::fflush(null_mut());
+        libc::_exit(status)
+    }
+}
+
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// A lazily made value that the child of a `fork` makes afresh, since the threads that the value
+/// speaks of are gone there. It is never dropped.
+pub struct PerProcess<T> {
+    current: AtomicPtr<(u32, T)>,
+    shared: PhantomData<T>,
+}
+
+impl<T: Sync + 'static> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self {
+            current: AtomicPtr::new(null_mut()),
+            shared: PhantomData,
+        }
+    }
+
+    #[inline]
+    pub fn get_or_init(&self, make: impl Fn() -> T) -> &'static T {
+        loop {
+            let seen = self.current.load(Ordering::Acquire);
+            // SAFETY: a published value is never freed.
+            match unsafe { seen.as_ref() } {
+                Some((forks, value)) if *forks == FORKS.load(Ordering::Relaxed) => return value,
+                _ => self.replace(seen, make()),
+            }
+        }
+    }
+
+    #[cold]
+    fn replace(&self, seen: *mut (u32, T), value: T) {
+        extern "C" fn count_fork() {
+            FORKS.fetch_add(1, Ordering::Relaxed);
+        }
+        static WATCH_FORKS: Once = Once::new();
+        // SAFETY: the handler only touches an atomic.
+        WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count_fork)) });
+
+        let new = Box::into_raw(Box::new((FORKS.load(Ordering::Relaxed), value)));
+        let (success, failure) = (Ordering::Release, Ordering::Relaxed);
+        if self
+            .current
+            .compare_exchange(seen, new, success, failure)
+            .is_err()
+        {
+            // SAFETY: `new` was never published.
+            drop(unsafe { Box::from_raw(new) });
+        }
+    }
+}
+
+/// A number that no other live thread has. Unlike Rust's own, it works during `exit`.
+pub fn thread_id() -> usize {
+    thread_local!(static ANCHOR: u8 = const { 0 });
+    ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize)
+}
+
+/// The bytes of a record that the program passed by address.
+pub fn read_memory(span: Range<usize>) -> Vec<u8> {
+    // SAFETY: the program vouches for the record.
+    unsafe { std::slice::from_raw_parts(span.start as *const u8, span.len()) }.to_vec()
+}

@@ -1,0 +1,171 @@
+//! Which device and queue a call goes to: the environment, then each host thread's choices.
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+
+use acclower_abi::{device as types, queue};
+
+use crate::cpu;
+use crate::device::{self, Device, Queue};
+use crate::error::{Error, Result, fail};
+
+/// The queue that a bare `async` means until the program chooses another.
+const INITIAL_DEFAULT_QUEUE: i64 = 0;
+
+/// More threads than any machine has cores; it keeps a typing mistake from exhausting memory.
+const MOST_THREADS: i64 = 4096;
+
+const TYPE_NAMES: &[(&str, i64)] = &[
+    ("multicore", types::MULTICORE),
+    ("host", types::HOST),
+    ("discrete", types::DISCRETE),
+    ("nvidia", types::NVIDIA),
+    ("radeon", types::RADEON),
+    ("default", types::DEFAULT),
+    ("not_host", types::NOT_HOST),
+];
+const AVAILABLE: &str = "the available types are multicore, host and discrete";
+
+thread_local! {
+    static CHOSEN_DEVICE: Cell<Option<&'static dyn Device>> = const { Cell::new(None) };
+    static DEFAULT_QUEUE: Cell<i64> = const { Cell::new(INITIAL_DEFAULT_QUEUE) };
+}
+
+/// What the environment asks for.
+pub struct Settings {
+    device: &'static dyn Device,
+    pub threads: usize,
+}
+
+#[inline]
+pub fn settings() -> Result<&'static Settings> {
+    static SETTINGS: OnceLock<Result<Settings>> = OnceLock::new();
+    SETTINGS
+        .get_or_init(read_settings)
+        .as_ref()
+        .map_err(Error::clone)
+}
+
+fn read_settings() -> Result<Settings> {
+    let mut kind = types::MULTICORE;
+    if let Some(value) = variable("ACC_DEVICE_TYPE") {
+        match TYPE_NAMES
+            .iter()
+            .find(|(name, _)| value.eq_ignore_ascii_case(name))
+        {
+            Some((_, types::DEFAULT | types::NOT_HOST)) => {}
+            Some(&(_, named)) if !device::of_type(named).is_empty() => kind = named,
+            _ => fail!("ACC_DEVICE_TYPE is '{value}', but there is no such device; {AVAILABLE}"),
+        }
+    }
+    let number = integer_variable("ACC_DEVICE_NUM", 0, i32::MAX.into())?.unwrap_or(0);
+    let device = numbered(kind, number)
+        .map_err(|Error(cause)| Error(format!("ACC_DEVICE_NUM is '{number}', but {cause}")))?;
+    let threads = match integer_variable("ACC_NUM_CORES", 1, MOST_THREADS)? {
+        Some(threads) => threads as usize,
+        // This takes both the affinity mask and the cgroup's quota into account.
+        None => std::thread::available_parallelism().map_or(1, usize::from),
+    };
+    Ok(Settings { device, threads })
+}
+
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
+fn integer_variable(name: &str, least: i64, most: i64) -> Result<Option<i64>> {
+    let Some(value) = variable(name) else {
+        return Ok(None);
+    };
+    match value.parse() {
+        Ok(number) if (least..=most).contains(&number) => Ok(Some(number)),
+        _ => fail!("{name} is '{value}', but must be a whole number from {least} to {most}"),
+    }
+}
+
+/// The calling thread's device.
+#[inline]
+pub fn current() -> Result<&'static dyn Device> {
+    match cpu::executing_on() {
+        // Every address that a kernel sees is usable as it is, so its own directives move no
+        // data. Nor may they wait for the queue that the kernel is on.
+        Some(types::HOST) => Ok(&device::HOST),
+        Some(_) => Ok(&device::MULTICORE),
+        None => CHOSEN_DEVICE
+            .get()
+            .map_or_else(|| Ok(settings()?.device), Ok),
+    }
+}
+
+pub fn set_current(device: &'static dyn Device) {
+    CHOSEN_DEVICE.set(Some(device));
+}
+
+/// Turns a type such as "default" into a particular one.
+pub fn resolve_type(kind: i64) -> Result<i64> {
+    Ok(match kind {
+        types::NONE | types::CURRENT => current()?.kind(),
+        types::DEFAULT => settings()?.device.kind(),
+        types::NOT_HOST => [current()?.kind(), settings()?.device.kind()]
+            .into_iter()
+            .find(|&kind| kind != types::HOST)
+            .unwrap_or(types::MULTICORE),
+        particular => particular,
+    })
+}
+
+/// The device with this type and number. A negative number means the current device if it has
+/// the type, and else the type's first.
+#[inline]
+pub fn find(kind: i64, number: i64) -> Result<&'static dyn Device> {
+    let current = current()?;
+    if kind == types::NONE && number < 0 {
+        return Ok(current);
+    }
+    match resolve_type(kind)? {
+        kind if kind == current.kind() && number < 0 => Ok(current),
+        kind => numbered(kind, number.max(0)),
+    }
+}
+
+fn numbered(kind: i64, number: i64) -> Result<&'static dyn Device> {
+    let devices = device::of_type(kind);
+    if let Some(&device) = devices.get(number as usize) {
+        return Ok(device);
+    }
+    match (
+        TYPE_NAMES.iter().find(|named| named.1 == kind),
+        devices.len(),
+    ) {
+        (None, _) => fail!("{kind} is not a device type"),
+        (Some((name, _)), 0) => fail!("there is no {name} device; {AVAILABLE}"),
+        (Some((name, _)), count) => {
+            fail!(
+                "there is no {name} device {number}; the last is number {}",
+                count - 1
+            )
+        }
+    }
+}
+
+/// The queue that an `async` argument names.
+#[inline]
+pub fn queue(argument: i64) -> Result<Queue> {
+    match argument {
+        0.. => Ok(Queue::Async(argument)),
+        queue::SYNC => Ok(Queue::Sync),
+        queue::NO_VALUE => queue(DEFAULT_QUEUE.get()),
+        queue::DEFAULT => Ok(Queue::Async(INITIAL_DEFAULT_QUEUE)),
+        _ => fail!("{argument} is not a valid async argument"),
+    }
+}
+
+pub fn default_queue() -> i64 {
+    DEFAULT_QUEUE.get()
+}
+
+pub fn set_default_queue(argument: i64) -> Result {
+    DEFAULT_QUEUE.set(queue(argument)?.number().unwrap_or(queue::SYNC));
+    Ok(())
+}
