@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -30,12 +31,24 @@ MlirBlock acclowerSplitBefore(MlirOperation op) {
   return wrap(unwrap(op)->getBlock()->splitBlock(unwrap(op)));
 }
 
+// Reaches the properties that are not attributes, such as overflow flags.
+bool acclowerSetProperties(MlirOperation op, MlirAttribute dictionary) {
+  return succeeded(unwrap(op)->setPropertiesFromAttribute(
+      unwrap(dictionary), [&] { return unwrap(op)->emitError(); }));
+}
+
 bool acclowerIsTerminator(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
 }
 
 bool acclowerIsEffectFree(MlirOperation op) {
   return isMemoryEffectFree(unwrap(op));
+}
+
+// Negative if `type` is no array.
+int64_t acclowerArrayLength(MlirType type) {
+  auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
+  return array ? static_cast<int64_t>(array.getNumElements()) : -1;
 }
 
 void acclowerEmitWarning(MlirLocation location, MlirStringRef message) {

@@ -1,0 +1,215 @@
+//! Data clauses: an entry operation, and the exit operations that use its result.
+
+use super::DESCRIPTOR_TYPE;
+use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
+use crate::{Error, Result};
+
+/// The entry operation of a data clause, such as `acc.copyin` or `acc.private`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Clause<'e>(pub Op<'e>);
+
+impl<'e> Clause<'e> {
+    /// `op` as a clause, if it is an entry operation.
+    pub fn of(op: Op<'e>) -> Option<Self> {
+        (super::is_acc(op) && op.has("dataClause") && !Self::is_exit(op)).then_some(Self(op))
+    }
+
+    /// The clause whose result is `value`.
+    pub fn defining(value: Value<'e>) -> Option<Self> {
+        Self::of(value.definition()?)
+    }
+
+    /// Whether `op` is an exit operation.
+    pub fn is_exit(op: Op<'_>) -> bool {
+        matches!(op.name(), "acc.copyout" | "acc.delete" | "acc.detach" | "acc.update_host")
+    }
+
+    /// Whether it is a `private`, `firstprivate` or `reduction` clause.
+    pub fn is_privatising(self) -> bool {
+        matches!(self.0.name(), "acc.private" | "acc.firstprivate" | "acc.reduction")
+    }
+
+    /// The variable, as the clause names it.
+    pub fn variable(self) -> Value<'e> {
+        self.0.operand(0)
+    }
+
+    /// The variable on the host, even if the clause names the result of another clause.
+    pub fn host_variable(self) -> Value<'e> {
+        let mut variable = self.variable();
+        while let Some(outer) = Self::defining(variable).filter(|outer| outer.maps_data()) {
+            variable = outer.variable();
+        }
+        variable
+    }
+
+    fn maps_data(self) -> bool {
+        !self.is_privatising() && !self.0.is("acc.use_device")
+    }
+
+    /// The variable as the construct sees it.
+    pub fn result(self) -> Value<'e> {
+        self.0.result()
+    }
+
+    /// The address of the pointer that leads to the variable.
+    pub fn pointer(self) -> Option<Value<'e>> {
+        self.0.operand_groups()[1].first().copied()
+    }
+
+    /// Its `acc.bounds`, innermost dimension first.
+    pub fn bounds(self) -> Vec<Value<'e>> {
+        self.0.operand_groups().swap_remove(2)
+    }
+
+    /// Its `varType`.
+    pub fn variable_type(self) -> Type<'e> {
+        let ty = self.0.attribute("varType").and_then(|ty| ty.held_type());
+        ty.expect("the verifier demands a varType")
+    }
+
+    /// The LLVM type in which the variable is stored.
+    pub(crate) fn storage_type(self) -> Result<Type<'e>> {
+        let ty = self.variable_type();
+        let unsized_type = || Error::invalid(self.0, format!("the varType '{ty}' has no size"));
+        self.0.editor().storage(ty).ok_or_else(unsized_type)
+    }
+
+    /// The type of the record that starts with [`Clause::pointer`].
+    pub(crate) fn descriptor_type(self) -> Option<Type<'e>> {
+        self.0.editor().storage(self.0.attribute(DESCRIPTOR_TYPE)?.held_type()?)
+    }
+
+    /// Whether the variable is a scalar in OpenACC's sense.
+    pub(crate) fn is_scalar(self) -> bool {
+        self.variable_type().is_scalar() && self.bounds().is_empty() && self.pointer().is_none()
+    }
+
+    /// Whether it only describes a variable that its construct uses, and leaves the choice of a
+    /// clause to the lowering.
+    pub(crate) fn is_description(self) -> bool {
+        self.0.is("acc.getdeviceptr") && self.is_implicit()
+    }
+
+    /// The variable's name in the source.
+    pub fn name(self) -> Option<String> {
+        self.0.text("name")
+    }
+
+    /// The variable, for a message.
+    pub fn quoted_name(self) -> String {
+        self.name().map_or("a variable".into(), |name| format!("'{name}'"))
+    }
+
+    /// Whether the user did not write it.
+    pub fn is_implicit(self) -> bool {
+        self.0.flag("implicit")
+    }
+
+    /// Whether it has the modifier `name`, such as `readonly`.
+    pub(crate) fn has_modifier(self, name: &str) -> bool {
+        let modifiers = self.0.attribute("modifiers").map(|set| set.cases());
+        modifiers.unwrap_or_default().iter().any(|found| found == name)
+    }
+
+    /// The exit operations that belong to it as a clause of `directive`. Several directives may
+    /// share an entry operation; each then has the exits that follow it most closely.
+    pub fn exits(self, directive: Op<'e>) -> Vec<Op<'e>> {
+        let (mut exits, mut others) = (Vec::new(), Vec::new());
+        for found in self.result().uses() {
+            if Self::is_exit(found.op) && found.index == 0 {
+                exits.push(found.op);
+            } else if found.op != directive && super::is_acc(found.op) && Self::of(found.op).is_none() {
+                others.push(found.op);
+            }
+        }
+        if !others.is_empty() {
+            let is_closer = |exit, other| directive.precedes(other) && Op::precedes(other, exit);
+            exits.retain(|&exit| directive.precedes(exit) && !others.iter().any(|&other| is_closer(exit, other)));
+        }
+        exits
+    }
+
+    /// Erases it, and the bounds that only it used, if nothing uses its result.
+    pub fn erase_if_unused(self) {
+        if self.0.is_erased() || !self.0.is_unused() {
+            return;
+        }
+        let bounds = self.bounds();
+        self.0.erase();
+        for op in bounds.into_iter().filter_map(Value::definition) {
+            if !op.is_erased() && op.is_unused() {
+                op.erase();
+            }
+        }
+    }
+
+    /// Everything that says which data it covers, to make another clause on the same data.
+    pub fn to_new(self) -> NewClause<'e> {
+        NewClause {
+            variable: self.variable(),
+            ty: self.variable_type(),
+            pointer: self.pointer(),
+            descriptor_type: self.descriptor_type(),
+            bounds: self.bounds(),
+            name: self.name(),
+        }
+    }
+}
+
+/// The data that a new clause covers.
+#[derive(Clone)]
+pub struct NewClause<'e> {
+    /// The variable's address, or that of element 0 if there are bounds.
+    pub variable: Value<'e>,
+    /// Its type, or its elements' if there are bounds.
+    pub ty: Type<'e>,
+    /// The address of a pointer to the variable, to attach.
+    pub pointer: Option<Value<'e>>,
+    /// The type of a record that starts with that pointer, and is attached as a whole.
+    pub descriptor_type: Option<Type<'e>>,
+    /// An `acc.bounds` for each dimension, innermost first.
+    pub bounds: Vec<Value<'e>>,
+    /// Its name in the source.
+    pub name: Option<String>,
+}
+
+impl<'e> NewClause<'e> {
+    /// The whole of an unnamed `ty` at `variable`.
+    pub fn whole(variable: Value<'e>, ty: Type<'e>) -> Self {
+        Self {
+            variable,
+            ty,
+            pointer: None,
+            descriptor_type: None,
+            bounds: Vec::new(),
+            name: None,
+        }
+    }
+
+    /// Makes the entry operation `name`, marked as implicit.
+    pub fn build(&self, b: &Builder<'e>, name: &'static str) -> Clause<'e> {
+        let op = b.op(name).groups(&[&[self.variable], &[], &[], &[]]).results(&[self.variable.ty()]);
+        let clause = Clause(op.parsed("implicit", "true").build());
+        self.apply_to(clause);
+        clause
+    }
+
+    /// Makes `clause` cover this data.
+    pub fn apply_to(&self, clause: Clause<'e>) {
+        let (op, editor) = (clause.0, clause.0.editor());
+        op.set_operand(0, self.variable);
+        op.result().set_type(self.variable.ty());
+        op.set_operand_group(1, self.pointer.as_slice());
+        op.set_operand_group(2, &self.bounds);
+        // The verifier takes a varType equal to the variable's own type for a mistake.
+        let ty = if self.ty == self.variable.ty() { editor.int(64) } else { self.ty };
+        op.set_attribute("varType", editor.type_attribute(ty));
+        if let Some(ty) = self.descriptor_type {
+            op.set_attribute(DESCRIPTOR_TYPE, editor.type_attribute(ty));
+        }
+        if let Some(name) = &self.name {
+            op.set_attribute("name", editor.string(name));
+        }
+    }
+}

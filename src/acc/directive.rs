@@ -1,0 +1,187 @@
+//! Finds a directive's operands by what they mean.
+
+use super::{Clause, DeviceType};
+use crate::ir::{AttributeExt, Op, Value};
+use crate::{Error, Result};
+
+/// A group of operands of a directive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Group {
+    If,
+    SelfCondition,
+    Async,
+    Wait,
+    WaitDevnum,
+    Data,
+    Private,
+    FirstPrivate,
+    Reduction,
+    NumGangs,
+    NumWorkers,
+    VectorLength,
+    DeviceNum,
+    DefaultAsync,
+    Lower,
+    Upper,
+    Step,
+    GangArguments,
+    WorkerArguments,
+    VectorArguments,
+    Tile,
+    Cache,
+}
+
+/// The order of each operation's groups, as `OpenACCOps.td` declares them.
+#[rustfmt::skip]
+fn groups_of(name: &str) -> &'static [Group] {
+    use Group::*;
+    match name {
+        "acc.parallel" => &[
+            Async, Wait, NumGangs, NumWorkers, VectorLength, If, SelfCondition,
+            Reduction, Private, FirstPrivate, Data,
+        ],
+        "acc.kernels" => groups_of("acc.parallel"),
+        "acc.serial" => &[Async, Wait, If, SelfCondition, Reduction, Private, FirstPrivate, Data],
+        "acc.data" | "acc.update" => &[If, Async, Wait, Data],
+        "acc.enter_data" | "acc.exit_data" => &[If, Async, WaitDevnum, Wait, Data],
+        "acc.host_data" => &[If, Data],
+        "acc.init" | "acc.shutdown" => &[DeviceNum, If],
+        "acc.set" => &[DefaultAsync, DeviceNum, If],
+        "acc.wait" => &[Wait, Async, WaitDevnum, If],
+        "acc.loop" => &[
+            Lower, Upper, Step, GangArguments, WorkerArguments, VectorArguments, Tile, Cache,
+            Private, FirstPrivate, Reduction,
+        ],
+        _ => &[],
+    }
+}
+
+/// A directive or construct.
+#[derive(Clone, Copy)]
+pub struct Directive<'e>(pub Op<'e>);
+
+impl<'e> Directive<'e> {
+    /// The groups of `private`, `firstprivate` and `reduction` clauses.
+    pub const PRIVATISING: [Group; 3] = [Group::Private, Group::FirstPrivate, Group::Reduction];
+
+    fn index(self, group: Group) -> Option<usize> {
+        groups_of(self.0.name()).iter().position(|&found| found == group)
+    }
+
+    /// Makes a directive called `name` with no operands, and with `regions` empty regions.
+    pub(crate) fn build(b: &crate::ir::Builder<'e>, name: &'static str, regions: usize) -> Self {
+        let groups = vec![&[][..]; groups_of(name).len()];
+        Self(b.op(name).groups(&groups).regions(regions).build())
+    }
+
+    /// The operands of `group`; none if the directive has no such group.
+    pub fn operands(self, group: Group) -> Vec<Value<'e>> {
+        let values = |index| self.0.operand_groups().swap_remove(index);
+        self.index(group).map(values).unwrap_or_default()
+    }
+
+    /// The operand of a group that has at most one.
+    pub fn operand(self, group: Group) -> Option<Value<'e>> {
+        self.operands(group).first().copied()
+    }
+
+    /// Replaces the operands of `group`, which the directive must have.
+    pub fn set_operands(self, group: Group, values: &[Value<'e>]) {
+        let index = self.index(group).expect("a group that the directive has");
+        self.0.set_operand_group(index, values);
+    }
+
+    /// Appends an operand to `group`.
+    pub fn push(self, group: Group, value: Value<'e>) {
+        self.set_operands(group, &[self.operands(group), vec![value]].concat());
+    }
+
+    /// Takes `value` out of `group`.
+    pub fn remove(self, group: Group, value: Value<'e>) {
+        let mut values = self.operands(group);
+        values.retain(|&found| found != value);
+        self.set_operands(group, &values);
+    }
+
+    /// The clauses of `group`.
+    pub fn clauses(self, group: Group) -> Result<Vec<Clause<'e>>> {
+        let clause = |value: Value<'e>| {
+            let message = format!("an operand of '{}' is not a data clause", self.0.name());
+            Clause::defining(value).ok_or_else(|| Error::invalid(self.0, message))
+        };
+        self.operands(group).into_iter().map(clause).collect()
+    }
+
+    /// Its `private`, `firstprivate` and `reduction` clauses.
+    pub fn privatising_clauses(self) -> Result<Vec<Clause<'e>>> {
+        let groups: Result<Vec<_>> = Self::PRIVATISING.map(|group| self.clauses(group)).into_iter().collect();
+        Ok(groups?.concat())
+    }
+
+    /// The operands of `group` that are written under `device_type(ty)`, with the index of their
+    /// clause. The attributes `{stem}DeviceType` and `{stem}Segments` say which those are.
+    pub(crate) fn operands_under(
+        self,
+        group: Group,
+        stem: &str,
+        ty: DeviceType,
+    ) -> Vec<(usize, Vec<Value<'e>>)> {
+        let mut operands = self.operands(group).into_iter();
+        let sizes = self.0.attribute(&format!("{stem}Segments")).map(|sizes| sizes.integers());
+        let mut found = Vec::new();
+        for (index, listed) in DeviceType::listed(self.0, &format!("{stem}DeviceType")).into_iter().enumerate() {
+            let size = sizes.as_ref().and_then(|sizes| sizes.get(index)).map_or(1, |&size| size);
+            let values = operands.by_ref().take(size as usize).collect();
+            if listed == ty {
+                found.push((index, values));
+            }
+        }
+        found
+    }
+
+    /// Whether the attribute `name` lists `ty`.
+    pub(crate) fn lists(self, name: &str, ty: DeviceType) -> bool {
+        DeviceType::listed(self.0, name).contains(&ty)
+    }
+
+    /// The values of `num_gangs`, `num_workers` or `vector_length` on the device `target`.
+    pub(crate) fn launch_size(self, group: Group, target: DeviceType) -> Vec<Value<'e>> {
+        let clause = |ty| self.operands_under(group, size_stem(group), ty).pop();
+        target.choose(clause).map(|(_, values)| values).unwrap_or_default()
+    }
+
+    /// Makes `values` the only `num_gangs`, `num_workers`, `vector_length` or `async` clause.
+    pub(crate) fn set_unqualified(self, group: Group, values: &[Value<'e>]) {
+        let editor = self.0.editor();
+        let stem = size_stem(group);
+        self.set_operands(group, values);
+        self.0.remove_attribute(&format!("{stem}DeviceType"));
+        self.0.remove_attribute(&format!("{stem}Segments"));
+        if values.is_empty() {
+            return;
+        }
+        self.0.set_attribute(&format!("{stem}DeviceType"), editor.attribute(UNQUALIFIED));
+        if group == Group::NumGangs {
+            self.0.set_attribute("numGangsSegments", editor.i32_array(&[values.len() as i32]));
+        }
+    }
+
+    /// The argument of its `default` clause: `none` or `present`.
+    pub(crate) fn default_clause(self) -> Option<String> {
+        self.0.attribute("defaultAttr")?.cases().pop()
+    }
+}
+
+/// The list that marks a clause as coming before any `device_type`.
+pub(super) const UNQUALIFIED: &str = "[#acc.device_type<none>]";
+
+fn size_stem(group: Group) -> &'static str {
+    match group {
+        Group::NumGangs => "numGangs",
+        Group::NumWorkers => "numWorkers",
+        Group::VectorLength => "vectorLength",
+        _ => "asyncOperands",
+    }
+}

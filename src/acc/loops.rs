@@ -1,0 +1,230 @@
+//! `acc.loop`: its iteration space and its schedule.
+
+use super::directive::UNQUALIFIED;
+use super::{DeviceType, Directive, Group};
+use crate::ir::{AttributeExt, Builder, Compare, Op, Value};
+use crate::{Error, Result};
+
+/// What is known of the order in which a loop's iterations may run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Independence {
+    /// In order.
+    Seq,
+    /// In order, unless proved independent.
+    Auto,
+    /// In any order.
+    Independent,
+}
+
+/// How a loop's iterations are shared out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Schedule {
+    /// Whether they may be.
+    pub independence: Independence,
+    /// The dimension of the gangs that share them, counted from 0.
+    pub gang: Option<usize>,
+    /// Whether a gang's workers share them.
+    pub worker: bool,
+    /// Whether a worker's vector lanes share them.
+    pub vector: bool,
+    /// How many of the loop's dimensions, from the outermost, form the shared space.
+    pub collapsed: usize,
+}
+
+impl Schedule {
+    /// Whether it names a level of parallelism.
+    pub fn has_level(self) -> bool {
+        self.gang.is_some() || self.worker || self.vector
+    }
+
+    /// Whether the iterations may run in any order.
+    pub fn is_parallel(self) -> bool {
+        self.independence == Independence::Independent
+    }
+
+    /// The same loop, run in order.
+    pub fn in_order(self) -> Self {
+        Self {
+            independence: Independence::Seq,
+            gang: None,
+            worker: false,
+            vector: false,
+            ..self
+        }
+    }
+}
+
+/// An `acc.loop`. It has an index for each of its dimensions, outermost first.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Loop<'e>(pub Op<'e>);
+
+impl<'e> Loop<'e> {
+    /// `op` as a loop, if it is one.
+    pub fn of(op: Op<'e>) -> Option<Self> {
+        op.is("acc.loop").then_some(Self(op))
+    }
+
+    /// The loops in `op` at any depth, each before those that it holds.
+    pub fn all_in(op: Op<'e>) -> Vec<Self> {
+        op.descendants().into_iter().filter_map(Self::of).collect()
+    }
+
+    /// The loops in `op` that no other loop in it holds.
+    pub fn outermost_in(op: Op<'e>) -> Vec<Self> {
+        let ops = op.descendants_where(|op| !op.is("acc.loop"));
+        ops.into_iter().filter_map(Self::of).collect()
+    }
+
+    /// Its clauses.
+    pub fn directive(self) -> Directive<'e> {
+        Directive(self.0)
+    }
+
+    /// The number of its dimensions. With none, the region holds its own control flow.
+    pub fn rank(self) -> usize {
+        self.directive().operands(Group::Lower).len()
+    }
+
+    /// The schedule that its clauses ask for on the device `target`.
+    pub fn requested(self, target: DeviceType) -> Result<Schedule> {
+        let directive = self.directive();
+        let arguments = |group, stem, ty| directive.operands_under(group, stem, ty);
+        let has_level = |name, group, stem, ty| {
+            directive.lists(name, ty) || !arguments(group, stem, ty).is_empty()
+        };
+        let gang = |ty| has_level("gang", Group::GangArguments, "gangOperands", ty);
+        let worker = |ty| has_level("worker", Group::WorkerArguments, "workerNumOperands", ty);
+        let vector = |ty| has_level("vector", Group::VectorArguments, "vectorOperands", ty);
+
+        // `seq` and the levels exclude each other, so the closest of them overrides all the rest.
+        let seq = |ty| directive.lists("seq", ty);
+        let levels_from = target.choose(|ty| (seq(ty) || gang(ty) || worker(ty) || vector(ty)).then_some(ty));
+        let levels_from = levels_from.unwrap_or(DeviceType::Unqualified);
+        let independence = target.choose(|ty| {
+            let stated = [
+                (seq(ty) && ty == levels_from, Independence::Seq),
+                (directive.lists("auto_", ty), Independence::Auto),
+                (directive.lists("independent", ty), Independence::Independent),
+            ];
+            stated.into_iter().find_map(|(is_stated, kind)| is_stated.then_some(kind))
+        });
+        let in_kernels = self.0.ancestors().any(|op| op.is("acc.kernels"));
+        let implied = if in_kernels { Independence::Auto } else { Independence::Independent };
+
+        let mut schedule = Schedule {
+            independence: independence.unwrap_or(implied),
+            gang: None,
+            worker: target.choose(|ty| worker(ty).then_some(())).is_some(),
+            vector: target.choose(|ty| vector(ty).then_some(())).is_some(),
+            collapsed: self.collapsed(target),
+        };
+        if let Some(ty) = target.choose(|ty| gang(ty).then_some(ty)) {
+            schedule.gang = Some(self.gang_dimension(ty)?);
+        }
+        let is_seq = schedule.independence == Independence::Seq;
+        Ok(if is_seq { schedule.in_order() } else { schedule })
+    }
+
+    fn collapsed(self, target: DeviceType) -> usize {
+        let Some(counts) = self.0.attribute("collapse").map(|counts| counts.integers()) else {
+            return self.rank();
+        };
+        let types = DeviceType::listed(self.0, "collapseDeviceType");
+        let count = target.choose(|ty| counts.get(types.iter().position(|&found| found == ty)?));
+        count.map_or(1, |&count| count.max(1) as usize).min(self.rank())
+    }
+
+    fn gang_dimension(self, ty: DeviceType) -> Result<usize> {
+        let all = self.directive().operands(Group::GangArguments);
+        let kinds = self.0.attribute("gangOperandsArgType").map(|kinds| kinds.items());
+        let sizes = self.0.attribute("gangOperandsSegments").map(|sizes| sizes.integers());
+        let types = DeviceType::listed(self.0, "gangOperandsDeviceType").into_iter();
+        let types = types.zip(sizes.unwrap_or_default());
+        let types = types.flat_map(|(ty, size)| std::iter::repeat_n(ty, size as usize));
+        let mut arguments = all.into_iter().zip(kinds.unwrap_or_default()).zip(types);
+        let dimension = arguments.find(|&((_, kind), found)| found == ty && kind.cases()[0] == "Dim");
+        match dimension.map(|((value, _), _)| value.constant()) {
+            None => Ok(0),
+            Some(Some(dimension @ 1..=3)) => Ok(dimension as usize - 1),
+            Some(_) => Err(Error::invalid(self.0, "gang(dim:) must be the constant 1, 2 or 3")),
+        }
+    }
+
+    /// The schedule that [`Loop::set_schedule`] recorded.
+    pub(crate) fn schedule(self) -> Result<Schedule> {
+        self.requested(DeviceType::Unqualified)
+    }
+
+    /// Replaces its scheduling clauses by `schedule`. Sizes, tiles and `cache` are hints, and go.
+    pub fn set_schedule(self, schedule: Schedule) {
+        let (op, directive) = (self.0, self.directive());
+        let b = Builder::before(op);
+        for (group, stem) in [
+            (Group::GangArguments, "gangOperands"),
+            (Group::WorkerArguments, "workerNumOperands"),
+            (Group::VectorArguments, "vectorOperands"),
+            (Group::Tile, "tileOperands"),
+        ] {
+            directive.set_operands(group, &[]);
+            for suffix in ["DeviceType", "Segments", "ArgType"] {
+                op.remove_attribute(&format!("{stem}{suffix}"));
+            }
+        }
+        let unqualified = b.attribute(UNQUALIFIED);
+        for (name, is_set) in [
+            ("seq", schedule.independence == Independence::Seq),
+            ("auto_", schedule.independence == Independence::Auto),
+            ("independent", schedule.is_parallel()),
+            ("gang", schedule.gang == Some(0)),
+            ("worker", schedule.worker),
+            ("vector", schedule.vector),
+            ("collapseDeviceType", schedule.collapsed != self.rank()),
+        ] {
+            match is_set {
+                true => op.set_attribute(name, unqualified),
+                false => op.remove_attribute(name),
+            }
+        }
+        op.remove_attribute("collapse");
+        if schedule.collapsed != self.rank() {
+            op.set_attribute("collapse", b.attribute(&format!("[{}]", schedule.collapsed)));
+        }
+        if let Some(dimension @ 1..) = schedule.gang {
+            directive.set_operands(Group::GangArguments, &[b.i64(dimension as i64 + 1)]);
+            op.set_attribute("gangOperandsArgType", b.attribute("[#acc.gang_arg_type<Dim>]"));
+            op.set_attribute("gangOperandsSegments", b.i32_array(&[1]));
+            op.set_attribute("gangOperandsDeviceType", unqualified);
+        }
+    }
+
+    /// The first index, the limit and the step of one dimension.
+    pub fn limits(self, dimension: usize) -> [Value<'e>; 3] {
+        [Group::Lower, Group::Upper, Group::Step].map(|group| self.directive().operands(group)[dimension])
+    }
+
+    /// Computes the iterations of one dimension as an `i64`, from its `limits` or copies of them.
+    pub fn trip_count(self, b: &Builder<'e>, dimension: usize, limits: [Value<'e>; 3]) -> Value<'e> {
+        let inclusive = self.0.attribute("inclusiveUpperbound").map(|flags| flags.integers());
+        let inclusive = inclusive.is_some_and(|flags| flags.get(dimension) == Some(&1));
+        let [first, limit, step] = limits.map(|value| b.to_i64(value));
+        let (low, high, distance) = match step.constant() {
+            Some(1..) => (first, limit, step),
+            Some(step @ ..=-1) => (limit, first, b.i64(step.wrapping_neg())),
+            _ => {
+                let descends = b.compare(step, Compare::Less, b.i64(0));
+                let pick = |down, up| b.select(descends, down, up);
+                (pick(limit, first), pick(first, limit), pick(b.sub(b.i64(0), step), step))
+            }
+        };
+        // The span is unsigned, so limits far apart do not overflow it.
+        let span = b.sub(b.sub(high, low), b.i64((!inclusive).into()));
+        let count = b.add(b.udiv(span, distance), b.i64(1));
+        match (low.constant(), high.constant()) {
+            (Some(low), Some(high)) if low < high => count,
+            _ => {
+                let order = if inclusive { Compare::LessOrEqual } else { Compare::Less };
+                b.select(b.compare(low, order, high), count, b.i64(0))
+            }
+        }
+    }
+}

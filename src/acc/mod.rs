@@ -1,0 +1,50 @@
+//! Typed views of the `acc` dialect's operations, and the attributes that the stages add.
+
+mod bounds;
+mod clause;
+mod device_type;
+mod directive;
+mod loops;
+mod recipe;
+mod synchronisation;
+
+pub use bounds::{Dimension, Section};
+pub use clause::{Clause, NewClause};
+pub use device_type::DeviceType;
+pub use directive::{Directive, Group};
+pub use loops::{Independence, Loop, Schedule};
+pub use recipe::{Operator, Recipe, RecipeKind};
+pub use synchronisation::{Queue, Wait};
+
+use crate::ir::Op;
+
+/// On a data clause with a `varPtrPtr`: the type of the record, such as a Fortran descriptor, that
+/// starts with that pointer.
+pub const DESCRIPTOR_TYPE: &str = "acclower.descriptor_type";
+/// On an `acc.data`: it is a compute construct's, and holds its launches.
+pub(crate) const COMPUTE: &str = "acclower.compute";
+/// On an `acc.parallel`: it is one gang loop, so fewer gangs than asked for give the same result.
+pub(crate) const FEWER_GANGS: &str = "acclower.fewer_gangs";
+/// On a launch: operations in one iteration of its gang loop.
+pub(crate) const COST: &str = "acclower.cost";
+/// On an `acc.loop`: it was meant for all gangs to share, but runs in order on the first.
+pub(crate) const FIRST_GANG_ONLY: &str = "acclower.first_gang_only";
+/// On an `llvm.func`: it is an outlined kernel.
+pub(crate) const KERNEL: &str = "acclower.kernel";
+/// On a kernel: pairs of a parameter's index and the value that it usually has.
+pub(crate) const EXPECTED: &str = "acclower.expected";
+
+/// Whether `op` belongs to the `acc` dialect.
+pub fn is_acc(op: Op<'_>) -> bool {
+    op.name().starts_with("acc.")
+}
+
+/// Whether `op` is a `parallel`, `serial` or `kernels` construct.
+pub fn is_compute_construct(op: Op<'_>) -> bool {
+    matches!(op.name(), "acc.parallel" | "acc.serial" | "acc.kernels")
+}
+
+/// The operations of `module`, without those of the modules nested in it.
+pub(crate) fn own_ops(module: Op<'_>) -> Vec<Op<'_>> {
+    module.descendants_where(|op| !op.is("builtin.module"))
+}

@@ -1,0 +1,138 @@
+//! Recipes: how a private copy is made, filled, combined and freed.
+
+use super::{Clause, Dimension};
+use crate::ir::{AttributeExt, Builder, Op, Symbols, TypeExt, Value, ValueMap};
+use crate::{Error, Result};
+
+/// A reduction's operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Operator {
+    Add,
+    Multiply,
+    Max,
+    Min,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Equivalent,
+    NotEquivalent,
+    And,
+    Or,
+}
+
+impl Operator {
+    const SPELLINGS: [(Self, &str); 11] = [
+        (Self::Add, "add"),
+        (Self::Multiply, "mul"),
+        (Self::Max, "max"),
+        (Self::Min, "min"),
+        (Self::BitAnd, "iand"),
+        (Self::BitOr, "ior"),
+        (Self::BitXor, "xor"),
+        (Self::Equivalent, "eqv"),
+        (Self::NotEquivalent, "neqv"),
+        (Self::And, "land"),
+        (Self::Or, "lor"),
+    ];
+
+    /// How the dialect spells it.
+    pub fn spelling(self) -> &'static str {
+        Self::SPELLINGS[self as usize].1
+    }
+}
+
+/// What a recipe does beyond making storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RecipeKind {
+    /// Nothing.
+    Private,
+    /// It copies the original.
+    FirstPrivate,
+    /// It starts from the operator's identity, and is combined into the original.
+    Reduction(Operator),
+}
+
+/// An `acc.private.recipe`, `acc.firstprivate.recipe` or `acc.reduction.recipe`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Recipe<'e>(pub Op<'e>);
+
+impl<'e> Recipe<'e> {
+    /// Whether `op` is a recipe.
+    pub fn is_recipe(op: Op<'_>) -> bool {
+        super::is_acc(op) && op.name().ends_with(".recipe")
+    }
+
+    /// The recipe of a `private`, `firstprivate` or `reduction` clause.
+    pub fn of(clause: Clause<'e>, symbols: &Symbols<'e>) -> Result<Self> {
+        let recipe = symbols.referenced(clause.0, "recipe").filter(|&op| Self::is_recipe(op));
+        let missing = || Error::invalid(clause.0, format!("'{}' has no recipe", clause.0.name()));
+        recipe.map(Self).ok_or_else(missing)
+    }
+
+    /// A reduction's operator, unless only its combiner defines it.
+    pub fn operator(self) -> Option<Operator> {
+        let spelling = self.0.attribute("reductionOperator")?.cases().pop()?;
+        let found = Operator::SPELLINGS.into_iter().find(|&(_, name)| name == spelling);
+        found.map(|(operator, _)| operator)
+    }
+
+    /// Makes a private copy of the clause's variable, with its initial value.
+    pub(crate) fn create(self, b: &Builder<'e>, clause: Clause<'e>) -> Result<Value<'e>> {
+        let original = clause.variable();
+        let private = match self.expand(b, 0, clause, &[original])?[..] {
+            [private] if private.ty().is_pointer() => private,
+            _ => return Err(Error::invalid(self.0, "a recipe's init region must yield an address")),
+        };
+        if self.0.is("acc.firstprivate.recipe") {
+            self.expand(b, 1, clause, &[original, private])?;
+        }
+        Ok(private)
+    }
+
+    /// Combines a reduction's private copy into the clause's variable.
+    pub(crate) fn combine(self, b: &Builder<'e>, clause: Clause<'e>, private: Value<'e>) -> Result {
+        self.expand(b, 1, clause, &[clause.variable(), private]).map(drop)
+    }
+
+    /// Frees a private copy.
+    pub(crate) fn destroy(self, b: &Builder<'e>, clause: Clause<'e>, private: Value<'e>) -> Result {
+        let last = self.0.regions().len() - 1;
+        self.expand(b, last, clause, &[clause.variable(), private]).map(drop)
+    }
+
+    /// Inserts a copy of one region.
+    fn expand(
+        self,
+        b: &Builder<'e>,
+        region: usize,
+        clause: Clause<'e>,
+        variables: &[Value<'e>],
+    ) -> Result<Vec<Value<'e>>> {
+        let Some(entry) = self.0.regions()[region].entry() else {
+            return Ok(Vec::new());
+        };
+        let parameters = entry.arguments();
+        let mut arguments = [variables, &clause.bounds()].concat();
+        arguments.truncate(parameters.len());
+        if !parameters.iter().map(|value| value.ty()).eq(arguments.iter().map(|value| value.ty())) {
+            let message = "the recipe's arguments do not match the clause's variable and bounds";
+            return Err(Error::invalid(clause.0, message));
+        }
+
+        let copy = Builder::after(self.0).clone_op(self.0, &mut ValueMap::new());
+        let ops = copy.descendants();
+        let yielded = b.splice(copy.regions()[region], &arguments)?;
+        copy.erase();
+        for op in ops.into_iter().filter(|op| !op.is_erased()) {
+            op.set_location(b.current_location());
+            if op.name().starts_with("acc.get_") {
+                let answer = Dimension::answer(&Builder::before(op), op)?;
+                op.replace_with(&[answer]);
+            } else if op.is("llvm.alloca") {
+                crate::memory::hoist_alloca(op);
+            }
+        }
+        Ok(yielded)
+    }
+}

@@ -1,0 +1,85 @@
+//! What every stage emits with: runtime calls, the constants they take, and recipes.
+
+mod constants;
+mod queues;
+mod recipes;
+mod reductions;
+
+use crate::acc::RecipeKind;
+use crate::ir::{Builder, Op, Symbols, Type, Value};
+use crate::{Config, Error, Result};
+use acclower_abi::{CType, EntryPoint};
+use std::collections::HashMap;
+
+/// Adds to one module, and remembers what it has added so that nothing is there twice.
+pub struct Emitter<'e> {
+    /// The module's symbols.
+    pub symbols: Symbols<'e>,
+    pub(crate) config: Config,
+    /// The global that holds each string.
+    strings: HashMap<Vec<u8>, String>,
+    /// The ident that points at each location string.
+    idents: HashMap<Vec<u8>, String>,
+    recipes: HashMap<(RecipeKind, String, usize), String>,
+}
+
+impl<'e> Emitter<'e> {
+    /// An emitter for `module`.
+    pub fn new(module: Op<'e>, config: &Config) -> Self {
+        Self {
+            symbols: Symbols::new(module),
+            config: config.clone(),
+            strings: HashMap::new(),
+            idents: HashMap::new(),
+            recipes: HashMap::new(),
+        }
+    }
+
+    /// Calls the runtime, and declares the function if the module does not.
+    pub fn call(&mut self, b: &Builder<'e>, function: EntryPoint, arguments: &[Value<'e>]) -> Result<Op<'e>> {
+        let lower = |ty: CType| -> Type<'e> {
+            match ty {
+                CType::I32 => b.int(32),
+                CType::I64 => b.int(64),
+                CType::Ptr => b.ptr(),
+            }
+        };
+        let parameters: Vec<Type<'e>> = function.parameters().iter().copied().map(lower).collect();
+        let result = function.result().map(lower);
+        let signature = b.signature(&parameters, result);
+        let symbol = function.symbol();
+        match self.symbols.get(symbol) {
+            None => drop(self.symbols.add_function(symbol, signature)),
+            Some(found) if found.is("llvm.func") && found.attribute("function_type") == Some(b.type_attribute(signature)) => {}
+            Some(found) => {
+                let message = format!("'{symbol}' clashes with the runtime function of type '{signature}'");
+                return Err(Error::invalid(found, message));
+            }
+        }
+        Ok(b.call(symbol, arguments, result))
+    }
+
+    /// An array of `values` in the function's frame, or null if there are none.
+    pub(crate) fn array(b: &Builder<'e>, values: &[Value<'e>]) -> Value<'e> {
+        let Some(first) = values.first() else {
+            return b.null();
+        };
+        let ty = b.array(first.ty(), values.len());
+        let array = b.frame_slot(ty);
+        for (index, &value) in values.iter().enumerate() {
+            b.store(value, b.field(ty, array, &[index]));
+        }
+        array
+    }
+
+    /// A structure of `fields` in the function's frame, and its type.
+    pub(crate) fn record(b: &Builder<'e>, fields: &[Value<'e>]) -> (Value<'e>, Type<'e>) {
+        let types: Vec<Type<'e>> = fields.iter().map(|field| field.ty()).collect();
+        let ty = b.structure(&types);
+        let record = b.frame_slot(ty);
+        for (index, &field) in fields.iter().enumerate() {
+            b.store(field, b.field(ty, record, &[index]));
+        }
+        (record, ty)
+    }
+}

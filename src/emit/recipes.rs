@@ -1,0 +1,153 @@
+//! Ready-made recipes for variables that are plain bytes or numbers.
+
+use super::Emitter;
+use crate::acc::{Clause, RecipeKind};
+use crate::ir::{Builder, Compare, Op, Region, Type, Value};
+use crate::{Error, Result};
+use acclower_abi::EntryPoint;
+
+impl<'e> Emitter<'e> {
+    /// Gives a `private`, `firstprivate` or `reduction` clause a recipe.
+    ///
+    /// Without bounds, the private copy is one `varType` on the stack. With bounds, whose strides
+    /// must be in bytes, it is a contiguous array with their extents, of which only the section is
+    /// copied or combined.
+    pub fn give_recipe(&mut self, clause: Clause<'e>, kind: RecipeKind) -> Result {
+        let (ty, storage) = (clause.variable_type(), clause.storage_type()?);
+        if let RecipeKind::Reduction(operator) = kind
+            && !operator.applies_to(ty)
+        {
+            let what = format!("the reduction '{}' on {}, of this type,", operator.spelling(), clause.quoted_name());
+            return Err(Error::unsupported(clause.0, what));
+        }
+        let shape = Shape { ty, storage, rank: clause.bounds().len() };
+        let key = (kind, ty.to_string(), shape.rank);
+        let name = match self.recipes.get(&key) {
+            Some(name) => name.clone(),
+            None => {
+                let name = self.build_recipe(kind, shape)?;
+                self.recipes.insert(key, name.clone());
+                name
+            }
+        };
+        clause.0.set_attribute("recipe", clause.0.editor().symbol(name));
+        Ok(())
+    }
+
+    /// Adds a recipe with empty regions; `operator` makes it a reduction's.
+    pub(crate) fn empty_recipe(&mut self, op: &'static str, stem: &str, operator: Option<&str>) -> (String, Op<'e>) {
+        let name = self.symbols.free_name(stem);
+        let recipe = self.symbols.add(&name, |b| {
+            let regions = if op == "acc.private.recipe" { 2 } else { 3 };
+            let recipe = b.op(op).regions(regions).attribute("type", b.type_attribute(b.ptr())).build();
+            if let Some(operator) = operator {
+                let operator = b.attribute(&format!("#acc.reduction_operator<{operator}>"));
+                recipe.set_attribute("reductionOperator", operator);
+            }
+            recipe
+        });
+        (name, recipe)
+    }
+
+    fn build_recipe(&mut self, kind: RecipeKind, shape: Shape<'e>) -> Result<String> {
+        let (name, recipe) = match kind {
+            RecipeKind::Private => self.empty_recipe("acc.private.recipe", "acc.private", None),
+            RecipeKind::FirstPrivate => self.empty_recipe("acc.firstprivate.recipe", "acc.firstprivate", None),
+            RecipeKind::Reduction(operator) => {
+                let operator = operator.spelling();
+                self.empty_recipe("acc.reduction.recipe", &format!("acc.reduction.{operator}"), Some(operator))
+            }
+        };
+        let regions = recipe.regions();
+
+        let (b, variables, bounds) = shape.open(regions[0], 1);
+        let private = match shape.rank {
+            0 => b.alloca(shape.storage),
+            _ => {
+                let bytes = bounds.iter().fold(b.size_of(shape.storage), |bytes, &d| b.mul(bytes, extent(&b, d)));
+                self.call(&b, EntryPoint::PrivateAlloc, &[bytes])?.result()
+            }
+        };
+        if let RecipeKind::Reduction(operator) = kind {
+            shape.for_each(&b, &bounds, [variables[0], private], &|b, [_, private]| {
+                b.store(operator.identity(b, shape.ty), private);
+            })?;
+        }
+        b.op("acc.yield").operands(&[private]).build();
+
+        if kind != RecipeKind::Private {
+            let (b, variables, bounds) = shape.open(regions[1], 2);
+            shape.for_each(&b, &bounds, [variables[0], variables[1]], &|b, [original, private]| {
+                if let RecipeKind::Reduction(operator) = kind {
+                    let [x, y] = [original, private].map(|address| b.load(shape.storage, address));
+                    b.store(operator.combine(b, shape.ty, x, y), original);
+                } else {
+                    b.copy_bytes(private, original, b.size_of(shape.storage));
+                }
+            })?;
+            match kind {
+                RecipeKind::Reduction(_) => b.op("acc.yield").operands(&variables[..1]).build(),
+                _ => b.op("acc.terminator").build(),
+            };
+        }
+
+        if shape.rank > 0 {
+            let (b, variables, _) = shape.open(regions[regions.len() - 1], 2);
+            self.call(&b, EntryPoint::PrivateFree, &variables[1..])?;
+            b.op("acc.terminator").build();
+        }
+        Ok(name)
+    }
+}
+
+/// The variables that one recipe serves.
+#[derive(Clone, Copy)]
+struct Shape<'e> {
+    ty: Type<'e>,
+    storage: Type<'e>,
+    rank: usize,
+}
+
+impl<'e> Shape<'e> {
+    /// Starts a region that takes `variables` addresses and then the bounds.
+    fn open(self, region: Region<'e>, variables: usize) -> (Builder<'e>, Vec<Value<'e>>, Vec<Value<'e>>) {
+        let editor = region.editor();
+        let types = [vec![editor.ptr(); variables], vec![editor.ty("!acc.data_bounds_ty"); self.rank]];
+        let block = region.append_block(&types.concat());
+        let mut addresses = block.arguments();
+        let bounds = addresses.split_off(variables);
+        (Builder::at_end(block), addresses, bounds)
+    }
+
+    /// Visits each element of the section, in the original and in the private copy.
+    fn for_each(
+        self,
+        b: &Builder<'e>,
+        bounds: &[Value<'e>],
+        [original, private]: [Value<'e>; 2],
+        visit: &dyn Fn(&Builder<'e>, [Value<'e>; 2]),
+    ) -> Result {
+        let Some((&outermost, inner)) = bounds.split_last() else {
+            visit(b, [original, private]);
+            return Ok(());
+        };
+        let stride = query(b, "acc.get_stride", outermost);
+        let packed = inner.iter().fold(b.size_of(self.storage), |bytes, &d| b.mul(bytes, extent(b, d)));
+        let begin = query(b, "acc.get_lowerbound", outermost);
+        let end = b.add(query(b, "acc.get_upperbound", outermost), b.i64(1));
+        b.repeat((begin, end), &[], |b, index, _| {
+            let elements = [b.offset(original, b.mul(index, stride)), b.offset(private, b.mul(index, packed))];
+            self.for_each(b, inner, elements, visit).map(|()| Vec::new())
+        })
+        .map(drop)
+    }
+}
+
+fn query<'e>(b: &Builder<'e>, name: &'static str, bounds: Value<'e>) -> Value<'e> {
+    b.to_i64(b.op(name).operands(&[bounds]).value(b.ty("index")))
+}
+
+fn extent<'e>(b: &Builder<'e>, bounds: Value<'e>) -> Value<'e> {
+    let (extent, zero) = (query(b, "acc.get_extent", bounds), b.i64(0));
+    b.select(b.compare(extent, Compare::Greater, zero), extent, zero)
+}

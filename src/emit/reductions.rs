@@ -1,0 +1,87 @@
+//! The identity and the combination of each reduction operator.
+
+use crate::acc::Operator;
+use crate::ir::{Builder, Compare, Type, TypeExt, Value};
+use melior::ir::TypeLike;
+
+impl Operator {
+    /// Whether it is defined on `ty`. Integers are signed, and serve as logical values too.
+    pub fn applies_to(self, ty: Type<'_>) -> bool {
+        match self {
+            _ if ty.is_integer() => true,
+            Self::Add | Self::Multiply => ty.is_float() || ty.complex_part().is_some_and(|part| part.is_float()),
+            Self::Max | Self::Min => ty.is_float(),
+            _ => false,
+        }
+    }
+
+    /// The `ty` that leaves every other unchanged.
+    pub(super) fn identity<'e>(self, b: &Builder<'e>, ty: Type<'e>) -> Value<'e> {
+        let float = |ty, value| b.op("llvm.mlir.constant").attribute("value", b.float(ty, value)).value(ty);
+        if let Some(part) = ty.complex_part() {
+            return complex(b, self.identity(b, part), float(part, -0.0));
+        }
+        if ty.is_float() {
+            let value = match self {
+                Self::Multiply => 1.0,
+                Self::Max => f64::NEG_INFINITY,
+                Self::Min => f64::INFINITY,
+                _ => -0.0,
+            };
+            return float(ty, value);
+        }
+        let largest = || b.binary("llvm.lshr", b.constant(ty, -1), b.constant(ty, 1));
+        match self {
+            Self::Multiply | Self::And | Self::Equivalent => b.constant(ty, 1),
+            Self::BitAnd => b.constant(ty, -1),
+            Self::Min => largest(),
+            Self::Max => b.binary("llvm.xor", largest(), b.constant(ty, -1)),
+            _ => b.constant(ty, 0),
+        }
+    }
+
+    /// Combines two values that hold a `ty`.
+    pub(super) fn combine<'e>(self, b: &Builder<'e>, ty: Type<'e>, x: Value<'e>, y: Value<'e>) -> Value<'e> {
+        if let Some(part) = ty.complex_part() {
+            let [xr, xi, yr, yi] = [(x, 0), (x, 1), (y, 0), (y, 1)].map(|(z, index)| b.extract(z, &[index], part));
+            let (sum, product) = (|p, q| b.binary("llvm.fadd", p, q), |p, q| b.binary("llvm.fmul", p, q));
+            return match self {
+                Self::Add => complex(b, sum(xr, yr), sum(xi, yi)),
+                _ => {
+                    let real = b.binary("llvm.fsub", product(xr, yr), product(xi, yi));
+                    complex(b, real, sum(product(xr, yi), product(xi, yr)))
+                }
+            };
+        }
+        let logical = |truth: Value<'e>| b.cast("llvm.zext", truth, ty);
+        let truths = || (b.is_nonzero(x), b.is_nonzero(y));
+        let name = match (self, ty.is_float()) {
+            (Self::Add, true) => "llvm.fadd",
+            (Self::Add, false) => "llvm.add",
+            (Self::Multiply, true) => "llvm.fmul",
+            (Self::Multiply, false) => "llvm.mul",
+            (Self::Max, true) => "llvm.intr.maxnum",
+            (Self::Max, false) => "llvm.intr.smax",
+            (Self::Min, true) => "llvm.intr.minnum",
+            (Self::Min, false) => "llvm.intr.smin",
+            (Self::BitAnd, _) => "llvm.and",
+            (Self::BitOr, _) => "llvm.or",
+            (Self::BitXor, _) => "llvm.xor",
+            (Self::And | Self::Or, _) => {
+                let (x, y) = truths();
+                return logical(b.binary(if self == Self::And { "llvm.and" } else { "llvm.or" }, x, y));
+            }
+            (Self::Equivalent | Self::NotEquivalent, _) => {
+                let (x, y) = truths();
+                let predicate = if self == Self::Equivalent { Compare::Equal } else { Compare::NotEqual };
+                return logical(b.compare(x, predicate, y));
+            }
+        };
+        b.binary(name, x, y)
+    }
+}
+
+fn complex<'e>(b: &Builder<'e>, real: Value<'e>, imaginary: Value<'e>) -> Value<'e> {
+    let zero = b.zero(b.structure(&[real.ty(), real.ty()]));
+    b.insert_part(b.insert_part(zero, &[0], real), &[1], imaginary)
+}

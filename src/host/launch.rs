@@ -1,0 +1,83 @@
+//! Launches: an `acc.parallel` that holds nothing but the call of a kernel.
+
+use super::Pattern;
+use super::slots::{Mapping, Slots};
+use crate::acc::{self, Clause, DeviceType, Directive, Group};
+use crate::emit::Emitter;
+use crate::ir::{AttributeExt, Builder, Op, Value};
+use crate::{Error, Result};
+use acclower_abi::{EntryPoint, KernelArgs, device};
+
+pub(super) const PATTERNS: &[Pattern] =
+    &[("acc.parallel", launch), ("acc.serial", launch), ("acc.kernels", launch)];
+
+fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+    let directive = Directive(op);
+    let calls_kernel = |call: &Op<'e>| {
+        emitter.symbols.referenced(*call, "callee").is_some_and(|callee| callee.has(acc::KERNEL))
+    };
+    let Some(call) = op.children().into_iter().find(calls_kernel) else {
+        let message = format!("'{}' must first go through acc-prepare and acc-outline", op.name());
+        return Err(Error::invalid(op, message));
+    };
+    let kernel = call.text("callee").unwrap_or_default();
+    let b = Builder::before(op);
+
+    // The call's operand bundle holds the trip count.
+    let [arguments, trip_count] = <[_; 2]>::try_from(call.operand_groups()).unwrap_or_default();
+    let snapshots = directive.clauses(Group::FirstPrivate)?;
+    let snapshot_of = |value: Value<'e>| Clause::defining(value).filter(|clause| snapshots.contains(clause));
+    let values: Vec<Value<'e>> =
+        arguments.iter().map(|&value| snapshot_of(value).map_or(value, Clause::host_variable)).collect();
+    let (packed, packed_type) = Emitter::record(&b, &values);
+
+    let mut mappings = Vec::new();
+    let mut fields = Vec::new();
+    for (index, &argument) in arguments.iter().enumerate() {
+        if let Some(clause) = snapshot_of(argument) {
+            mappings.extend(Mapping::collect(op, &[clause])?.0);
+            fields.push(b.field(packed_type, packed, &[index]));
+        }
+    }
+    let mut slots = Slots::describe(&b, emitter, &mappings)?;
+    for (&slot, field) in slots.indices.iter().zip(fields) {
+        slots.bases[slot] = field;
+    }
+
+    let size = |group, index: usize, default| {
+        let values = directive.launch_size(group, DeviceType::Unqualified);
+        values.get(index).map_or_else(|| b.i64(default), |&value| b.to_i64(value))
+    };
+    let cost = op.attribute(acc::COST).and_then(|cost| cost.integer());
+    let tail = [
+        trip_count.first().copied().unwrap_or_else(|| b.i64(0)),
+        size(Group::NumGangs, 0, 0),
+        size(Group::NumGangs, 1, 1),
+        size(Group::NumGangs, 2, 1),
+        size(Group::NumWorkers, 0, 0),
+        size(Group::VectorLength, 0, 0),
+        b.i64(0),
+        b.i64(cost.unwrap_or(0)),
+        b.i64(if op.has(acc::FEWER_GANGS) { KernelArgs::FEWER_GANGS } else { 0 }),
+        packed,
+        b.size_of(packed_type),
+    ];
+    let fields = [&[b.i32(KernelArgs::VERSION.into())][..], &slots.store(&b), &tail].concat();
+
+    let current = b.i64(device::NONE);
+    let on_host = |condition| b.select(condition, current, b.i64(device::HOST));
+    let arguments = [
+        emitter.ident(&b, op),
+        b.address_of(&kernel),
+        b.i64(0),
+        directive.operand(Group::If).map_or(current, on_host),
+        Emitter::record(&b, &fields).0,
+        emitter.queue(&b, directive)?,
+        emitter.string(&b, &format!("acc.kernel_name.{kernel}"), &kernel),
+        b.null(),
+    ];
+    emitter.call(&b, EntryPoint::Kernel, &arguments)?;
+    op.erase();
+    snapshots.into_iter().for_each(Clause::erase_if_unused);
+    Ok(())
+}

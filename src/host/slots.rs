@@ -1,0 +1,147 @@
+//! The arrays that tell the runtime what data a directive covers.
+
+use super::flags;
+use crate::Result;
+use crate::acc::{Clause, Dimension, Section};
+use crate::emit::Emitter;
+use crate::ir::{Builder, Op, Value};
+use acclower_abi::{Bounds, map};
+use std::collections::HashMap;
+
+/// The clauses of one directive that cover the same data, and so share a slot.
+pub(super) struct Mapping<'e> {
+    pub clauses: Vec<Clause<'e>>,
+    pub flags: i64,
+}
+
+impl<'e> Mapping<'e> {
+    /// Groups `clauses` of `directive`. Their exit operations come second.
+    pub fn collect(directive: Op<'e>, clauses: &[Clause<'e>]) -> Result<(Vec<Self>, Vec<Op<'e>>)> {
+        const ONLY_POINTER: i64 = map::ATTACH | map::DETACH | map::DEVPTR;
+        let mut mappings: Vec<Self> = Vec::new();
+        let mut by_variable: HashMap<Value<'e>, Vec<usize>> = HashMap::new();
+        let mut all_exits = Vec::new();
+        for &clause in clauses {
+            let exits = clause.exits(directive);
+            let flags = flags::of_clause(clause, directive, &exits)?;
+            all_exits.extend(exits);
+
+            let candidates = by_variable.entry(clause.host_variable()).or_default();
+            let same = candidates.iter().copied().find(|&index| {
+                let other = &mappings[index];
+                // An update in each direction is two copies, in the order written.
+                let combines = !directive.is("acc.update") && (flags | other.flags) & ONLY_POINTER == 0;
+                (combines || flags == other.flags) && cover_the_same(clause, other.clauses[0])
+            });
+            if let Some(index) = same {
+                let mapping = &mut mappings[index];
+                let implicit = mapping.flags & flags & map::IMPLICIT;
+                mapping.flags = (mapping.flags | flags) & !map::IMPLICIT | implicit;
+                mapping.clauses.push(clause);
+            } else {
+                candidates.push(mappings.len());
+                mappings.push(Self { clauses: vec![clause], flags });
+            }
+        }
+        Ok((mappings, all_exits))
+    }
+}
+
+fn cover_the_same<'e>(a: Clause<'e>, b: Clause<'e>) -> bool {
+    let equal = |x: &Value<'e>, y: &Value<'e>| x == y || x.constant().is_some_and(|c| y.constant() == Some(c));
+    let same_bounds = |x: Value<'e>, y: Value<'e>| {
+        x.definition().zip(y.definition()).is_some_and(|(x, y)| {
+            ["operandSegmentSizes", "strideInBytes"].iter().all(|name| x.attribute(name) == y.attribute(name))
+                && x.operands().iter().zip(&y.operands()).all(|(x, y)| equal(x, y))
+        })
+    };
+    a.variable_type() == b.variable_type()
+        && a.pointer() == b.pointer()
+        && a.bounds().len() == b.bounds().len()
+        && a.bounds().into_iter().zip(b.bounds()).all(|(x, y)| same_bounds(x, y))
+}
+
+/// The columns of a call's slots, before they are stored.
+#[derive(Default)]
+pub(super) struct Slots<'e> {
+    pub bases: Vec<Value<'e>>,
+    pointers: Vec<Value<'e>>,
+    sizes: Vec<Value<'e>>,
+    types: Vec<Value<'e>>,
+    names: Vec<Value<'e>>,
+    descs: Vec<Value<'e>>,
+    /// The slot of each mapping.
+    pub indices: Vec<usize>,
+}
+
+impl<'e> Slots<'e> {
+    pub fn describe(b: &Builder<'e>, emitter: &mut Emitter<'e>, mappings: &[Mapping<'e>]) -> Result<Self> {
+        let mut slots = Self::default();
+        for mapping in mappings {
+            slots.add(b, emitter, mapping)?;
+            slots.indices.push(slots.bases.len() - 1);
+        }
+        Ok(slots)
+    }
+
+    fn add(&mut self, b: &Builder<'e>, emitter: &mut Emitter<'e>, mapping: &Mapping<'e>) -> Result {
+        let clause = mapping.clauses[0];
+        let variable = clause.host_variable();
+        let null = b.null();
+        let name = clause.name().map_or(null, |name| emitter.string(b, &format!("acc.var_name.{name}"), &name));
+        let mut push = |base, pointer, size, flags, desc| {
+            self.bases.push(base);
+            self.pointers.push(pointer);
+            self.sizes.push(size);
+            self.types.push(b.i64(flags));
+            self.names.push(name);
+            self.descs.push(desc);
+        };
+
+        if mapping.flags & map::DEVPTR != 0 {
+            push(null, Emitter::array(b, &[variable]), b.size_of(b.ptr()), mapping.flags, null);
+            return Ok(());
+        }
+        if mapping.flags & map::PTR_AND_OBJ != 0 && clause.pointer().is_none() {
+            // `attach` or `detach` of the variable itself, which is then the pointer.
+            push(variable, b.load(b.ptr(), variable), b.i64(0), mapping.flags, null);
+            return Ok(());
+        }
+        if let Some((record, ty)) = clause.pointer().zip(clause.descriptor_type()) {
+            push(null, record, b.size_of(ty), map::DESCRIPTOR, null);
+        }
+        let (size, desc) = match Section::of(b, clause)? {
+            Some(section) => (b.i64(0), bounds_record(b, &section)),
+            None => (b.size_of(clause.storage_type()?), null),
+        };
+        push(clause.pointer().unwrap_or(null), variable, size, mapping.flags, desc);
+        Ok(())
+    }
+
+    /// Stores the columns, and returns `count, bases, pointers, sizes, types, names, mappers, descs`.
+    pub fn store(&self, b: &Builder<'e>) -> [Value<'e>; 8] {
+        let [bases, pointers, sizes, types, names, descs] =
+            [&self.bases, &self.pointers, &self.sizes, &self.types, &self.names, &self.descs]
+                .map(|column| Emitter::array(b, column));
+        [b.i32(self.bases.len() as i64), bases, pointers, sizes, types, names, b.null(), descs]
+    }
+}
+
+/// Lays out an [`acclower_abi::Bounds`].
+fn bounds_record<'e>(b: &Builder<'e>, section: &Section<'e>) -> Value<'e> {
+    let column = |field: fn(&Dimension<'e>) -> Value<'e>| {
+        Emitter::array(b, &section.dimensions.iter().map(field).collect::<Vec<_>>())
+    };
+    let fields = [
+        b.i32(Bounds::KIND.into()),
+        b.i32(0),
+        b.constant(b.int(8), section.dimensions.len() as i64),
+        section.element_size,
+        column(|d| d.lower),
+        column(|d| d.upper),
+        column(|d| d.extent),
+        column(|d| d.stride),
+        column(|d| d.start),
+    ];
+    Emitter::record(b, &fields).0
+}

@@ -1,0 +1,138 @@
+//! Blocks and regions.
+//!
+//! SAFETY, for the whole file: a block always belongs to a region, and both live as long as their
+//! operation, which is until the edit ends.
+
+use super::{Op, Type, Value, ffi, handle};
+use melior::ir::TypeLike;
+use mlir_sys::*;
+
+handle! {
+    /// A block.
+    Block(MlirBlock)
+}
+
+handle! {
+    /// A region.
+    Region(MlirRegion)
+}
+
+impl<'e> Block<'e> {
+    fn optional(editor: &'e super::Editor, raw: MlirBlock) -> Option<Self> {
+        (!raw.ptr.is_null()).then(|| Self::new(editor, raw))
+    }
+
+    /// Its operations.
+    pub fn ops(self) -> Vec<Op<'e>> {
+        std::iter::successors(self.first(), |op| op.next()).collect()
+    }
+
+    /// Its first operation.
+    pub fn first(self) -> Option<Op<'e>> {
+        Op::optional(self.editor, unsafe { mlirBlockGetFirstOperation(self.raw) })
+    }
+
+    /// Its last operation, if that is a terminator.
+    pub fn terminator(self) -> Option<Op<'e>> {
+        let last = Op::optional(self.editor, unsafe { ffi::acclowerLastOperation(self.raw) });
+        last.filter(|op| op.is_terminator())
+    }
+
+    /// The blocks that it branches to.
+    pub fn successors(self) -> Vec<Self> {
+        self.terminator().map(Op::successors).unwrap_or_default()
+    }
+
+    /// Its arguments.
+    pub fn arguments(self) -> Vec<Value<'e>> {
+        let count = unsafe { mlirBlockGetNumArguments(self.raw) };
+        let argument = |i| Value::new(self.editor, unsafe { mlirBlockGetArgument(self.raw, i) });
+        (0..count).map(argument).collect()
+    }
+
+    /// Appends an argument.
+    pub fn add_argument(self, ty: Type<'e>) -> Value<'e> {
+        let location = self.parent().location().to_raw();
+        Value::new(self.editor, unsafe { mlirBlockAddArgument(self.raw, ty.to_raw(), location) })
+    }
+
+    /// The region that holds it.
+    pub fn region(self) -> Region<'e> {
+        Region::new(self.editor, unsafe { mlirBlockGetParentRegion(self.raw) })
+    }
+
+    /// The operation that holds it.
+    pub fn parent(self) -> Op<'e> {
+        Op::new(self.editor, unsafe { mlirBlockGetParentOperation(self.raw) })
+    }
+
+    /// Makes a block with arguments of `types`, and places it after this one.
+    pub fn new_after(self, types: &[Type<'e>]) -> Self {
+        let block = self.region().append_block(types);
+        block.move_after(self);
+        block
+    }
+
+    /// Moves it, from any region, to follow `other`.
+    pub fn move_after(self, other: Self) {
+        assert!(self != other);
+        let region = other.region();
+        unsafe {
+            mlirBlockDetach(self.raw);
+            mlirRegionInsertOwnedBlockAfter(region.raw, other.raw, self.raw);
+        }
+    }
+
+    /// Moves it, from any region, to the end of `region`.
+    pub fn move_to(self, region: Region<'e>) {
+        unsafe {
+            mlirBlockDetach(self.raw);
+            mlirRegionAppendOwnedBlock(region.raw, self.raw);
+        }
+    }
+
+    /// Moves `op` and all that follows it to a new block after its own, which is left without a
+    /// terminator. It takes time in proportion to what is moved.
+    pub fn split_before(op: Op<'e>) -> Self {
+        op.block();
+        Self::new(op.editor(), unsafe { ffi::acclowerSplitBefore(op.raw) })
+    }
+}
+
+impl<'e> Region<'e> {
+    /// Its blocks.
+    pub fn blocks(self) -> Vec<Block<'e>> {
+        let next = |block: &Block<'e>| {
+            Block::optional(self.editor, unsafe { mlirBlockGetNextInRegion(block.raw) })
+        };
+        std::iter::successors(self.entry(), next).collect()
+    }
+
+    /// Its first block.
+    pub fn entry(self) -> Option<Block<'e>> {
+        Block::optional(self.editor, unsafe { mlirRegionGetFirstBlock(self.raw) })
+    }
+
+    /// Its first block, which is made if the region is empty.
+    pub fn entry_or_new(self) -> Block<'e> {
+        self.entry().unwrap_or_else(|| self.append_block(&[]))
+    }
+
+    /// Makes a block with arguments of `types` at its end.
+    pub fn append_block(self, types: &[Type<'e>]) -> Block<'e> {
+        let block = unsafe {
+            let raw = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
+            mlirRegionAppendOwnedBlock(self.raw, raw);
+            Block::new(self.editor, raw)
+        };
+        for &ty in types {
+            block.add_argument(ty);
+        }
+        block
+    }
+
+    /// Moves every block of `other` to its end.
+    pub fn take_blocks(self, other: Self) {
+        other.blocks().into_iter().for_each(|block| block.move_to(self));
+    }
+}

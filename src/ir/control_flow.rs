@@ -1,0 +1,165 @@
+//! Branches, guarded blocks, counted loops and region splicing.
+
+use super::builder::Point;
+use super::{Block, Builder, Compare, Op, Region, Type, Value};
+use crate::Result;
+
+fn types<'e>(values: &[Value<'e>]) -> Vec<Type<'e>> {
+    values.iter().map(|value| value.ty()).collect()
+}
+
+impl<'e> Builder<'e> {
+    /// Ends the block with a branch.
+    pub fn branch(&self, to: Block<'e>, arguments: &[Value<'e>]) -> Op<'e> {
+        self.op("llvm.br").operands(arguments).successors(&[to]).build()
+    }
+
+    /// Ends the block with a choice between two blocks, each given with its arguments.
+    pub fn branch_if(
+        &self,
+        condition: Value<'e>,
+        then: (Block<'e>, &[Value<'e>]),
+        otherwise: (Block<'e>, &[Value<'e>]),
+    ) -> Op<'e> {
+        let branch = self.op("llvm.cond_br").groups(&[&[condition], then.1, otherwise.1]);
+        branch.successors(&[then.0, otherwise.0]).build()
+    }
+
+    /// Cuts the block at the insertion point. The builder goes on in the second half, which is
+    /// returned with a builder at the open end of the first.
+    pub fn cut(&self) -> (Self, Block<'e>) {
+        let head = self.block();
+        let tail = match self.point.get() {
+            Point::Before(op) => Block::split_before(op),
+            Point::End(block) => {
+                let tail = block.new_after(&[]);
+                self.point.set(Point::End(tail));
+                tail
+            }
+        };
+        (self.appending_to(head), tail)
+    }
+
+    /// Runs `build` where it may add blocks: here, or in an `scf.execute_region` if this region
+    /// might be limited to one.
+    fn with_blocks(
+        &self,
+        results: &[Type<'e>],
+        build: impl FnOnce(&Self) -> Result<Vec<Value<'e>>>,
+    ) -> Result<Vec<Value<'e>>> {
+        let parent = self.block().parent();
+        let takes_blocks = parent.has("function_type")
+            || parent.is("scf.execute_region")
+            || parent.name().starts_with("acc.") && !parent.name().starts_with("acc.atomic");
+        if takes_blocks {
+            return build(self);
+        }
+        let wrapper = self.op("scf.execute_region").regions(1).results(results).build();
+        let inner = self.appending_to(wrapper.body().append_block(&[]));
+        let values = build(&inner)?;
+        inner.op("scf.yield").operands(&values).build();
+        Ok(wrapper.results())
+    }
+
+    /// Builds code that runs only if `condition` holds. With no condition it always runs.
+    pub fn guard(&self, condition: Option<Value<'e>>, build: impl FnOnce(&Self) -> Result) -> Result {
+        let build = |then: &Self| build(then).map(|()| Vec::new());
+        self.choose(condition, &[], build).map(drop)
+    }
+
+    /// The values that `build` computes if `condition` holds, else `otherwise`. The two paths meet
+    /// in block arguments.
+    pub fn choose(
+        &self,
+        condition: Option<Value<'e>>,
+        otherwise: &[Value<'e>],
+        build: impl FnOnce(&Self) -> Result<Vec<Value<'e>>>,
+    ) -> Result<Vec<Value<'e>>> {
+        let Some(condition) = condition else {
+            return build(self);
+        };
+        let results = types(otherwise);
+        self.with_blocks(&results, |here| {
+            let (head, tail) = here.cut();
+            let then = head.block().new_after(&[]);
+            head.branch_if(condition, (then, &[]), (tail, otherwise));
+            let then = here.appending_to(then);
+            let values = build(&then)?;
+            then.branch(tail, &values);
+            Ok(results.iter().map(|&ty| tail.add_argument(ty)).collect())
+        })
+    }
+
+    /// Builds a loop over `begin..end`. `build` gets the index and the values that are carried,
+    /// which start as `initial`, and returns their next values. The result is the back edge.
+    pub fn repeat(
+        &self,
+        (begin, end): (Value<'e>, Value<'e>),
+        initial: &[Value<'e>],
+        build: impl FnOnce(&Self, Value<'e>, &[Value<'e>]) -> Result<Vec<Value<'e>>>,
+    ) -> Result<Op<'e>> {
+        let mut back_edge = None;
+        self.with_blocks(&[], |here| {
+            let first = [&[begin], initial].concat();
+            let (head, exit) = here.cut();
+            let body = head.block().new_after(&types(&first));
+            let runs = head.compare(begin, Compare::Less, end);
+            head.branch_if(runs, (body, &first), (exit, &[]));
+
+            let inside = here.appending_to(body);
+            let arguments = body.arguments();
+            let mut next = build(&inside, arguments[0], &arguments[1..])?;
+            next.insert(0, inside.add_no_wrap(arguments[0], inside.constant(begin.ty(), 1)));
+            let again = inside.compare(next[0], Compare::Less, end);
+            back_edge = Some(inside.branch_if(again, (body, &next), (exit, &[])));
+            Ok(Vec::new())
+        })?;
+        Ok(back_edge.expect("the loop was built"))
+    }
+
+    /// Moves the code of `region` here, with `arguments` for those of its entry block, and returns
+    /// what it yields. It is left through `acc.yield`, `acc.terminator`, `llvm.return` if it is a
+    /// function's, or the end of a block with no terminator.
+    pub fn splice(&self, region: Region<'e>, arguments: &[Value<'e>]) -> Result<Vec<Value<'e>>> {
+        let Some(entry) = region.entry() else {
+            return Ok(Vec::new());
+        };
+        for (parameter, &argument) in entry.arguments().into_iter().zip(arguments) {
+            parameter.replace_uses(argument);
+        }
+        let returns = entry.parent().is("llvm.func");
+        let leaves = |block: &Block<'e>| {
+            block.terminator().is_none_or(|last| {
+                matches!(last.name(), "acc.yield" | "acc.terminator")
+                    || returns && last.is("llvm.return")
+            })
+        };
+        let take_yield = |block: Block<'e>| {
+            let values = block.terminator().map(Op::operands);
+            block.terminator().inspect(|last| last.erase());
+            values.unwrap_or_default()
+        };
+
+        let blocks = region.blocks();
+        if blocks.len() == 1 && leaves(&entry) {
+            let values = take_yield(entry);
+            entry.ops().into_iter().for_each(|op| self.take(op));
+            return Ok(values);
+        }
+        let exits: Vec<Block<'e>> = blocks.iter().copied().filter(leaves).collect();
+        let yielded = exits.first().and_then(|block| block.terminator());
+        let results = types(&yielded.map(Op::operands).unwrap_or_default());
+        self.with_blocks(&results, |here| {
+            let (head, tail) = here.cut();
+            for &exit in &exits {
+                let values = take_yield(exit);
+                here.appending_to(exit).branch(tail, &values);
+            }
+            entry.ops().into_iter().for_each(|op| head.take(op));
+            for &block in blocks[1..].iter().rev() {
+                block.move_after(head.block());
+            }
+            Ok(results.iter().map(|&ty| tail.add_argument(ty)).collect())
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! The functions of `shim.cpp`, and strings across the C API.
+
+use mlir_sys::{
+    MlirAttribute, MlirBlock, MlirLocation, MlirOpPassManager, MlirOperation, MlirStringRef,
+};
+use std::ffi::c_void;
+
+pub type Complain = unsafe extern "C" fn(handler: *mut c_void, message: MlirStringRef);
+pub type BuildPipeline = unsafe extern "C" fn(
+    data: *const c_void,
+    manager: MlirOpPassManager,
+    options: MlirStringRef,
+    complain: Complain,
+    handler: *mut c_void,
+) -> bool;
+
+unsafe extern "C" {
+    pub fn acclowerRetire(op: MlirOperation);
+    pub fn acclowerDestroyRetired(op: MlirOperation);
+    pub fn acclowerLastOperation(block: MlirBlock) -> MlirOperation;
+    pub fn acclowerSplitBefore(op: MlirOperation) -> MlirBlock;
+    pub fn acclowerSetProperties(op: MlirOperation, dictionary: MlirAttribute) -> bool;
+    pub fn acclowerIsTerminator(op: MlirOperation) -> bool;
+    pub fn acclowerIsEffectFree(op: MlirOperation) -> bool;
+    pub fn acclowerArrayLength(ty: mlir_sys::MlirType) -> i64;
+    pub fn acclowerEmitWarning(location: MlirLocation, message: MlirStringRef);
+    pub fn acclowerRegisterPipeline(
+        name: MlirStringRef,
+        description: MlirStringRef,
+        build: BuildPipeline,
+        data: *const c_void,
+    );
+}
+
+/// A view of `text` for a call that ends before `text` does.
+pub fn string(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
+    let text = text.as_ref();
+    MlirStringRef {
+        data: text.as_ptr().cast(),
+        length: text.len(),
+    }
+}
+
+/// # Safety
+///
+/// The string must live for `'a`.
+pub unsafe fn bytes<'a>(text: MlirStringRef) -> &'a [u8] {
+    if text.length == 0 {
+        // MLIR's empty strings have a null address, which a slice may not.
+        return &[];
+    }
+    // SAFETY: promised by the caller.
+    unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) }
+}

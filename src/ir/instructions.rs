@@ -1,0 +1,293 @@
+//! Shorthand for the LLVM dialect's instructions.
+
+use super::{Builder, Op, Type, TypeExt, Value};
+use melior::ir::TypeLike;
+
+/// The predicates of `llvm.icmp`. Those with no sign in their name are signed.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum Compare {
+    Equal = 0,
+    NotEqual = 1,
+    Less = 2,
+    LessOrEqual = 3,
+    Greater = 4,
+    GreaterOrEqual = 5,
+}
+
+/// Marks an index of `llvm.getelementptr` as an operand.
+const DYNAMIC_INDEX: i32 = i32::MIN;
+
+impl<'e> Builder<'e> {
+    /// An integer constant of type `ty`.
+    pub fn constant(&self, ty: Type<'e>, value: i64) -> Value<'e> {
+        let value = self.integer(ty, value);
+        self.op("llvm.mlir.constant").attribute("value", value).value(ty)
+    }
+
+    /// An `i64` constant.
+    pub fn i64(&self, value: i64) -> Value<'e> {
+        self.constant(self.int(64), value)
+    }
+
+    /// An `i32` constant.
+    pub fn i32(&self, value: i64) -> Value<'e> {
+        self.constant(self.int(32), value)
+    }
+
+    /// An `i1` constant.
+    pub fn bool(&self, value: bool) -> Value<'e> {
+        let value = if value { "true" } else { "false" };
+        self.op("llvm.mlir.constant").parsed("value", value).value(self.int(1))
+    }
+
+    /// The value of `ty` whose bits are all zero.
+    pub fn zero(&self, ty: Type<'e>) -> Value<'e> {
+        self.op("llvm.mlir.zero").value(ty)
+    }
+
+    /// The null pointer.
+    pub fn null(&self) -> Value<'e> {
+        self.zero(self.ptr())
+    }
+
+    /// The address of a global or function.
+    pub fn address_of(&self, symbol: &str) -> Value<'e> {
+        let symbol = self.symbol(symbol);
+        self.op("llvm.mlir.addressof").attribute("global_name", symbol).value(self.ptr())
+    }
+
+    /// An operation whose two operands and result have one type.
+    pub fn binary(&self, name: &'static str, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        self.op(name).operands(&[left, right]).value(left.ty())
+    }
+
+    /// An operation that converts `value` to `ty`, unless it has that type.
+    pub fn cast(&self, name: &'static str, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        if value.ty() == ty {
+            return value;
+        }
+        self.op(name).operands(&[value]).value(ty)
+    }
+
+    /// A wrapping sum.
+    pub fn add(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        match (left.constant(), right.constant()) {
+            (Some(0), _) => right,
+            (_, Some(0)) => left,
+            _ => self.fold("llvm.add", left, right, i64::wrapping_add),
+        }
+    }
+
+    /// A sum that may be assumed not to overflow as a signed number.
+    pub fn add_no_wrap(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        let sum = self.op("llvm.add").operands(&[left, right]).results(&[left.ty()]).build();
+        sum.set_properties("{overflowFlags = 1 : i32}");
+        sum.result()
+    }
+
+    /// A wrapping difference.
+    pub fn sub(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        match right.constant() {
+            Some(0) => left,
+            _ => self.fold("llvm.sub", left, right, i64::wrapping_sub),
+        }
+    }
+
+    /// A wrapping product.
+    pub fn mul(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        match (left.constant(), right.constant()) {
+            (Some(1), _) | (_, Some(0)) => right,
+            (_, Some(1)) | (Some(0), _) => left,
+            _ => self.fold("llvm.mul", left, right, i64::wrapping_mul),
+        }
+    }
+
+    fn fold(
+        &self,
+        name: &'static str,
+        left: Value<'e>,
+        right: Value<'e>,
+        apply: fn(i64, i64) -> i64,
+    ) -> Value<'e> {
+        match (left.constant(), right.constant()) {
+            (Some(a), Some(b)) if left.ty() == self.int(64) => self.i64(apply(a, b)),
+            _ => self.binary(name, left, right),
+        }
+    }
+
+    /// An unsigned quotient.
+    pub fn udiv(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        match right.constant() {
+            Some(1) => left,
+            _ => self.binary("llvm.udiv", left, right),
+        }
+    }
+
+    /// Compares integers or pointers.
+    pub fn compare(&self, left: Value<'e>, predicate: Compare, right: Value<'e>) -> Value<'e> {
+        let predicate = self.integer(self.int(64), predicate as i64);
+        let comparison = self.op("llvm.icmp").operands(&[left, right]);
+        comparison.attribute("predicate", predicate).value(self.int(1))
+    }
+
+    /// Whether an integer or pointer is not zero.
+    pub fn is_nonzero(&self, value: Value<'e>) -> Value<'e> {
+        self.compare(value, Compare::NotEqual, self.zero(value.ty()))
+    }
+
+    /// The opposite of an `i1`.
+    pub fn not(&self, condition: Value<'e>) -> Value<'e> {
+        self.binary("llvm.xor", condition, self.bool(true))
+    }
+
+    /// `then` if `condition` holds, else `otherwise`.
+    pub fn select(&self, condition: Value<'e>, then: Value<'e>, otherwise: Value<'e>) -> Value<'e> {
+        self.op("llvm.select").operands(&[condition, then, otherwise]).value(then.ty())
+    }
+
+    /// Converts an integer or index to the integer or index type `ty`. It is sign-extended, or
+    /// truncated; an `i1` is zero-extended.
+    pub fn resize(&self, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        if value.ty() == ty {
+            return value;
+        }
+        let width = |ty: Type<'e>| if ty.is_index() { 64 } else { ty.integer_width().unwrap_or(64) };
+        let (from, to) = (width(value.ty()), width(ty));
+        let resized = match value.constant() {
+            Some(constant) if to == 64 => self.i64(constant),
+            _ => {
+                let conversion = match from {
+                    _ if from > to => "llvm.trunc",
+                    1 => "llvm.zext",
+                    _ => "llvm.sext",
+                };
+                self.cast(conversion, self.reinterpret(value, self.int(from)), self.int(to))
+            }
+        };
+        self.reinterpret(resized, ty)
+    }
+
+    /// [`Builder::resize`] to `i64`.
+    pub fn to_i64(&self, value: Value<'e>) -> Value<'e> {
+        self.resize(value, self.int(64))
+    }
+
+    /// Crosses between a type and its form in the LLVM dialect, with a cast that must cancel later.
+    pub fn reinterpret(&self, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        const CAST: &str = "builtin.unrealized_conversion_cast";
+        match value.defined_by(CAST).map(Op::operands).as_deref() {
+            Some(&[source]) if source.ty() == ty => source,
+            _ => self.cast(CAST, value, ty),
+        }
+    }
+
+    /// Storage for one `ty`, allocated here.
+    pub fn alloca(&self, ty: Type<'e>) -> Value<'e> {
+        let one = self.i64(1);
+        let alloca = self.op("llvm.alloca").operands(&[one]);
+        alloca.attribute("elem_type", self.type_attribute(ty)).value(self.ptr())
+    }
+
+    /// Storage for one `ty`, allocated once in the stack frame that the insertion point runs in.
+    pub fn frame_slot(&self, ty: Type<'e>) -> Value<'e> {
+        self.frame_entry().alloca(ty)
+    }
+
+    /// A builder at the start of the function, or of a region that threads run on their own stacks.
+    pub fn frame_entry(&self) -> Self {
+        let owns_frame = |op: Op<'e>| {
+            const THREADED: [&str; 6] =
+                ["omp.parallel", "omp.task", "omp.taskloop", "omp.teams", "omp.target", "async.execute"];
+            op.has("function_type") || THREADED.contains(&op.name())
+        };
+        let mut block = self.block();
+        while !owns_frame(block.parent()) && block.parent().parent().is_some() {
+            block = block.parent().block();
+        }
+        Self::at_start(block.region().entry_or_new()).located(self.current_location())
+    }
+
+    /// Reads a `ty`.
+    pub fn load(&self, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
+        self.op("llvm.load").operands(&[address]).value(ty)
+    }
+
+    /// Writes `value`.
+    pub fn store(&self, value: Value<'e>, address: Value<'e>) {
+        self.op("llvm.store").operands(&[value, address]).build();
+    }
+
+    /// Copies `bytes` bytes between objects that do not overlap.
+    pub fn copy_bytes(&self, to: Value<'e>, from: Value<'e>, bytes: Value<'e>) {
+        let copy = self.op("llvm.intr.memcpy").operands(&[to, from, bytes]);
+        copy.parsed("isVolatile", "false").build();
+    }
+
+    fn gep(&self, ty: Type<'e>, operands: &[Value<'e>], indices: &[i32]) -> Value<'e> {
+        self.op("llvm.getelementptr")
+            .operands(operands)
+            .attribute("elem_type", self.type_attribute(ty))
+            .attribute("rawConstantIndices", self.i32_array(indices))
+            .value(operands[0].ty())
+    }
+
+    /// The address of a field or element of the `ty` at `address`; `path` leads to it.
+    pub fn field(&self, ty: Type<'e>, address: Value<'e>, path: &[usize]) -> Value<'e> {
+        let indices: Vec<i32> = [0].iter().chain(path).map(|&index| index as i32).collect();
+        self.gep(ty, &[address], &indices)
+    }
+
+    /// `address` moved by `bytes`.
+    pub fn offset(&self, address: Value<'e>, bytes: Value<'e>) -> Value<'e> {
+        match bytes.constant() {
+            Some(0) => address,
+            _ => self.gep(self.int(8), &[address, bytes], &[DYNAMIC_INDEX]),
+        }
+    }
+
+    /// The bytes that a `ty` takes in an array. It must be a sized LLVM type.
+    pub fn size_of(&self, ty: Type<'e>) -> Value<'e> {
+        match fixed_size(ty) {
+            Some(bytes) => self.i64(bytes),
+            // Padding depends on the target, which a module need not have chosen yet.
+            None => self.cast("llvm.ptrtoint", self.gep(ty, &[self.null()], &[1]), self.int(64)),
+        }
+    }
+
+    /// The part of type `ty` of an aggregate; `path` leads to it.
+    pub fn extract(&self, aggregate: Value<'e>, path: &[usize], ty: Type<'e>) -> Value<'e> {
+        let extraction = self.op("llvm.extractvalue").operands(&[aggregate]);
+        extraction.parsed("position", &position(path)).value(ty)
+    }
+
+    /// An aggregate with one part replaced; `path` leads to it.
+    pub fn insert_part(&self, aggregate: Value<'e>, path: &[usize], part: Value<'e>) -> Value<'e> {
+        let insertion = self.op("llvm.insertvalue").operands(&[aggregate, part]);
+        insertion.parsed("position", &position(path)).value(aggregate.ty())
+    }
+
+    /// Calls the function `symbol`.
+    pub fn call(&self, symbol: &str, arguments: &[Value<'e>], result: Option<Type<'e>>) -> Op<'e> {
+        self.op("llvm.call")
+            .groups(&[arguments, &[]])
+            .attribute("callee", self.symbol(symbol))
+            .attribute("op_bundle_sizes", self.i32_array(&[]))
+            .results(result.as_slice())
+            .build()
+    }
+}
+
+fn position(path: &[usize]) -> String {
+    let indices: Vec<String> = path.iter().map(usize::to_string).collect();
+    format!("array<i64: {}>", indices.join(", "))
+}
+
+/// The size of a type that is the same on every target.
+fn fixed_size(ty: Type<'_>) -> Option<i64> {
+    match (ty.array_parts(), ty.bit_width()) {
+        (Some((length, element)), _) => fixed_size(element)?.checked_mul(length),
+        (_, Some(bits @ (1 | 8 | 16 | 32 | 64 | 128))) => Some(bits.div_ceil(8).into()),
+        _ => None,
+    }
+}

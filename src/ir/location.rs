@@ -1,0 +1,77 @@
+//! Source positions.
+//!
+//! SAFETY, for the whole file: locations live as long as their context, and each one's kind is
+//! checked before an accessor of that kind is called.
+
+use super::{Editor, Location, Op, ffi};
+use mlir_sys::*;
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The file, as the front end named it.
+    pub file: PathBuf,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The column, counted from 1.
+    pub column: u32,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}:{}", self.file.display(), self.line, self.column)
+    }
+}
+
+impl Position {
+    /// The first position in `location`. A fused location is searched from its last part, and a
+    /// call site from its callee.
+    pub fn of(location: Location<'_>) -> Option<Self> {
+        let mut pending = vec![location.to_raw()];
+        while let Some(raw) = pending.pop() {
+            unsafe {
+                if mlirLocationIsAFileLineColRange(raw) {
+                    let file = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(raw));
+                    return Some(Self {
+                        file: OsStr::from_bytes(ffi::bytes(file)).into(),
+                        line: mlirLocationFileLineColRangeGetStartLine(raw) as u32,
+                        column: mlirLocationFileLineColRangeGetStartColumn(raw) as u32,
+                    });
+                } else if mlirLocationIsAFused(raw) {
+                    let mut parts = vec![raw; mlirLocationFusedGetNumLocations(raw) as usize];
+                    mlirLocationFusedGetLocations(raw, parts.as_mut_ptr());
+                    pending.extend(parts);
+                } else if mlirLocationIsAName(raw) {
+                    pending.push(mlirLocationNameGetChildLoc(raw));
+                } else if mlirLocationIsACallSite(raw) {
+                    pending.push(mlirLocationCallSiteGetCaller(raw));
+                    pending.push(mlirLocationCallSiteGetCallee(raw));
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Op<'_> {
+    /// Its place in the source.
+    pub fn position(self) -> Option<Position> {
+        Position::of(self.location())
+    }
+}
+
+impl Editor {
+    /// The location of `position` alone, with no debug scope.
+    pub fn location(&self, position: Option<&Position>) -> Location<'_> {
+        let Some(Position { file, line, column }) = position else {
+            return Location::unknown(self.context());
+        };
+        let file = ffi::string(file.as_os_str().as_bytes());
+        let context = self.context().to_raw();
+        unsafe { Location::from_raw(mlirLocationFileLineColGet(context, file, *line, *column)) }
+    }
+}

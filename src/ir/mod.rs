@@ -1,0 +1,124 @@
+//! A safe layer for editing IR, over melior and mlir-sys.
+//!
+//! Types, attributes and locations are melior's. Operations, blocks and values are copyable
+//! handles that live for one [`edit`]. An erased operation is freed only when the edit ends, so no
+//! handle ever dangles.
+
+#![allow(unsafe_code)]
+
+mod attribute;
+mod block;
+mod builder;
+mod control_flow;
+mod ffi;
+mod instructions;
+mod location;
+mod op;
+pub(crate) mod pass;
+mod symbols;
+mod types;
+mod value;
+
+pub use attribute::AttributeExt;
+pub use block::{Block, Region};
+pub use builder::{Builder, NewOp};
+pub use instructions::Compare;
+pub use location::Position;
+pub use melior::ir::{Attribute, Location, Type};
+pub use op::Op;
+pub use symbols::Symbols;
+pub use types::TypeExt;
+pub use value::{Use, Value};
+
+use melior::Context;
+use melior::ir::Module;
+use mlir_sys::{MlirAttribute, MlirOperation, MlirType};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// Replacements for values, as used when cloning or moving code.
+pub type ValueMap<'e> = HashMap<Value<'e>, Value<'e>>;
+
+/// The state of one edit. It also makes types and attributes.
+pub struct Editor {
+    context: melior::ContextRef<'static>,
+    retired: RefCell<Vec<MlirOperation>>,
+    parsed_types: RefCell<HashMap<String, MlirType>>,
+    parsed_attributes: RefCell<HashMap<String, MlirAttribute>>,
+}
+
+/// Calls `change` with a handle on `module`.
+pub fn edit<T>(module: &mut Module<'_>, change: impl for<'e> FnOnce(Op<'e>) -> T) -> T {
+    // SAFETY: the module is borrowed exclusively for the whole edit.
+    unsafe { edit_raw(mlir_sys::mlirModuleGetOperation(module.to_raw()), change) }
+}
+
+/// # Safety
+///
+/// `root` must be valid, and nothing else may use it during the call.
+unsafe fn edit_raw<T>(root: MlirOperation, change: impl for<'e> FnOnce(Op<'e>) -> T) -> T {
+    let editor = Editor {
+        // SAFETY: the context outlives `root`, and is lent out only for the editor's lifetime.
+        context: unsafe { melior::ContextRef::from_raw(mlir_sys::mlirOperationGetContext(root)) },
+        retired: RefCell::default(),
+        parsed_types: RefCell::default(),
+        parsed_attributes: RefCell::default(),
+    };
+    change(Op::new(&editor, root))
+}
+
+impl Editor {
+    /// The context of the module being edited.
+    pub fn context(&self) -> &Context {
+        // SAFETY: the reference lives no longer than the editor.
+        unsafe { self.context.to_ref() }
+    }
+}
+
+impl Drop for Editor {
+    fn drop(&mut self) {
+        for &op in self.retired.get_mut().iter() {
+            // SAFETY: each retired operation is detached and listed once, and no handle is left.
+            unsafe { ffi::acclowerDestroyRetired(op) }
+        }
+    }
+}
+
+/// Defines a copyable handle that compares and hashes by identity.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident($raw:ty)) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<'e> {
+            pub(super) raw: $raw,
+            editor: &'e super::Editor,
+        }
+
+        impl<'e> $name<'e> {
+            pub(super) fn new(editor: &'e super::Editor, raw: $raw) -> Self {
+                assert!(!raw.ptr.is_null(), concat!("a missing ", stringify!($name)));
+                Self { raw, editor }
+            }
+
+            /// The edit that this handle belongs to.
+            pub fn editor(self) -> &'e super::Editor {
+                self.editor
+            }
+        }
+
+        impl PartialEq for $name<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                self.raw.ptr == other.raw.ptr
+            }
+        }
+
+        impl Eq for $name<'_> {}
+
+        impl std::hash::Hash for $name<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.raw.ptr.hash(state)
+            }
+        }
+    };
+}
+use handle;

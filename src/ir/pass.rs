@@ -1,0 +1,92 @@
+//! Runs Rust functions as MLIR passes, and names them in MLIR's registry.
+
+use super::{Op, edit_raw, ffi};
+use crate::Result;
+use melior::dialect::DialectHandle;
+use melior::ir::OperationRef;
+use melior::ir::r#type::TypeId;
+use melior::pass::{ExternalPass, OperationPassManager, create_external};
+use mlir_sys::*;
+use std::ffi::{CString, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// A pass's name. Its address identifies the pass, and MLIR wants that aligned to 8 bytes.
+#[repr(align(8))]
+pub struct PassName(pub &'static str);
+
+/// Appends a module pass that calls `run`, and reports its error or panic as a diagnostic.
+pub fn add_pass(
+    manager: OperationPassManager<'_, '_>,
+    name: &'static PassName,
+    run: impl for<'e> Fn(Op<'e>) -> Result + Clone + 'static,
+) {
+    let run = move |module: OperationRef<'_, '_>, pass: ExternalPass<'_>| {
+        let run_and_report = |module: Op<'_>| {
+            let (position, message) = match catch_unwind(AssertUnwindSafe(|| run(module))) {
+                Ok(Ok(())) => return,
+                Ok(Err(error)) => (error.position().cloned(), error.to_string()),
+                Err(_) => (module.position(), format!("internal error in {}", name.0)),
+            };
+            let location = module.editor().location(position.as_ref());
+            let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+            // SAFETY: the message outlives the call.
+            unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) };
+            pass.signal_failure();
+        };
+        // SAFETY: a pass has its operation to itself.
+        unsafe { edit_raw(module.to_raw(), run_and_report) }
+    };
+    // SAFETY: the name is static and aligned.
+    let id = unsafe { TypeId::from_raw(mlirTypeIDCreate(std::ptr::from_ref(name).cast())) };
+    let dialects = [DialectHandle::llvm(), DialectHandle::scf()];
+    manager.add_pass(create_external(run, id, name.0, name.0, "", "builtin.module", &dialects));
+}
+
+/// Appends registered passes, given as the text of a pipeline.
+pub fn add_registered(
+    manager: OperationPassManager<'_, '_>,
+    pipeline: &str,
+) -> std::result::Result<(), String> {
+    unsafe extern "C" fn collect(text: MlirStringRef, message: *mut c_void) {
+        // SAFETY: `message` is the string below, and `text` lives during this call.
+        unsafe { (*message.cast::<String>()) += &String::from_utf8_lossy(ffi::bytes(text)) }
+    }
+    let mut message = String::new();
+    let (pipeline, out) = (ffi::string(pipeline), (&raw mut message).cast());
+    // SAFETY: the text and the message outlive the call.
+    let result = unsafe { mlirOpPassManagerAddPipeline(manager.to_raw(), pipeline, Some(collect), out) };
+    if result.value == 0 { Err(message) } else { Ok(()) }
+}
+
+/// A named sequence of passes.
+pub struct Pipeline {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// Appends the passes, given the text of the options.
+    pub build: fn(OperationPassManager<'_, '_>, &str) -> std::result::Result<(), String>,
+}
+
+/// Makes `pipeline` available by name.
+pub fn register(pipeline: &'static Pipeline) {
+    unsafe extern "C" fn build(
+        data: *const c_void,
+        manager: MlirOpPassManager,
+        options: MlirStringRef,
+        complain: ffi::Complain,
+        handler: *mut c_void,
+    ) -> bool {
+        // SAFETY: `data` is the static pipeline, and the rest lives during this call.
+        unsafe {
+            let pipeline = &*data.cast::<Pipeline>();
+            let options = String::from_utf8_lossy(ffi::bytes(options));
+            let built = (pipeline.build)(OperationPassManager::from_raw(manager), &options);
+            if let Err(message) = &built {
+                complain(handler, ffi::string(&format!("{}: {message}", pipeline.name)));
+            }
+            built.is_ok()
+        }
+    }
+    let (name, description) = (ffi::string(pipeline.name), ffi::string(pipeline.description));
+    // SAFETY: everything that MLIR keeps is static.
+    unsafe { ffi::acclowerRegisterPipeline(name, description, build, std::ptr::from_ref(pipeline).cast()) }
+}

@@ -1,0 +1,148 @@
+//! The `atomic` construct. An `if` clause is not consulted: being atomic is always right.
+
+use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
+use crate::{Error, Result};
+
+const MONOTONIC: &str = "2 : i64";
+
+/// Lowers an `acc.atomic.*` operation that is not a part of a capture.
+pub(super) fn lower(op: Op<'_>) -> Result {
+    let b = Builder::before(op);
+    let mut parts = if op.is("acc.atomic.capture") { op.children() } else { vec![op] };
+    parts.retain(|part| part.name().starts_with("acc.atomic."));
+    let read = parts.iter().copied().find(|part| part.is("acc.atomic.read"));
+    let change = parts.iter().copied().find(|&part| Some(part) != read);
+
+    let cell = Cell::of(&b, change.or(read).unwrap_or(op))?;
+    let [old, new] = match change {
+        None => [cell.value(&b, cell.load(&b)); 2],
+        Some(write) if write.is("acc.atomic.write") => {
+            let new = b.reinterpret(write.operand(1), cell.ty);
+            [cell.value(&b, cell.modify(&b, EXCHANGE, cell.bits(&b, new))), new]
+        }
+        Some(update) => cell.update(&b, update)?,
+    };
+    if let Some(read) = read {
+        b.store(if read == parts[0] { old } else { new }, read.operand(1));
+    }
+    op.erase();
+    Ok(())
+}
+
+/// `llvm.atomicrmw`'s number for an exchange.
+const EXCHANGE: i64 = 0;
+
+/// `llvm.atomicrmw`'s number for the operation `name`, and whether its operands may be swapped.
+fn read_modify_write(name: &str) -> Option<(i64, bool)> {
+    Some(match name {
+        "llvm.add" => (1, true),
+        "llvm.sub" => (2, false),
+        "llvm.and" => (3, true),
+        "llvm.or" => (5, true),
+        "llvm.xor" => (6, true),
+        "llvm.intr.smax" => (7, true),
+        "llvm.intr.smin" => (8, true),
+        "llvm.intr.umax" => (9, true),
+        "llvm.intr.umin" => (10, true),
+        "llvm.fadd" => (11, true),
+        "llvm.fsub" => (12, false),
+        _ => return None,
+    })
+}
+
+/// The variable that an atomic operation acts on.
+struct Cell<'e> {
+    address: Value<'e>,
+    ty: Type<'e>,
+    /// The integer type of the same size, which the hardware compares and exchanges.
+    word: Type<'e>,
+}
+
+impl<'e> Cell<'e> {
+    fn of(b: &Builder<'e>, op: Op<'e>) -> Result<Self> {
+        let ty = match op.name() {
+            "acc.atomic.read" => op.attribute("element_type").and_then(|ty| ty.held_type()),
+            "acc.atomic.write" => Some(op.operand(1).ty()),
+            _ => op.body().entry().and_then(|entry| Some(entry.arguments().first()?.ty())),
+        };
+        let ty = ty.ok_or_else(|| Error::invalid(op, "the atomic operation has no type"))?;
+        let unsupported = || Error::unsupported(op, format!("an atomic operation on '{ty}'"));
+        let ty = b.storage(ty).ok_or_else(unsupported)?;
+        let parts = if ty.is_llvm_struct() { ty.fields() } else { vec![ty] };
+        let width = |part: Type<'e>| if part.is_pointer() { Some(64) } else { part.bit_width() };
+        match parts.into_iter().map(width).sum::<Option<u32>>() {
+            Some(bits @ (8 | 16 | 32 | 64)) => Ok(Self { address: op.operand(0), ty, word: b.int(bits) }),
+            _ => Err(unsupported()),
+        }
+    }
+
+    fn alignment(&self) -> String {
+        format!("{} : i64", self.word.bit_width().unwrap_or(8) / 8)
+    }
+
+    fn bits(&self, b: &Builder<'e>, value: Value<'e>) -> Value<'e> {
+        self.same_bits(b, value, self.word)
+    }
+
+    fn value(&self, b: &Builder<'e>, bits: Value<'e>) -> Value<'e> {
+        self.same_bits(b, bits, self.ty)
+    }
+
+    fn same_bits(&self, b: &Builder<'e>, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        if self.ty.bit_width().is_some() {
+            return b.cast("llvm.bitcast", value, ty);
+        }
+        let slot = b.frame_slot(self.word);
+        b.store(value, slot);
+        b.load(ty, slot)
+    }
+
+    fn load(&self, b: &Builder<'e>) -> Value<'e> {
+        let load = b.op("llvm.load").operands(&[self.address]).parsed("ordering", MONOTONIC);
+        load.parsed("alignment", &self.alignment()).value(self.word)
+    }
+
+    fn modify(&self, b: &Builder<'e>, operation: i64, operand: Value<'e>) -> Value<'e> {
+        b.op("llvm.atomicrmw")
+            .operands(&[self.address, operand])
+            .attribute("bin_op", b.integer(b.int(64), operation))
+            .parsed("ordering", MONOTONIC)
+            .value(operand.ty())
+    }
+
+    /// Applies the region of `update`, and returns the values before and after.
+    fn update(&self, b: &Builder<'e>, update: Op<'e>) -> Result<[Value<'e>; 2]> {
+        let parameter = update.body().entry_or_new().arguments()[0];
+        let apply = |b: &Builder<'e>, old| -> Result<Value<'e>> {
+            let yielded = b.splice(update.body(), &[b.reinterpret(old, parameter.ty())])?;
+            Ok(b.reinterpret(yielded[0], self.ty))
+        };
+        if let [step, last] = update.children()[..]
+            && let Some((operation, commutes)) = read_modify_write(step.name())
+            && last.operands() == step.results()
+            && let [left, right] = step.operands()[..]
+            && (left == parameter) != (right == parameter)
+            && (left == parameter || commutes)
+        {
+            let old = self.modify(b, operation, if left == parameter { right } else { left });
+            return Ok([old, apply(b, old)?]);
+        }
+
+        let (head, done) = b.cut();
+        let retry = head.block().new_after(&[self.word]);
+        head.branch(retry, &[self.load(&head)]);
+        let inside = b.appending_to(retry);
+        let expected = retry.arguments()[0];
+        let old = self.value(&inside, expected);
+        let new = apply(&inside, old)?;
+        let outcome = inside
+            .op("llvm.cmpxchg")
+            .operands(&[self.address, expected, self.bits(&inside, new)])
+            .parsed("success_ordering", "6 : i64")
+            .parsed("failure_ordering", MONOTONIC)
+            .value(b.structure(&[self.word, b.int(1)]));
+        let found = inside.extract(outcome, &[0], self.word);
+        inside.branch_if(inside.extract(outcome, &[1], b.int(1)), (done, &[]), (retry, &[found]));
+        Ok([old, new])
+    }
+}

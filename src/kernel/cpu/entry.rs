@@ -1,0 +1,61 @@
+//! The function that the runtime calls: it unpacks a kernel's arguments.
+
+use crate::Result;
+use crate::acc;
+use crate::emit::Emitter;
+use crate::ir::{AttributeExt, Builder, Compare, Op, Type, Value, ValueMap};
+
+/// Turns `kernel`, whose last parameter is the gang, into an [`acclower_abi::KernelEntry`].
+///
+/// If some arguments usually have a known value, such as the stride of an array that is usually
+/// contiguous, the code is there twice: once with those values as constants.
+pub(super) fn wrap<'e>(kernel: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+    let editor = kernel.editor();
+    let expected = kernel.attribute(acc::EXPECTED).map(|pairs| pairs.items()).unwrap_or_default();
+    kernel.remove_attribute(acc::EXPECTED);
+    kernel.remove_attribute(acc::KERNEL);
+    let mut types: Vec<Type<'e>> = kernel.body().entry_or_new().arguments().iter().map(|value| value.ty()).collect();
+
+    let code = kernel.body().blocks();
+    let entry = kernel.body().append_block(&[editor.ptr(); 2]);
+    let name = emitter.symbols.free_name(&format!("{}.code", kernel.text("sym_name").unwrap_or_default()));
+    let holder = emitter.symbols.add_function(&name, editor.signature(&types, None));
+    code.into_iter().for_each(|block| block.move_to(holder.body()));
+    kernel.set_attribute("function_type", editor.type_attribute(editor.signature(&[editor.ptr(); 2], None)));
+
+    let b = Builder::at_end(entry);
+    let [packed, gang] = [0, 1].map(|index| entry.arguments()[index]);
+    types.pop();
+    let layout = b.structure(&types);
+    let unpack = |(index, &ty): (usize, &Type<'e>)| b.load(ty, b.field(layout, packed, &[index]));
+    let arguments: Vec<Value<'e>> = types.iter().enumerate().map(unpack).chain([gang]).collect();
+
+    let mut usual = arguments.clone();
+    let mut is_usual = b.bool(true);
+    for pair in &expected {
+        if let [index, value] = pair.integers()[..] {
+            let argument = &mut usual[index as usize];
+            let constant = b.constant(argument.ty(), value);
+            is_usual = b.binary("llvm.and", is_usual, b.compare(*argument, Compare::Equal, constant));
+            *argument = constant;
+        }
+    }
+    if expected.is_empty() {
+        inline(&b, holder, &arguments)?;
+    } else {
+        let copy = Builder::before(holder).clone_op(holder, &mut ValueMap::new());
+        b.guard(Some(is_usual), |b| inline(b, copy, &usual))?;
+        b.guard(Some(b.not(is_usual)), |b| inline(b, holder, &arguments))?;
+    }
+    b.op("llvm.return").build();
+    Ok(())
+}
+
+fn inline<'e>(b: &Builder<'e>, function: Op<'e>, arguments: &[Value<'e>]) -> Result {
+    let mut allocas = function.body().entry_or_new().ops();
+    allocas.retain(|op| op.is("llvm.alloca"));
+    b.splice(function.body(), arguments)?;
+    allocas.into_iter().for_each(crate::memory::hoist_alloca);
+    function.erase();
+    Ok(())
+}

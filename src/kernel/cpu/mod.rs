@@ -1,0 +1,51 @@
+//! Kernels for CPUs. The runtime calls a kernel once for each gang, on a pool of threads; a gang's
+//! workers run one after another, and its vector lanes are left to LLVM's vectoriser.
+
+mod entry;
+mod gang;
+mod loops;
+mod private;
+mod simd;
+
+use super::atomics;
+use crate::Result;
+use crate::acc::{self, Directive, Loop};
+use crate::emit::Emitter;
+use crate::ir::{Builder, Op};
+use crate::memory;
+use gang::Gang;
+use private::PrivateVariables;
+
+/// Lowers the `acc` operations of a kernel, or of a function that a kernel may call.
+pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+    let ops = function.descendants();
+    if !ops.iter().any(|&op| acc::is_acc(op)) {
+        return Ok(());
+    }
+    let hints = simd::prepare(function, &emitter.symbols)?;
+    let gang = function.has(acc::KERNEL).then(|| Gang::add_parameter(function));
+
+    for op in ops.into_iter().rev() {
+        let is_inside_acc = op.parent().is_some_and(acc::is_acc);
+        match op.name() {
+            "acc.loop" => loops::lower(Loop(op), gang, hints.get(&op).copied(), emitter)?,
+            "acc.parallel" => lower_construct(Directive(op), gang, emitter)?,
+            "llvm.alloca" if is_inside_acc => memory::hoist_alloca(op),
+            name if name.starts_with("acc.atomic.") && !op.block().parent().is("acc.atomic.capture") => {
+                atomics::lower(op)?;
+            }
+            _ => {}
+        }
+    }
+    if gang.is_some() {
+        entry::wrap(function, emitter)?;
+    }
+    Ok(())
+}
+
+fn lower_construct<'e>(construct: Directive<'e>, gang: Option<Gang<'e>>, emitter: &mut Emitter<'e>) -> Result {
+    let b = Builder::before(construct.0);
+    let private = PrivateVariables::create(&b, construct, emitter)?;
+    b.splice(construct.0.body(), &[])?;
+    private.finish(&b, gang, emitter)
+}

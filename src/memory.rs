@@ -1,0 +1,129 @@
+//! What the stages need to know of addresses: where one comes from, and how it is used.
+
+use crate::acc::Clause;
+use crate::ir::{AttributeExt, Builder, Op, Type, Use, Value};
+use std::collections::HashSet;
+
+/// The address that `pointer` is an offset from.
+pub fn base_of(mut pointer: Value<'_>) -> Value<'_> {
+    while let Some(gep) = pointer.defined_by("llvm.getelementptr") {
+        pointer = gep.operand(0);
+    }
+    pointer
+}
+
+/// Whether `pointer` leads into storage that belongs to one gang of `construct`.
+pub fn is_private<'e>(pointer: Value<'e>, construct: Op<'e>) -> bool {
+    let base = base_of(pointer);
+    let is_local = base.defined_by("llvm.alloca").is_some_and(|op| op.is_inside(construct));
+    is_local || Clause::defining(base).is_some_and(Clause::is_privatising)
+}
+
+/// What an operation does with an address that it is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Nothing that matters.
+    None,
+    /// It reads there.
+    Read,
+    /// It writes there.
+    Write,
+    /// It reduces into it.
+    Reduce,
+    /// It is a call, which may read and write there but is taken not to keep the address.
+    Call,
+    /// It reads or writes there atomically.
+    Atomic,
+    /// It may keep the address, or do anything else.
+    Escape,
+}
+
+impl Access {
+    /// The access that one use of an address makes.
+    pub fn of(found: Use<'_>) -> Self {
+        let is_atomic = found.op.flag("ordering");
+        match (found.op.name(), found.index) {
+            ("llvm.load" | "llvm.atomicrmw" | "llvm.cmpxchg", 0) | ("llvm.store", 1) if is_atomic => Self::Atomic,
+            ("acc.atomic.read" | "acc.atomic.write" | "acc.atomic.update" | "llvm.cmpxchg", 0) => Self::Atomic,
+            ("llvm.load" | "acc.firstprivate", 0) => Self::Read,
+            ("llvm.store" | "acc.atomic.read", 1) => Self::Write,
+            ("llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", 0) => Self::Write,
+            ("llvm.intr.memcpy" | "llvm.intr.memmove", 1) => Self::Read,
+            ("acc.reduction", 0) => Self::Reduce,
+            ("llvm.call", _) => Self::Call,
+            ("acc.private" | "acc.loop" | "acc.parallel" | "llvm.icmp", _) => Self::None,
+            ("llvm.intr.lifetime.start" | "llvm.intr.lifetime.end", _) => Self::None,
+            ("llvm.intr.dbg.declare" | "llvm.intr.dbg.value", _) => Self::None,
+            _ => Self::Escape,
+        }
+    }
+
+    /// Whether the memory may differ afterwards.
+    pub fn may_write(self) -> bool {
+        !matches!(self, Self::None | Self::Read)
+    }
+}
+
+/// Every access through `pointer` or an offset from it.
+pub fn accesses(pointer: Value<'_>) -> Vec<(Op<'_>, Access)> {
+    let mut found = Vec::new();
+    let mut pending = vec![pointer];
+    while let Some(pointer) = pending.pop() {
+        for used in pointer.uses() {
+            if used.op.is("llvm.getelementptr") {
+                pending.push(used.op.result());
+            } else if !Clause::is_exit(used.op) && !used.op.is("acc.data") {
+                found.push((used.op, Access::of(used)));
+            }
+        }
+    }
+    found.retain(|&(_, access)| access != Access::None);
+    found
+}
+
+/// Whether the regions of `op` might read the `ty` at `pointer` before they have written it.
+pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) -> bool {
+    let reads = |op: Op<'e>| {
+        let mut operands = op.operands().into_iter().enumerate();
+        operands.any(|(index, operand)| {
+            let ignores_value = || matches!(Access::of(Use { op, index }), Access::None | Access::Write);
+            operand == pointer && !ignores_value()
+        })
+    };
+    let overwrites = |op: Op<'e>| op.is("llvm.store") && op.operand(1) == pointer && op.operand(0).ty() == ty;
+
+    let mut pending: Vec<_> = op.regions().into_iter().filter_map(|region| region.entry()).collect();
+    let mut seen = HashSet::new();
+    'blocks: while let Some(block) = pending.pop() {
+        for op in block.ops() {
+            if overwrites(op) {
+                continue 'blocks;
+            } else if reads(op) {
+                return true;
+            }
+            // A nested region may not run, so what it writes does not count afterwards.
+            pending.extend(op.regions().into_iter().filter_map(|region| region.entry()));
+        }
+        pending.extend(block.successors().into_iter().filter(|&next| seen.insert(next)));
+    }
+    false
+}
+
+/// The element type and the constant count of an `llvm.alloca`.
+pub fn fixed_allocation(alloca: Op<'_>) -> Option<(Type<'_>, i64)> {
+    Some((alloca.attribute("elem_type")?.held_type()?, alloca.operand(0).constant()?))
+}
+
+/// Moves an `llvm.alloca` of fixed size to where `to` inserts.
+pub fn move_alloca<'e>(alloca: Op<'e>, to: &Builder<'e>) {
+    if let Some((_, count)) = fixed_allocation(alloca) {
+        alloca.set_operand(0, to.i64(count));
+        to.take(alloca);
+    }
+}
+
+/// Moves an `llvm.alloca` of fixed size to the start of its frame. There it is allocated once, and
+/// LLVM can keep its contents in registers.
+pub fn hoist_alloca(alloca: Op<'_>) {
+    move_alloca(alloca, &Builder::before(alloca).frame_entry());
+}

@@ -1,0 +1,133 @@
+//! Decides what each compute construct means, once, for every kind of device.
+//!
+//! A construct becomes an `acc.data` that holds its explicit and implicit data clauses, around one
+//! `acc.parallel` for each kernel to launch. In those, every variable is reached through a clause's
+//! result, and every loop states its levels of parallelism or is `seq`.
+
+mod binding;
+mod implicit;
+mod launch;
+mod reductions;
+mod scalars;
+mod schedule;
+mod split;
+
+use crate::acc::{self, DeviceType, Directive, Group, Loop};
+use crate::emit::Emitter;
+use crate::ir::{Builder, Op, ValueMap};
+use crate::{Config, Error, Result, support};
+
+/// Prepares the compute constructs of `module`, and the loops outside them.
+pub fn run(module: Op<'_>, config: &Config) -> Result {
+    support::check(module)?;
+    let mut emitter = Emitter::new(module, config);
+    for function in module.children() {
+        if function.is("builtin.module") || function.has(acc::KERNEL) {
+            continue;
+        }
+        let is_prepared = |op: Op<'_>| op.has(acc::COMPUTE);
+        let mut tops = function.descendants_where(|op| !is_prepared(op) && !acc::is_compute_construct(op) && !op.is("acc.loop"));
+        tops.retain(|&op| acc::is_compute_construct(op) || op.is("acc.loop"));
+        if tops.is_empty() {
+            continue;
+        }
+        binding::bind_private_variables(function, &tops, &emitter.symbols)?;
+        let mut temporaries = implicit::Temporaries::default();
+        for op in tops.into_iter().rev() {
+            match Loop::of(op) {
+                Some(orphan) => schedule::decide_orphan(orphan, config)?,
+                None => prepare_construct(Directive(op), &mut temporaries, &mut emitter)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn prepare_construct<'e>(
+    construct: Directive<'e>,
+    temporaries: &mut implicit::Temporaries<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    if construct.0.is("acc.kernels") && !construct.privatising_clauses()?.is_empty() {
+        return Err(Error::unsupported(construct.0, "a private or reduction clause on 'acc.kernels'"));
+    }
+    implicit::add_clauses(construct, temporaries, &emitter.symbols)?;
+    let region = wrap_in_data_region(construct)?;
+
+    // Devices whose clauses differ each get their own copy of the construct.
+    let code = region.0.children();
+    let (end, code) = code.split_last().expect("the region has a terminator");
+    let b = Builder::before(*end);
+    let variants = emitter.by_device(&b, |ty| Ok(Target(ty, launch::clauses_for(construct, ty)?)))?;
+    if let [(_, Target(only, _))] = variants[..] {
+        return into_launches(construct, region, only, emitter);
+    }
+    for (applies, Target(ty, _)) in variants {
+        b.guard(applies, |b| {
+            let mut map = ValueMap::new();
+            let copies: Vec<Op<'e>> = code.iter().map(|&op| b.clone_op(op, &mut map)).collect();
+            into_launches(Directive(copies[copies.len() - 1]), region, ty, emitter)
+        })?;
+    }
+    code.iter().rev().for_each(|op| op.erase());
+    Ok(())
+}
+
+/// A device type with the clauses that it gets. Two are equal if their clauses are.
+struct Target<T>(DeviceType, T);
+
+impl<T: PartialEq> PartialEq for Target<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.1 == other.1
+    }
+}
+
+/// Moves the construct's data clauses and waits to a new `acc.data` around it.
+fn wrap_in_data_region(construct: Directive<'_>) -> Result<Directive<'_>> {
+    let b = Builder::before(construct.0);
+    let wants_host = construct.operand(Group::SelfCondition).or_else(|| construct.0.has("selfAttr").then(|| b.bool(true)));
+    let conditions = construct.operand(Group::If).into_iter().chain(wants_host.map(|wanted| b.not(wanted)));
+    let condition = conditions.reduce(|x, y| b.binary("llvm.and", x, y));
+
+    let region = Directive::build(&b, "acc.data", 1);
+    region.0.set_attribute(acc::COMPUTE, b.unit());
+    // The verifier wants a `default` clause on a region that might have no other.
+    region.0.set_attribute("defaultAttr", b.attribute("#acc<defaultvalue none>"));
+    region.set_operands(Group::If, condition.as_slice());
+    for group in [Group::Async, Group::Wait, Group::Data] {
+        launch::copy_clause(construct, region, group);
+    }
+    construct.set_operands(Group::Data, &[]);
+
+    let inside = b.appending_to(region.0.body().append_block(&[]));
+    let mut map = ValueMap::new();
+    let clauses = construct.privatising_clauses()?;
+    for clause in &clauses {
+        inside.clone_op(clause.0, &mut map);
+    }
+    inside.take(construct.0);
+    inside.op("acc.terminator").build();
+    region.0.remap_inside(&map);
+    clauses.into_iter().for_each(acc::Clause::erase_if_unused);
+    Ok(region)
+}
+
+/// Replaces a construct by the kernels that it runs as on the device `target`.
+fn into_launches<'e>(
+    construct: Directive<'e>,
+    region: Directive<'e>,
+    target: DeviceType,
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    schedule::decide(construct, region, target, emitter)?;
+    let launches = match construct.0.is("acc.kernels") {
+        true => split::into_kernels(construct, region)?,
+        false => vec![launch::of_whole_construct(construct, region)],
+    };
+    for &launch in &launches {
+        launch::set_sizes(launch, construct, target)?;
+        reductions::place(launch)?;
+    }
+    construct.0.erase();
+    Ok(())
+}

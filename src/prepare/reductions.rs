@@ -1,0 +1,45 @@
+//! Decides where each loop's reductions into shared variables are combined.
+
+use crate::Result;
+use crate::acc::{Clause, Directive, Group, Loop};
+use crate::ir::{Builder, ValueMap};
+use crate::memory::{self, Access};
+
+/// Where the kernel touches a shared variable only to reduce into it, each gang keeps one partial
+/// result for the whole kernel. Those are combined in the gangs' order, and so reproducibly.
+pub(super) fn place(launch: Directive<'_>) -> Result {
+    let gangs = launch.operands(Group::NumGangs);
+    let has_one_gang = !gangs.is_empty() && gangs.iter().all(|count| count.constant() == Some(1));
+    for found in Loop::all_in(launch.0) {
+        let schedule = found.schedule()?;
+        for clause in found.directive().clauses(Group::Reduction)? {
+            if has_one_gang && !schedule.is_parallel() && !holds_parallel_loop(found)? {
+                // With nothing in parallel, the result is exactly that of the serial program.
+                found.directive().remove(Group::Reduction, clause.result());
+                clause.result().replace_uses(clause.variable());
+                clause.erase_if_unused();
+            } else if is_only_reduced(clause, launch) {
+                let partial = Builder::before(launch.0).clone_op(clause.0, &mut ValueMap::new()).result();
+                launch.push(Group::Reduction, partial);
+                clause.variable().replace_uses_where(partial, |user| user.is_inside(launch.0));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn holds_parallel_loop(outer: Loop<'_>) -> Result<bool> {
+    Loop::all_in(outer.0).into_iter().try_fold(false, |found, inner| Ok(found || inner.schedule()?.is_parallel()))
+}
+
+fn is_only_reduced<'e>(clause: Clause<'e>, launch: Directive<'e>) -> bool {
+    let variable = clause.variable();
+    let is_known_at_start = !clause.0.operands().iter().any(|operand| operand.is_defined_in(launch.0));
+    let is_alike = |other: crate::ir::Op<'e>| {
+        other.operands() == clause.0.operands() && other.attribute("recipe") == clause.0.attribute("recipe")
+    };
+    let mut accesses = memory::accesses(variable).into_iter().filter(|(op, _)| op.is_inside(launch.0));
+    is_known_at_start
+        && !memory::is_private(variable, launch.0)
+        && accesses.all(|(op, access)| access == Access::Reduce && is_alike(op))
+}

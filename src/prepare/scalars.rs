@@ -1,0 +1,163 @@
+//! Scalars that all gangs share, but that a parallel loop writes.
+//!
+//! One that each iteration writes before it reads is private to the iteration, listed or not: real
+//! codes rely on that. One that carries a value between iterations keeps the loop in order.
+
+use crate::Result;
+use crate::acc::{Clause, Directive, Group, Loop, NewClause, RecipeKind};
+use crate::emit::Emitter;
+use crate::ir::{Builder, Compare, Op, Type, TypeExt, Value};
+use crate::memory::{self, Access};
+
+struct Scalar<'e> {
+    data: NewClause<'e>,
+    storage: Type<'e>,
+    /// The user did not list it, so has not asked for it to be shared.
+    is_implicit: bool,
+    /// Nothing reads it after the construct.
+    is_temporary: bool,
+    accesses: Vec<(Op<'e>, Access)>,
+    /// The loops that get their own copy.
+    private_in: Vec<Loop<'e>>,
+}
+
+/// The shared scalars of one construct.
+pub(super) struct SharedScalars<'e>(Vec<Scalar<'e>>);
+
+impl<'e> SharedScalars<'e> {
+    pub fn of(construct: Directive<'e>, region: Directive<'e>) -> Result<Self> {
+        let mut scalars = Vec::new();
+        let mut add = |data: NewClause<'e>, storage, is_implicit, is_temporary| {
+            let mut accesses = memory::accesses(data.variable);
+            accesses.retain(|(op, _)| op.is_inside(construct.0));
+            scalars.push(Scalar { data, storage, is_implicit, is_temporary, accesses, private_in: Vec::new() });
+        };
+        for clause in region.clauses(Group::Data)?.into_iter().filter(|clause| clause.is_scalar()) {
+            let data = NewClause { variable: clause.result(), ..clause.to_new() };
+            let is_copied_back = clause.0.attribute("dataClause") != Some(clause.0.editor().attribute("#acc<data_clause acc_copyin>"));
+            let is_implicit = clause.is_implicit();
+            add(data, clause.storage_type()?, is_implicit && is_copied_back, is_implicit && clause.0.is("acc.create"));
+        }
+        // The kernels of a `kernels` construct share its local variables.
+        let locals = construct.0.children().into_iter().filter(|op| op.is("llvm.alloca") && construct.0.is("acc.kernels"));
+        for alloca in locals {
+            if let Some((ty, 1)) = memory::fixed_allocation(alloca).filter(|(ty, _)| ty.is_scalar()) {
+                add(NewClause::whole(alloca.result(), ty), ty, true, true);
+            }
+        }
+        Ok(Self(scalars))
+    }
+
+    /// Notes which scalars `parallel` needs its own copy of, or says why it must run in order.
+    pub fn examine(&mut self, parallel: Loop<'e>) -> Option<String> {
+        let mut private = Vec::new();
+        for scalar in &mut self.0 {
+            let inside = scalar.accesses.iter().filter(|(op, _)| op.is_inside(parallel.0));
+            let inside: Vec<Access> = inside.map(|&(_, access)| access).collect();
+            let has = |access| inside.contains(&access);
+            let is_read = has(Access::Read) || has(Access::Reduce);
+            if has(Access::Atomic) || has(Access::Escape) {
+                continue;
+            }
+            if has(Access::Write) && is_read && scalar.is_read_first(parallel) {
+                let name = scalar.data.name.as_ref().map_or("a scalar".into(), |name| format!("'{name}'"));
+                return Some(format!("{name} carries a value from one iteration to the next; add a 'reduction' or 'private' clause"));
+            }
+            // A procedure may use its argument as scratch space.
+            let is_lent = has(Access::Call) && scalar.is_implicit && !has(Access::Reduce);
+            if has(Access::Write) && (is_read || has(Access::Call)) || is_lent {
+                private.push(scalar);
+            }
+        }
+        private.into_iter().for_each(|scalar| scalar.private_in.push(parallel));
+        None
+    }
+
+    /// Adds the clauses that [`SharedScalars::examine`] found to be needed.
+    pub fn privatise(self, emitter: &mut Emitter<'e>) -> Result {
+        for scalar in self.0.iter().filter(|scalar| !scalar.private_in.is_empty()) {
+            let is_covered = |&(op, _): &(Op<'e>, Access)| scalar.private_in.iter().any(|found| op.is_inside(found.0));
+            let is_scratch = scalar.is_temporary
+                && scalar.accesses.iter().all(is_covered)
+                && !scalar.private_in.iter().any(|&found| scalar.is_read_first(found));
+            let last_value = (!is_scratch).then(|| last_value_recipe(emitter, scalar.storage)).transpose()?;
+
+            for &found in &scalar.private_in {
+                let b = Builder::before(found.0);
+                let clause = match &last_value {
+                    None => {
+                        let clause = scalar.data.build(&b, "acc.private");
+                        emitter.give_recipe(clause, RecipeKind::Private)?;
+                        found.directive().push(Group::Private, clause.result());
+                        clause
+                    }
+                    Some(recipe) => {
+                        let clause = scalar.data.build(&b, "acc.reduction");
+                        clause.0.set_attribute("recipe", b.symbol(recipe));
+                        found.directive().push(Group::Reduction, clause.result());
+                        scalar.record_writes(found, clause);
+                        clause
+                    }
+                };
+                scalar.data.variable.replace_uses_where(clause.result(), |user| user.is_inside(found.0));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'e> Scalar<'e> {
+    fn is_read_first(&self, found: Loop<'e>) -> bool {
+        memory::is_read_before_written(found.0, self.data.variable, self.storage)
+    }
+
+    fn record_writes(&self, found: Loop<'e>, private: Clause<'e>) {
+        for &(op, _) in self.accesses.iter().filter(|(op, access)| access.may_write() && op.is_inside(found.0)) {
+            let b = Builder::before(op);
+            b.store(b.bool(true), written_flag(&b, self.storage, private.result()));
+        }
+    }
+}
+
+fn with_flag<'e>(b: &Builder<'e>, ty: Type<'e>) -> Type<'e> {
+    b.structure(&[ty, b.int(1)])
+}
+
+fn written_flag<'e>(b: &Builder<'e>, ty: Type<'e>, private: Value<'e>) -> Value<'e> {
+    b.field(with_flag(b, ty), private, &[1])
+}
+
+/// A reduction whose result is the last value written. Gangs combine in order, so that is the value
+/// that the loop would leave if it ran in order.
+fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<String> {
+    let (name, recipe) = emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
+    let ptr = recipe.editor().ptr();
+
+    let init = recipe.regions()[0].append_block(&[ptr]);
+    let b = Builder::at_end(init);
+    let private = b.alloca(with_flag(&b, ty));
+    b.store(b.load(ty, init.arguments()[0]), private);
+    b.store(b.bool(false), written_flag(&b, ty, private));
+    b.op("acc.yield").operands(&[private]).build();
+
+    let combiner = recipe.regions()[1].append_block(&[ptr, ptr]);
+    let [original, private] = [0, 1].map(|index| combiner.arguments()[index]);
+    let b = Builder::at_end(combiner);
+    let mut is_new = b.load(b.int(1), written_flag(&b, ty, private));
+    // A scalar that was only lent to a procedure may be a constant, which must not be written.
+    let parts = ty.fields();
+    let bits = parts.iter().map(|part| part.bit_width()).sum::<Option<u32>>().filter(|&bits| bits > 0);
+    if let Some(bits) = ty.bit_width().or(bits) {
+        let [old, new] = [original, private].map(|address| {
+            let load = b.op("llvm.load").operands(&[address]).parsed("alignment", "1 : i64");
+            load.value(b.int(bits))
+        });
+        is_new = b.binary("llvm.and", is_new, b.compare(old, Compare::NotEqual, new));
+    }
+    b.guard(Some(is_new), |b| {
+        b.store(b.load(ty, private), original);
+        Ok(())
+    })?;
+    b.op("acc.yield").operands(&[original]).build();
+    Ok(name)
+}

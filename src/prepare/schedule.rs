@@ -1,0 +1,153 @@
+//! Decides which loops run in parallel, and at which levels.
+//!
+//! The outermost parallel loop goes to the gangs and the innermost to the vector lanes, unless the
+//! user said otherwise. That suits a CPU's threads and SIMD as it does a GPU's blocks and threads.
+
+use super::scalars::SharedScalars;
+use crate::acc::{self, Clause, DeviceType, Directive, Group, Independence, Loop, Schedule};
+use crate::emit::Emitter;
+use crate::ir::Op;
+use crate::{Config, Error, Result, memory};
+use std::collections::HashMap;
+
+/// Schedules every loop of `construct` for the device `target`.
+pub(super) fn decide<'e>(
+    construct: Directive<'e>,
+    region: Directive<'e>,
+    target: DeviceType,
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    let mut nest = Nest::requested(Loop::all_in(construct.0), target)?;
+    let mut scalars = SharedScalars::of(construct, region)?;
+    nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
+    scalars.privatise(emitter)?;
+
+    // A construct that is one loop has no code that the gangs would repeat.
+    let may_add_gangs = construct.0.is("acc.kernels")
+        || construct.0.has("combined") && construct.launch_size(Group::NumGangs, target).is_empty();
+    for outermost in Loop::outermost_in(construct.0) {
+        let gangs = if may_add_gangs { Gangs::Always } else { Gangs::IfUnspecified };
+        nest.assign_levels(outermost, Some(construct.0), gangs, true)?;
+    }
+    Ok(())
+}
+
+/// Schedules a loop that is outside any compute construct. Its caller's gang runs all of it.
+pub(super) fn decide_orphan(orphan: Loop<'_>, config: &Config) -> Result {
+    let loops = [vec![orphan], Loop::all_in(orphan.0)].concat();
+    let mut nest = Nest::requested(loops.clone(), config.device_type.unwrap_or(DeviceType::Star))?;
+    for found in loops {
+        let schedule = nest.0.get_mut(&found.0).expect("every loop has a schedule");
+        if schedule.gang.is_some() {
+            return Err(Error::unsupported(found.0, "a 'gang' loop outside a compute construct"));
+        }
+        if !schedule.is_parallel() || found.rank() == 0 {
+            *schedule = schedule.in_order();
+        }
+    }
+    nest.assign_levels(orphan, None, Gangs::Never, true)
+}
+
+/// Whether a loop may be given to the gangs without the user having said so.
+#[derive(Clone, Copy, PartialEq)]
+enum Gangs {
+    Never,
+    IfUnspecified,
+    Always,
+}
+
+/// The schedule of each loop, so far.
+struct Nest<'e>(HashMap<Op<'e>, Schedule>);
+
+impl<'e> Nest<'e> {
+    fn requested(loops: Vec<Loop<'e>>, target: DeviceType) -> Result<Self> {
+        let entry = |found: Loop<'e>| Ok((found.0, found.requested(target)?));
+        loops.into_iter().map(entry).collect::<Result<_>>().map(Self)
+    }
+
+    /// Makes every loop in `parent` independent or `seq`, and warns if that disappoints the user.
+    fn keep_order_where_needed(
+        &mut self,
+        parent: Op<'e>,
+        construct: Directive<'e>,
+        scalars: &mut SharedScalars<'e>,
+        in_parallel_loop: bool,
+    ) {
+        let in_kernels = construct.0.is("acc.kernels");
+        for found in Loop::outermost_in(parent) {
+            let asked = self.0[&found.0];
+            let is_top = parent == construct.0;
+            let obstacle = match asked.independence {
+                Independence::Seq => None,
+                _ if construct.0.is("acc.serial") => None,
+                Independence::Auto => {
+                    let expected = asked.has_level() || found.0.has("combined") || in_kernels && is_top;
+                    expected.then(|| "its iterations are not proved independent; add 'independent' if they are".into())
+                }
+                _ if found.rank() == 0 => Some("it has no bounds that are known before it starts".into()),
+                // The scalars were examined for the parallel loop around this one.
+                _ if in_parallel_loop => None,
+                _ => scalars.examine(found),
+            };
+            let stays_parallel = asked.is_parallel() && obstacle.is_none() && !construct.0.is("acc.serial");
+            if let Some(reason) = obstacle {
+                found.0.warn(&format!("this loop runs in order, because {reason}"));
+                if asked.gang.is_some() || !asked.has_level() && !in_parallel_loop {
+                    self.confine_to_first_gang(found);
+                }
+            }
+            if !stays_parallel {
+                self.0.insert(found.0, asked.in_order());
+            }
+            self.keep_order_where_needed(found.0, construct, scalars, in_parallel_loop || stays_parallel);
+        }
+    }
+
+    /// The gangs were to share this loop, so they must not each repeat it. If they share a loop
+    /// inside it, they all have to get there.
+    fn confine_to_first_gang(&self, found: Loop<'e>) {
+        if !self.holds(found, |inner| inner.gang.is_some()) {
+            found.0.set_attribute(acc::FIRST_GANG_ONLY, found.0.editor().unit());
+        }
+    }
+
+    fn holds(&self, outer: Loop<'e>, wanted: impl Fn(Schedule) -> bool) -> bool {
+        Loop::all_in(outer.0).iter().any(|inner| wanted(self.0[&inner.0]))
+    }
+
+    fn assign_levels(&self, found: Loop<'e>, construct: Option<Op<'e>>, gangs: Gangs, lanes_are_free: bool) -> Result {
+        let mut schedule = self.0[&found.0];
+        if schedule.is_parallel() {
+            let wants_gangs = gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
+            if let Some(construct) = construct.filter(|_| wants_gangs && schedule.gang.is_none())
+                && !self.holds(found, |inner| inner.gang.is_some())
+                && !reduces_for_one_gang(found, construct)?
+            {
+                schedule.gang = Some(0);
+            }
+            schedule.vector |= lanes_are_free && !self.holds(found, Schedule::is_parallel);
+        }
+        found.set_schedule(schedule);
+
+        let gangs = match gangs {
+            _ if schedule.has_level() || found.0.has(acc::FIRST_GANG_ONLY) => Gangs::Never,
+            Gangs::Always => Gangs::IfUnspecified,
+            other => other,
+        };
+        let lanes_are_free = lanes_are_free && !schedule.vector;
+        Loop::outermost_in(found.0).into_iter().try_for_each(|inner| self.assign_levels(inner, construct, gangs, lanes_are_free))
+    }
+}
+
+/// Whether the loop reduces into a gang's own variable, which then needs every iteration.
+fn reduces_for_one_gang<'e>(found: Loop<'e>, construct: Op<'e>) -> Result<bool> {
+    // In `kernels`, a variable is shared by the time its loop is a kernel of its own.
+    let is_own = |clause: &Clause<'e>| {
+        let mut variable = clause.variable();
+        while let Some(outer) = Clause::defining(variable).filter(|outer| outer.0.is("acc.reduction")) {
+            variable = outer.variable();
+        }
+        !construct.is("acc.kernels") && memory::is_private(variable, construct)
+    };
+    Ok(found.directive().clauses(Group::Reduction)?.iter().any(is_own))
+}
