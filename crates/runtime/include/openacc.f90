@@ -256,37 +256,37 @@ module openacc
   interface
     subroutine acc_attach(ptr_addr) bind(C, name="__acclower_fortran_attach")
       import
-      real(c_float), allocatable, dimension(..) :: ptr_addr
+      real(c_float), allocatable, intent(in), dimension(..) :: ptr_addr
       !dir$ ignore_tkr(tkcp) ptr_addr
     end subroutine
     subroutine acc_attach_async(ptr_addr, async_arg) &
         bind(C, name="__acclower_fortran_attach_async")
       import
-      real(c_float), allocatable, dimension(..) :: ptr_addr
+      real(c_float), allocatable, intent(in), dimension(..) :: ptr_addr
       integer(acc_handle_kind), value :: async_arg
       !dir$ ignore_tkr(tkcp) ptr_addr
     end subroutine
     subroutine acc_detach(ptr_addr) bind(C, name="__acclower_fortran_detach")
       import
-      real(c_float), allocatable, dimension(..) :: ptr_addr
+      real(c_float), allocatable, intent(in), dimension(..) :: ptr_addr
       !dir$ ignore_tkr(tkcp) ptr_addr
     end subroutine
     subroutine acc_detach_async(ptr_addr, async_arg) &
         bind(C, name="__acclower_fortran_detach_async")
       import
-      real(c_float), allocatable, dimension(..) :: ptr_addr
+      real(c_float), allocatable, intent(in), dimension(..) :: ptr_addr
       integer(acc_handle_kind), value :: async_arg
       !dir$ ignore_tkr(tkcp) ptr_addr
     end subroutine
     subroutine acc_detach_finalize(ptr_addr) bind(C, name="__acclower_fortran_detach_finalize")
       import
-      real(c_float), allocatable, dimension(..) :: ptr_addr
+      real(c_float), allocatable, intent(in), dimension(..) :: ptr_addr
       !dir$ ignore_tkr(tkcp) ptr_addr
     end subroutine
     subroutine acc_detach_finalize_async(ptr_addr, async_arg) &
         bind(C, name="__acclower_fortran_detach_finalize_async")
       import
-      real(c_float), allocatable, dimension(..) :: ptr_addr
+      real(c_float), allocatable, intent(in), dimension(..) :: ptr_addr
       integer(acc_handle_kind), value :: async_arg
       !dir$ ignore_tkr(tkcp) ptr_addr
     end subroutine
