@@ -69,7 +69,7 @@ routines! {
 
     /// The type of the calling thread's device.
     fn acc_get_device_type() -> c_int {
-        Ok(selection::current()?.kind() as c_int)
+        Ok(cpu::executing_on().unwrap_or(selection::current()?.kind()) as c_int)
     }
 
     /// Chooses the calling thread's device by number and type.
