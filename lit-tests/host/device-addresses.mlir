@@ -91,8 +91,12 @@ func.func @main() -> i32 {
   }
   acc.delete accPtr(%unmapped : !llvm.ptr) {name = "b", dataClause = #acc<data_clause acc_copyin>}
 
-  // deviceptr maps nothing: the address is a device's already.
+  // A deviceptr is a device's address already. Its slot points at a temporary that holds it.
+  // CHECK-NEXT: data_begin {{.*}} flags=0 type=0 async=-1 slots=1
+  // CHECK-NEXT: slot 'a' base=null pointer=unknown size=8 map=0x400
   // CHECK-NEXT: show address=A+0
+  // CHECK-NEXT: data_end {{.*}} flags=0 type=0 async=-1 slots=1
+  // CHECK-NEXT: slot 'a' base=null pointer=unknown size=8 map=0x400
   %given = acc.deviceptr varPtr(%a : !llvm.ptr) varType(f32) -> !llvm.ptr {name = "a"}
   acc.data dataOperands(%given : !llvm.ptr) {
     func.call @show(%given) : (!llvm.ptr) -> ()

@@ -28,11 +28,12 @@ func.func @directives(%a: !llvm.ptr, %type: i32) {
     dataOperands(%to : !llvm.ptr)
 
   %in = acc.present varPtr(%a : !llvm.ptr) varType(f32) -> !llvm.ptr
-  acc.data async([#acc.device_type<multicore>], %q4 : i32 [#acc.device_type<nvidia>])
+  // MLIR's parser drops a bare async from a mixed list, so it is written as an attribute.
+  acc.data async(%q4 : i32 [#acc.device_type<nvidia>])
       wait([#acc.device_type<host>], {%q2 : i32} [#acc.device_type<radeon>])
       dataOperands(%in : !llvm.ptr) {
     acc.terminator
-  }
+  } attributes {asyncOnly = [#acc.device_type<multicore>]}
   return
 }
 

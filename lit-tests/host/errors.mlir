@@ -4,7 +4,7 @@
 // RUN: test ! -e %t/out
 // RUN: %fails acc-opt --acc-to-llvm %t/variable.mlir | FileCheck %s --check-prefix=VARIABLE
 // RUN: %fails acc-opt --acc-to-llvm %t/unsized.mlir | FileCheck %s --check-prefix=UNSIZED
-// RUN: %fails acc-opt --acc-to-llvm %t/unsupported.mlir | FileCheck %s --check-prefix=UNSUPPORTED
+// RUN: %fails acc-opt --acc-to-llvm %t/unsupported.mlir | FileCheck %s --check-prefix=UNLOWERED
 
 //--- signature.mlir
 // SIGNATURE: signature.mlir:{{[0-9]+:[0-9]+}}: error: {{.*}}__tgt_acc_wait
@@ -32,7 +32,7 @@ func.func @unsized(%a: !llvm.ptr) {
 
 //--- unsupported.mlir
 func.func @unsupported() {
-  // UNSUPPORTED: unsupported.mlir:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}acc.kernel_environment
+  // UNLOWERED: unsupported.mlir:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}acc.kernel_environment
   acc.kernel_environment {
     %zero = arith.constant 0 : i32
   }

@@ -10,7 +10,6 @@ use acclower::melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
 unsafe extern "C" {
-    safe fn acclowerRegisterUpstreamPasses();
     fn acclowerOptMain(argc: c_int, argv: *mut *mut c_char) -> bool;
     fn acclowerParseModule(
         context: MlirContext,
@@ -19,12 +18,6 @@ unsafe extern "C" {
     ) -> MlirModule;
     fn acclowerIsUnknownCpu(triple: MlirStringRef, cpu: MlirStringRef) -> bool;
     fn acclowerExitOnFatalError(prefix: *const c_char);
-}
-
-/// Registers MLIR's passes and ours.
-pub fn register_all_passes() {
-    acclowerRegisterUpstreamPasses();
-    acclower::register_passes();
 }
 
 /// Runs `mlir-opt` on this process's arguments, and says whether it succeeded.

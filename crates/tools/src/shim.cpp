@@ -4,7 +4,6 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
-#include "mlir/InitAllPasses.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -22,8 +21,6 @@ static DialectRegistry allDialects() {
 }
 
 extern "C" {
-
-void acclowerRegisterUpstreamPasses() { registerAllPasses(); }
 
 bool acclowerOptMain(int argc, char **argv) {
   DialectRegistry registry = allDialects();

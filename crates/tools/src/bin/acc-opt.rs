@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    acclower_tools::register_all_passes();
+    acclower::register_passes();
     if acclower_tools::run_mlir_opt() {
         ExitCode::SUCCESS
     } else {

@@ -6,9 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use acclower::Config;
 use acclower::llvm::{self, Format, OptLevel};
-use acclower::melior::pass::PassManager;
-use acclower::melior::{Context, utility};
+use acclower::melior::Context;
 use clap::{Parser, ValueEnum};
 
 /// Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
@@ -145,17 +145,10 @@ fn is_llvm_ir(path: &Path, bytes: &[u8]) -> bool {
 }
 
 fn lower_mlir(bytes: &[u8], name: &str) -> Result<llvm::Module, Failure> {
-    acclower_tools::register_all_passes();
     let context = Context::new();
     let mut module = acclower_tools::parse_mlir(&context, bytes, name).ok_or(Failure::Reported)?;
-    // The pipeline leaves lowered input as it is.
-    let passes = PassManager::new(&context);
-    utility::parse_pass_pipeline(
-        passes.as_operation_pass_manager(),
-        "builtin.module(acc-to-llvm)",
-    )
-    .expect("the pipeline is registered");
-    passes.run(&mut module).map_err(|_| Failure::Reported)?;
+    // Input that is lowered already stays as it is.
+    acclower::lower(&context, &mut module, &Config::default()).map_err(|_| Failure::Reported)?;
     llvm::Module::from_mlir(&mut module).map_err(|error| explain(error, name))
 }
 
