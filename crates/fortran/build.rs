@@ -1,0 +1,10 @@
+//! Compiles the C++ that reaches flang's pipelines and types, and links flang's libraries.
+
+fn main() {
+    let llvm = acclower_build::Llvm::find();
+    llvm.compile("acclower_flang_shim", &["src/fir/pipelines.cpp", "src/fir/types.cpp"]);
+    const LIBRARIES: [&str; 7] =
+        ["libflangPasses", "libFIR", "libHLFIR", "libCUF", "libMIF", "libFlangOpenMP", "libFortran"];
+    llvm.link_group("acclower_flang", |file| LIBRARIES.iter().any(|prefix| file.starts_with(prefix)));
+    llvm.add_rpath();
+}

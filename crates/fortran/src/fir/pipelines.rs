@@ -1,0 +1,97 @@
+//! Runs flang's pipelines in this process, through `pipelines.cpp`.
+
+#![allow(unsafe_code)]
+
+use melior::Context;
+use melior::dialect::DialectRegistry;
+use melior::ir::Module;
+use melior::pass::PassManager;
+use mlir_sys::{MlirContext, MlirPassManager, MlirStringRef};
+use std::ffi::OsStr;
+use std::marker::PhantomData;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+unsafe extern "C" {
+    fn acclowerLoadFlang(context: MlirContext);
+    fn acclowerAddHlfirToFir(manager: MlirPassManager, settings: *const Settings<'_>);
+    fn acclowerAddFirToLlvm(manager: MlirPassManager, settings: *const Settings<'_>);
+}
+
+/// A string as C++ reads it.
+#[repr(transparent)]
+pub struct Text<'a>(MlirStringRef, PhantomData<&'a OsStr>);
+
+impl<'a> From<&'a OsStr> for Text<'a> {
+    fn from(text: &'a OsStr) -> Self {
+        let (data, length) = (text.as_bytes().as_ptr().cast(), text.len());
+        Self(MlirStringRef { data, length }, PhantomData)
+    }
+}
+
+/// The flags that flang's own driver gives its pipelines. `pipelines.cpp` has the same layout, and
+/// lists the meanings of the numbers.
+#[repr(C)]
+pub struct Settings<'a> {
+    pub optimisation: i32,
+    pub debug_info: i32,
+    pub dwarf_version: i32,
+    pub frame_pointer: i32,
+    pub complex_range: i32,
+    pub stack_arrays: bool,
+    pub underscoring: bool,
+    pub version_loops: bool,
+    pub wrap_integers: bool,
+    pub instrument: bool,
+    pub openmp: bool,
+    pub no_infinities: bool,
+    pub no_nans: bool,
+    pub approximate_functions: bool,
+    pub no_signed_zeros: bool,
+    pub unsafe_math: bool,
+    pub source: Text<'a>,
+    pub reciprocals: Text<'a>,
+    pub vector_width: Text<'a>,
+    pub split_dwarf_file: Text<'a>,
+}
+
+/// A context that knows flang's dialects beside MLIR's.
+pub struct Flang(pub Context);
+
+impl Flang {
+    pub fn new() -> Self {
+        let registry = DialectRegistry::new();
+        melior::utility::register_all_dialects(&registry);
+        let context = Context::new_with_registry(&registry, false);
+        // SAFETY: the context is valid.
+        unsafe { acclowerLoadFlang(context.to_raw()) };
+        Self(context)
+    }
+
+    /// Reads a module. If it cannot, the context's handler has been told why.
+    pub fn read(&self, path: &Path) -> Option<Module<'_>> {
+        let path = Text::from(path.as_os_str());
+        // SAFETY: the path outlives the call, and the module is ours.
+        unsafe { Module::from_option_raw(mlir_sys::mlirModuleCreateParseFromFile(self.0.to_raw(), path.0)) }
+    }
+
+    pub fn hlfir_to_fir(&self, module: &mut Module<'_>, settings: &Settings<'_>) -> Result<(), melior::Error> {
+        self.run(acclowerAddHlfirToFir, module, settings)
+    }
+
+    pub fn fir_to_llvm(&self, module: &mut Module<'_>, settings: &Settings<'_>) -> Result<(), melior::Error> {
+        self.run(acclowerAddFirToLlvm, module, settings)
+    }
+
+    fn run(
+        &self,
+        add_passes: unsafe extern "C" fn(MlirPassManager, *const Settings<'_>),
+        module: &mut Module<'_>,
+        settings: &Settings<'_>,
+    ) -> Result<(), melior::Error> {
+        let manager = PassManager::new(&self.0);
+        // SAFETY: the passes copy what they need of the settings.
+        unsafe { add_passes(manager.to_raw(), settings) };
+        manager.run(module)
+    }
+}

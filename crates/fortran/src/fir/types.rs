@@ -1,0 +1,112 @@
+//! Reads FIR's types through `types.cpp`.
+//!
+//! SAFETY, for the whole file: types live as long as their context, and each function of the shim
+//! checks the kind of its argument, except where this file does.
+
+#![allow(unsafe_code)]
+
+use acclower::ir::{Op, Type};
+use melior::StringRef;
+use melior::ir::TypeLike;
+use mlir_sys::{MlirOperation, MlirStringRef, MlirType};
+
+unsafe extern "C" {
+    fn acclowerPointee(ty: MlirType) -> MlirType;
+    fn acclowerDescribed(ty: MlirType) -> MlirType;
+    fn acclowerElement(ty: MlirType) -> MlirType;
+    fn acclowerRank(ty: MlirType) -> i32;
+    fn acclowerExtent(array: MlirType, dimension: i32) -> i64;
+    fn acclowerCharacterKind(ty: MlirType) -> i32;
+    fn acclowerComponent(ty: MlirType, name: MlirStringRef) -> MlirType;
+    fn acclowerHasTrait(ty: MlirType, which: i32) -> bool;
+    fn acclowerReferenceTo(ty: MlirType) -> MlirType;
+    fn acclowerBoxOf(ty: MlirType) -> MlirType;
+    fn acclowerStoredAs(module: MlirOperation, ty: MlirType) -> MlirType;
+}
+
+/// What a type may be.
+#[derive(Clone, Copy)]
+pub enum Trait {
+    Record,
+    Polymorphic,
+    /// The descriptor of an allocatable, or a reference to one.
+    Allocatable,
+    /// The descriptor of a pointer, or a reference to one.
+    Pointer,
+    /// Its extents or length are not constant.
+    DynamicSize,
+    AllocatableComponents,
+}
+
+fn optional<'e>(raw: MlirType) -> Option<Type<'e>> {
+    (!raw.ptr.is_null()).then(|| unsafe { Type::from_raw(raw) })
+}
+
+/// Reads a FIR type.
+pub trait FirType<'e>: Sized {
+    /// What a reference points at.
+    fn pointee(self) -> Option<Type<'e>>;
+    /// The array or scalar that a descriptor describes.
+    fn described(self) -> Option<Type<'e>>;
+    /// An array's element, or a scalar itself.
+    fn element(self) -> Type<'e>;
+    /// The extents that are constant, innermost first; nothing if the rank is assumed.
+    fn extents(self) -> Option<Vec<Option<i64>>>;
+    /// The bytes of one character of a string.
+    fn character_kind(self) -> Option<i64>;
+    /// The type of a record's component.
+    fn component(self, name: &str) -> Option<Type<'e>>;
+    fn has(self, which: Trait) -> bool;
+    fn reference(self) -> Type<'e>;
+    fn boxed(self) -> Type<'e>;
+}
+
+impl<'e> FirType<'e> for Type<'e> {
+    fn pointee(self) -> Option<Type<'e>> {
+        optional(unsafe { acclowerPointee(self.to_raw()) })
+    }
+
+    fn described(self) -> Option<Type<'e>> {
+        optional(unsafe { acclowerDescribed(self.to_raw()) })
+    }
+
+    fn element(self) -> Type<'e> {
+        unsafe { Type::from_raw(acclowerElement(self.to_raw())) }
+    }
+
+    fn extents(self) -> Option<Vec<Option<i64>>> {
+        let rank = unsafe { acclowerRank(self.to_raw()) };
+        let extent = |dimension| Some(unsafe { acclowerExtent(self.to_raw(), dimension) }).filter(|&extent| extent >= 0);
+        (rank >= 0).then(|| (0..rank).map(extent).collect())
+    }
+
+    fn character_kind(self) -> Option<i64> {
+        Some(unsafe { acclowerCharacterKind(self.to_raw()) }.into()).filter(|&kind| kind > 0)
+    }
+
+    fn component(self, name: &str) -> Option<Type<'e>> {
+        optional(unsafe { acclowerComponent(self.to_raw(), StringRef::new(name).to_raw()) })
+    }
+
+    fn has(self, which: Trait) -> bool {
+        unsafe { acclowerHasTrait(self.to_raw(), which as i32) }
+    }
+
+    fn reference(self) -> Type<'e> {
+        unsafe { Type::from_raw(acclowerReferenceTo(self.to_raw())) }
+    }
+
+    fn boxed(self) -> Type<'e> {
+        unsafe { Type::from_raw(acclowerBoxOf(self.to_raw())) }
+    }
+}
+
+/// The LLVM type in which a `ty` is stored in the module that holds `op`; for a box, its
+/// descriptor. A record with a procedure pointer has none until flang has rewritten it.
+pub fn stored_as<'e>(op: Op<'e>, ty: Type<'e>) -> Option<Type<'e>> {
+    let module = op.ancestors().last().filter(|root| root.is("builtin.module"))?;
+    if ty.element().has(Trait::Record) && ty.to_string().contains("!fir.boxproc") {
+        return None;
+    }
+    optional(unsafe { acclowerStoredAs(module.to_raw(), ty.to_raw()) })
+}

@@ -1,0 +1,110 @@
+//! Data clauses and `use_device`.
+
+use crate::fir::Declare;
+use crate::storage::Storage;
+use acclower::Result;
+use acclower::acc::{Clause, Directive, Group, NewClause};
+use acclower::ir::{Builder, Op, Value};
+use std::collections::HashMap;
+
+/// A data clause that is in the core form now, with what it named before.
+#[derive(Clone)]
+pub(super) struct Raised<'e> {
+    pub clause: Clause<'e>,
+    pub variable: Value<'e>,
+    pub storage: Storage<'e>,
+}
+
+impl<'e> Raised<'e> {
+    /// Whether it names `declare`, or the common block that holds it.
+    pub fn covers(&self, declare: Declare<'e>) -> bool {
+        let block = self.variable.defined_by("fir.address_of").and_then(|address| address.text("symbol"));
+        self.names(declare) || block.is_some() && block == declare.block_symbol()
+    }
+
+    pub fn names(&self, declare: Declare<'e>) -> bool {
+        Declare::of(self.variable) == Some(declare)
+    }
+}
+
+/// The data clauses of one function's directives, as far as they have been raised.
+#[derive(Default)]
+pub(super) struct DataClauses<'e>(HashMap<Op<'e>, Vec<Raised<'e>>>);
+
+/// The plainest value that stands for a variable: without a descriptor if it came without one.
+pub(super) fn plainest(variable: Value<'_>) -> Value<'_> {
+    Declare::of(variable).map_or(variable, Declare::raw)
+}
+
+impl<'e> DataClauses<'e> {
+    /// Rewrites the data clauses of `directive`.
+    pub fn raise(&mut self, directive: Directive<'e>) -> Result {
+        let mut raised = Vec::new();
+        for clause in directive.clauses(Group::Data)? {
+            // All of a directive's sections are evaluated before any clause takes effect.
+            let b = Builder::before(clause.0);
+            let variable = clause.variable();
+            let storage = Storage::of(&b, plainest(variable), clause.0)?;
+            let mut data = storage.covered(&b, &clause.bounds());
+            if clause.0.is("acc.use_device") {
+                data = self.visible_section(directive.0, variable).unwrap_or(data);
+                data.name = None;
+                use_device(directive.0, clause)?;
+            }
+            let exits = clause.exits(directive.0);
+            data.apply_to(clause);
+            exits.into_iter().for_each(|exit| follow_entry(exit, clause));
+            raised.push(Raised { clause, variable, storage });
+        }
+        if !raised.is_empty() {
+            self.0.insert(directive.0, raised);
+        }
+        Ok(())
+    }
+
+    /// The clauses of `directive`.
+    pub fn of(&self, directive: Op<'e>) -> &[Raised<'e>] {
+        self.0.get(&directive).map_or(&[], Vec::as_slice)
+    }
+
+    /// The innermost clause of a `data` construct around `op` that covers `declare`.
+    pub fn visible(&self, op: Op<'e>, declare: Declare<'e>) -> Option<&Raised<'e>> {
+        let constructs = op.ancestors().filter(|outer| outer.is("acc.data"));
+        constructs.flat_map(|outer| self.of(outer)).find(|raised| raised.covers(declare))
+    }
+
+    /// What a `data` construct around `op` has mapped of `variable`, if that cannot have moved.
+    pub fn visible_section(&self, op: Op<'e>, variable: Value<'e>) -> Option<NewClause<'e>> {
+        let declare = Declare::of(variable)?;
+        let outer = self.visible(op, declare).filter(|outer| outer.names(declare))?;
+        outer.clause.pointer().is_none().then(|| outer.clause.to_new())
+    }
+}
+
+/// Gives an exit operation the variable and bounds of its entry.
+fn follow_entry<'e>(exit: Op<'e>, entry: Clause<'e>) {
+    let has_variable = matches!(exit.name(), "acc.copyout" | "acc.update_host");
+    if has_variable {
+        exit.set_operand(1, entry.variable());
+        exit.set_attribute("varType", exit.editor().type_attribute(entry.variable_type()));
+    }
+    exit.set_operand_group(if has_variable { 2 } else { 1 }, &entry.bounds());
+}
+
+/// Has the code of a `host_data` construct use a variable whose data is at the clause's result.
+fn use_device<'e>(construct: Op<'e>, clause: Clause<'e>) -> Result {
+    let variable = clause.variable();
+    let storage = Storage::of(&Builder::before(clause.0), variable, clause.0)?;
+    let mut uses = clause.result().uses();
+    uses.retain(|found| found.op.is_inside(construct));
+
+    let b = Builder::at_start(construct.body().entry_or_new());
+    clause.result().set_type(b.ptr());
+    let name = clause.name().unwrap_or_default();
+    let mut on_device = storage.relocated(&b, variable.ty(), clause.result(), &[], &name);
+    if Declare::of(variable).is_some_and(|declare| declare.is("optional")) {
+        on_device = storage.absent_alike(&b, on_device);
+    }
+    uses.into_iter().for_each(|found| found.op.set_operand(found.index, on_device));
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! Completes the core form after flang's code generation.
+
+use super::private::STAND_IN;
+use super::region::PREFIX;
+use crate::fir;
+use acclower::Result;
+use acclower::ir::{AttributeExt, Builder, Op, Symbols, Type};
+
+const CAST: &str = "builtin.unrealized_conversion_cast";
+
+/// Puts each construct's code back, and removes the last of FIR's types.
+pub fn finish(module: Op<'_>) -> Result {
+    let symbols = Symbols::new(module);
+    let ops = module.descendants_where(|op| !op.is("llvm.mlir.global"));
+    ops.iter().filter(|op| op.name().starts_with("acc.atomic.")).for_each(|&op| retype_atomic(op));
+
+    for call in ops.into_iter().filter(|op| op.is("llvm.call")) {
+        let callee = call.text("callee").unwrap_or_default();
+        if callee == STAND_IN {
+            let (local, private) = (call.operand(0), call.operand(1));
+            call.erase();
+            local.users().into_iter().filter(|&user| describes_variable(user)).for_each(Op::erase);
+            local.definition().inspect(|alloca| alloca.replace_with(&[private]));
+        } else if let Some(procedure) = symbols.get(&callee).filter(|_| callee.starts_with(PREFIX)) {
+            procedure.descendants().into_iter().filter(|&op| describes_variable(op)).for_each(Op::erase);
+            Builder::before(call).splice(procedure.body(), &call.operands())?;
+            call.erase();
+            procedure.erase();
+        }
+    }
+    symbols.get(STAND_IN).inspect(|declaration| declaration.erase());
+    Ok(())
+}
+
+/// Debug information for a variable belongs to the scope of the procedure that is going away.
+fn describes_variable(op: Op<'_>) -> bool {
+    op.name().starts_with("llvm.intr.dbg.")
+}
+
+/// flang leaves the operands and the region of an atomic operation behind casts to FIR's types.
+fn retype_atomic<'e>(op: Op<'e>) {
+    let lowered = |ty: Type<'e>| fir::stored_as(op, ty).unwrap_or(ty);
+    for holder in [op].into_iter().chain(op.children().into_iter().filter(|child| child.is("acc.yield"))) {
+        for (index, operand) in holder.operands().into_iter().enumerate() {
+            if let Some(cast) = operand.defined_by(CAST) {
+                holder.set_operand(index, cast.operand(0));
+                cast.erase_if_dead();
+            }
+        }
+    }
+    for parameter in op.regions().into_iter().filter_map(|region| region.entry()).flat_map(|block| block.arguments()) {
+        parameter.set_type(lowered(parameter.ty()));
+        parameter.users().into_iter().filter(|user| user.is(CAST)).for_each(|cast| cast.replace_with(&[parameter]));
+    }
+    if let Some(ty) = op.attribute("element_type").and_then(|ty| ty.held_type()) {
+        op.set_attribute("element_type", op.editor().type_attribute(lowered(ty)));
+    }
+}

@@ -1,0 +1,73 @@
+//! Raises flang's `acc` operations to the core form.
+//!
+//! Clauses are rewritten over `!llvm.ptr` while the types still say what they cover. The code of
+//! each compute construct becomes a procedure with its variables as dummy arguments. flang then
+//! optimises that as it does any other, with all that Fortran promises about aliasing, and can move
+//! nothing across the construct's edge. [`finish`] puts the code back.
+
+mod allocation;
+mod captures;
+mod data;
+mod finish;
+mod members;
+mod private;
+mod region;
+mod renaming;
+mod unstructured;
+mod usage;
+
+pub use finish::finish;
+
+use acclower::acc::{self, Clause, Directive, Group, Loop, Recipe};
+use acclower::emit::Emitter;
+use acclower::ir::{Builder, Op};
+use acclower::{Config, Result};
+use data::DataClauses;
+
+/// Prepares a module of HLFIR for flang's pipelines.
+pub fn raise(module: Op<'_>) -> Result {
+    let ops = module.descendants_where(|op| !op.is("fir.global"));
+    ops.into_iter().filter(|&op| acc::is_acc(op)).try_for_each(acclower::support::check_directive)?;
+
+    let mut emitter = Emitter::new(module, &Config::default());
+    let items = module.children();
+    for &function in items.iter().filter(|op| op.has("function_type")) {
+        raise_function(function, &mut emitter)?;
+    }
+    // flang's recipes have wrong identities and lose lower bounds, so the clauses have new ones.
+    items.into_iter().filter(|&op| Recipe::is_recipe(op) || op.is("acc.routine")).for_each(Op::erase);
+    Ok(())
+}
+
+fn raise_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+    // Its code is compiled for the CPU anyway, which is all that a routine needs.
+    function.remove_attribute("acc.routine_info");
+    let mut ops = function.descendants();
+    ops.retain(|&op| acc::is_acc(op));
+    if ops.is_empty() {
+        return Ok(());
+    }
+    for &op in &ops {
+        renaming::undo(op)?;
+    }
+    ops.retain(|op| !op.is_erased());
+    let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
+    loops.iter().copied().for_each(unstructured::recover_bounds);
+    private::raise_loop_clauses(&loops, emitter)?;
+
+    let mut data = DataClauses::default();
+    for op in ops.into_iter().filter(|&op| !op.is_erased() && Clause::of(op).is_none()) {
+        let directive = Directive(op);
+        if let Some(condition) = directive.operand(Group::If) {
+            // Canonicalisation mishandles a directive whose condition it can see is constant.
+            let opaque = Builder::before(op).op("llvm.freeze").operands(&[condition]).value(condition.ty());
+            directive.set_operands(Group::If, &[opaque]);
+        }
+        if acc::is_compute_construct(op) {
+            region::raise(directive, &mut data, emitter)?;
+        } else {
+            data.raise(directive)?;
+        }
+    }
+    Ok(())
+}

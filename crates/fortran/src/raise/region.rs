@@ -1,0 +1,116 @@
+//! Moves the code of a compute construct into a procedure, which the construct then calls.
+
+use super::captures::{self, Variable};
+use super::data::DataClauses;
+use super::{allocation, private};
+use crate::fir::Declare;
+use acclower::Result;
+use acclower::acc::Directive;
+use acclower::emit::Emitter;
+use acclower::ir::{Block, Builder, Op, Value, ValueMap};
+
+/// The names of these procedures start with this, which no Fortran name can.
+pub(super) const PREFIX: &str = "acclower.region";
+/// On such a procedure: it holds the code of a `kernels` construct.
+pub(super) const KERNELS: &str = "acclower.kernels";
+
+/// Raises a compute construct with all its clauses.
+pub(super) fn raise<'e>(construct: Directive<'e>, data: &mut DataClauses<'e>, emitter: &mut Emitter<'e>) -> Result {
+    data.raise(construct)?;
+    let mut private = Vec::new();
+    for clause in construct.privatising_clauses()? {
+        let reads_original = !clause.0.is("acc.private");
+        private.push((private::raise(construct, clause, emitter)?, reads_original));
+    }
+    let variables = captures::find(construct, data, &private)?;
+
+    let name = emitter.symbols.free_name(PREFIX);
+    let function = emitter.symbols.add(&name, |b| b.op("func.func").regions(1).build());
+    function.set_location(construct.0.location());
+    function.body().take_blocks(construct.0.body());
+    let call_site = Builder::at_end(construct.0.body().append_block(&[]));
+    let entry = function.body().entry_or_new();
+    let mut procedure = Procedure { entry, b: Builder::at_start(entry), arguments: Vec::new(), map: ValueMap::new() };
+
+    let scope = procedure.b.op("fir.dummy_scope").value(procedure.b.ty("!fir.dscope"));
+    let mut dummies = Vec::new();
+    for variable in &variables {
+        let argument = variable.on_device(&call_site, construct, data)?;
+        dummies.push((procedure.pass_variable(variable, argument, scope), variable));
+    }
+    function.captures().into_iter().for_each(|value| procedure.import(value));
+    function.remap_inside(&procedure.map);
+    for (dummy, variable) in dummies.into_iter().filter(|(dummy, _)| dummy.is("allocatable")) {
+        let first_address = || {
+            let b = Builder::after(dummy.0);
+            b.load(b.ptr(), crate::fir::retype_address(&b, dummy.raw(), b.ptr()))
+        };
+        allocation::guard(dummy, variable.is_private().then(first_address), emitter)?;
+    }
+
+    finish_function(function, &procedure.arguments, construct.0);
+    call_site.op("fir.call").operands(&procedure.arguments).attribute("callee", call_site.symbol(&name)).build();
+    call_site.op(if construct.0.is("acc.kernels") { "acc.terminator" } else { "acc.yield" }).build();
+    Ok(())
+}
+
+/// The procedure, while its dummy arguments are being found.
+struct Procedure<'e> {
+    entry: Block<'e>,
+    /// Inserts before the construct's code.
+    b: Builder<'e>,
+    arguments: Vec<Value<'e>>,
+    /// What stands for each value from outside.
+    map: ValueMap<'e>,
+}
+
+impl<'e> Procedure<'e> {
+    fn pass(&mut self, argument: Value<'e>) -> Value<'e> {
+        self.arguments.push(argument);
+        self.entry.add_argument(argument.ty())
+    }
+
+    fn pass_variable(&mut self, variable: &Variable<'_, 'e>, argument: Value<'e>, scope: Value<'e>) -> Declare<'e> {
+        variable.declare.parameters().into_iter().for_each(|value| self.import(value));
+        let memory = self.pass(argument);
+        let dummy = variable.declare.again(&self.b, memory, Some(scope), &mut self.map);
+        if variable.is_aliased && !dummy.is("pointer") {
+            dummy.add_attribute("target");
+        }
+        dummy
+    }
+
+    /// Repeats the operation that gives `value` if it is a constant or a scratch variable, and
+    /// otherwise passes the value.
+    fn import(&mut self, value: Value<'e>) {
+        if self.map.contains_key(&value) {
+            return;
+        }
+        match value.definition().filter(|&op| captures::is_repeated(op)) {
+            Some(op) => {
+                op.operands().into_iter().for_each(|operand| self.import(operand));
+                self.b.clone_op(op, &mut self.map);
+            }
+            None => {
+                let parameter = self.pass(value);
+                self.map.insert(value, parameter);
+            }
+        }
+    }
+}
+
+fn finish_function<'e>(function: Op<'e>, arguments: &[Value<'e>], construct: Op<'e>) {
+    let editor = function.editor();
+    let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+    let signature = melior::ir::r#type::FunctionType::new(editor.context(), &types, &[]);
+    function.set_attribute("function_type", editor.type_attribute(signature.into()));
+    function.set_attribute("llvm.linkage", editor.attribute("#llvm.linkage<internal>"));
+    if construct.is("acc.kernels") {
+        function.set_attribute(KERNELS, editor.unit());
+    }
+    let ends = function.body().blocks().into_iter().filter_map(Block::terminator);
+    for end in ends.filter(|&end| acclower::acc::is_acc(end)) {
+        Builder::before(end).op("func.return").build();
+        end.erase();
+    }
+}

@@ -1,0 +1,98 @@
+//! Gives back its bounds to a loop whose body has `cycle`, `exit`, `do while` or `select case`.
+//!
+//! flang spells such a loop out in blocks: the entry computes the trip count, a header tests it, and
+//! a latch counts down and advances the index.
+
+use crate::fir;
+use acclower::acc::{Group, Loop};
+use acclower::ir::{Block, Builder, Op, Value};
+
+/// The parts of a spelled-out loop.
+struct Spelled<'e> {
+    entry: Block<'e>,
+    header: Block<'e>,
+    latch: Block<'e>,
+    exit: Block<'e>,
+    first_block: Block<'e>,
+    index: Value<'e>,
+    /// The first index, the last, and the step.
+    limits: [Value<'e>; 3],
+    /// The variable that holds the iterations still to run.
+    counter: Value<'e>,
+}
+
+/// Makes the outermost loop in `found` a structured one, unless the body leaves it early.
+pub(super) fn recover_bounds(found: Loop<'_>) {
+    let Some(spelled) = Some(found.0).filter(|op| op.has("unstructured")).and_then(recognise) else {
+        return;
+    };
+    let Spelled { entry, header, latch, exit, first_block, index, limits, counter } = spelled;
+    let controls = |op: &Op<'_>| op.is("fir.store") && [index, counter].contains(&op.operand(1));
+
+    let outside = Builder::before(found.0);
+    for op in entry.ops() {
+        match controls(&op) || op.is_terminator() {
+            true => op.erase(),
+            false => outside.take(op),
+        }
+    }
+    let inside = Builder::at_end(entry);
+    fir::store(&inside, entry.add_argument(limits[0].ty()), index);
+    inside.op("cf.br").successors(&[first_block]).build();
+
+    // The last two such stores are the latch's own; the body's last statements come before them.
+    let mut stores = latch.ops();
+    stores.retain(controls);
+    stores.into_iter().rev().take(2).for_each(Op::erase);
+    latch.terminator().inspect(|branch| branch.erase());
+    Builder::at_end(latch).op("acc.yield").build();
+
+    let bin = outside.op("scf.execute_region").regions(1).build();
+    header.move_to(bin.body());
+    exit.move_to(bin.body());
+    bin.erase();
+
+    for (group, limit) in [Group::Lower, Group::Upper, Group::Step].into_iter().zip(limits) {
+        found.directive().set_operands(group, &[limit]);
+    }
+    found.0.set_attribute("inclusiveUpperbound", outside.attribute("array<i1: true>"));
+    found.0.remove_attribute("unstructured");
+}
+
+fn recognise(op: Op<'_>) -> Option<Spelled<'_>> {
+    let entry = op.body().entry()?;
+    let [.., set_count, set_index, branch] = entry.ops()[..] else {
+        return None;
+    };
+    let [header] = branch.successors()[..] else {
+        return None;
+    };
+    let [first_block, exit] = header.successors()[..] else {
+        return None;
+    };
+    let blocks = op.body().blocks();
+    let branching_to = |target| blocks.iter().copied().filter(move |block| block.successors().contains(&target));
+    let [latch] = branching_to(header).filter(|&block| block != entry).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let leaves = |block: &&Block<'_>| block.terminator().is_some_and(|last| last.is("acc.yield"));
+    let ends_only_at_exit = branching_to(exit).count() == 1 && exit.ops().len() == 1 && blocks.iter().filter(leaves).eq([&exit]);
+    if !ends_only_at_exit || !set_count.is("fir.store") || !set_index.is("fir.store") || latch.successors().len() != 1 {
+        return None;
+    }
+
+    // count = (last - first + step) / step
+    let quotient = set_count.operand(0).defined_by("arith.divsi")?;
+    let difference = quotient.operand(0).defined_by("arith.addi")?.operand(0).defined_by("arith.subi")?;
+    let limits = [difference.operand(1), difference.operand(0), quotient.operand(1)];
+    (limits[0] == set_index.operand(0)).then(|| Spelled {
+        entry,
+        header,
+        latch,
+        exit,
+        first_block,
+        index: set_index.operand(1),
+        limits,
+        counter: set_count.operand(1),
+    })
+}
