@@ -23,7 +23,11 @@ impl Config {
                     let unknown = || format!("unknown device type '{name}'; expected {expected}");
                     config.device_type = Some(DeviceType::named(name).ok_or_else(unknown)?);
                 }
-                _ => return Err(format!("unknown option '{option}'; expected device-type=TYPE")),
+                _ => {
+                    return Err(format!(
+                        "unknown option '{option}'; expected device-type=TYPE"
+                    ));
+                }
             }
         }
         Ok(config)

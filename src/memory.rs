@@ -15,7 +15,9 @@ pub fn base_of(mut pointer: Value<'_>) -> Value<'_> {
 /// Whether `pointer` leads into storage that belongs to one gang of `construct`.
 pub fn is_private<'e>(pointer: Value<'e>, construct: Op<'e>) -> bool {
     let base = base_of(pointer);
-    let is_local = base.defined_by("llvm.alloca").is_some_and(|op| op.is_inside(construct));
+    let is_local = base
+        .defined_by("llvm.alloca")
+        .is_some_and(|op| op.is_inside(construct));
     is_local || Clause::defining(base).is_some_and(Clause::is_privatising)
 }
 
@@ -43,8 +45,14 @@ impl Access {
     pub fn of(found: Use<'_>) -> Self {
         let is_atomic = found.op.flag("ordering");
         match (found.op.name(), found.index) {
-            ("llvm.load" | "llvm.atomicrmw" | "llvm.cmpxchg", 0) | ("llvm.store", 1) if is_atomic => Self::Atomic,
-            ("acc.atomic.read" | "acc.atomic.write" | "acc.atomic.update" | "llvm.cmpxchg", 0) => Self::Atomic,
+            ("llvm.load" | "llvm.atomicrmw" | "llvm.cmpxchg", 0) | ("llvm.store", 1)
+                if is_atomic =>
+            {
+                Self::Atomic
+            }
+            ("acc.atomic.read" | "acc.atomic.write" | "acc.atomic.update" | "llvm.cmpxchg", 0) => {
+                Self::Atomic
+            }
             ("llvm.load" | "acc.firstprivate", 0) => Self::Read,
             ("llvm.store" | "acc.atomic.read", 1) => Self::Write,
             ("llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", 0) => Self::Write,
@@ -86,13 +94,19 @@ pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) 
     let reads = |op: Op<'e>| {
         let mut operands = op.operands().into_iter().enumerate();
         operands.any(|(index, operand)| {
-            let ignores_value = || matches!(Access::of(Use { op, index }), Access::None | Access::Write);
+            let ignores_value =
+                || matches!(Access::of(Use { op, index }), Access::None | Access::Write);
             operand == pointer && !ignores_value()
         })
     };
-    let overwrites = |op: Op<'e>| op.is("llvm.store") && op.operand(1) == pointer && op.operand(0).ty() == ty;
+    let overwrites =
+        |op: Op<'e>| op.is("llvm.store") && op.operand(1) == pointer && op.operand(0).ty() == ty;
 
-    let mut pending: Vec<_> = op.regions().into_iter().filter_map(|region| region.entry()).collect();
+    let mut pending: Vec<_> = op
+        .regions()
+        .into_iter()
+        .filter_map(|region| region.entry())
+        .collect();
     let mut seen = HashSet::new();
     'blocks: while let Some(block) = pending.pop() {
         for op in block.ops() {
@@ -104,14 +118,22 @@ pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) 
             // A nested region may not run, so what it writes does not count afterwards.
             pending.extend(op.regions().into_iter().filter_map(|region| region.entry()));
         }
-        pending.extend(block.successors().into_iter().filter(|&next| seen.insert(next)));
+        pending.extend(
+            block
+                .successors()
+                .into_iter()
+                .filter(|&next| seen.insert(next)),
+        );
     }
     false
 }
 
 /// The element type and the constant count of an `llvm.alloca`.
 pub fn fixed_allocation(alloca: Op<'_>) -> Option<(Type<'_>, i64)> {
-    Some((alloca.attribute("elem_type")?.held_type()?, alloca.operand(0).constant()?))
+    Some((
+        alloca.attribute("elem_type")?.held_type()?,
+        alloca.operand(0).constant()?,
+    ))
 }
 
 /// Moves an `llvm.alloca` of fixed size to where `to` inserts.

@@ -16,13 +16,26 @@ struct Stage {
     run: for<'e> fn(Op<'e>, &Config) -> Result,
 }
 
-static PREPARE: Stage = Stage { name: PassName("acc-prepare"), run: prepare::run };
-static OUTLINE: Stage = Stage { name: PassName("acc-outline"), run: outline::run };
-static HOST: Stage = Stage { name: PassName("acc-lower-host"), run: host::lower };
-static KERNELS: Stage = Stage { name: PassName("acc-lower-kernels"), run: kernel::lower };
+static PREPARE: Stage = Stage {
+    name: PassName("acc-prepare"),
+    run: prepare::run,
+};
+static OUTLINE: Stage = Stage {
+    name: PassName("acc-outline"),
+    run: outline::run,
+};
+static HOST: Stage = Stage {
+    name: PassName("acc-lower-host"),
+    run: host::lower,
+};
+static KERNELS: Stage = Stage {
+    name: PassName("acc-lower-kernels"),
+    run: kernel::lower,
+};
 
 /// The analyses of `prepare` read the LLVM dialect, so everything but `acc` is converted first.
-const CONVERT_THE_REST: &str = "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts";
+const CONVERT_THE_REST: &str =
+    "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts";
 /// Guards within single-block regions are `scf`, and `index` operands are behind casts.
 const TIDY_UP: &str = "reconcile-unrealized-casts";
 
@@ -70,7 +83,10 @@ impl Stage {
         let config = config.clone();
         pass::add_pass(manager, &self.name, move |root| {
             let nested = root.descendants_where(|op| op.is("builtin.module"));
-            let mut modules = nested.into_iter().filter(|op| op.is("builtin.module")).chain([root]);
+            let mut modules = nested
+                .into_iter()
+                .filter(|op| op.is("builtin.module"))
+                .chain([root]);
             modules.try_for_each(|module| (self.run)(module, &config))
         });
     }
@@ -95,9 +111,14 @@ pub fn register_passes() {
 
 /// Lowers `module` to the LLVM dialect, as `acc-to-llvm` does. Its context must have MLIR's
 /// dialects and their extensions registered, and gets the diagnostics if it fails.
-pub fn lower(context: &melior::Context, module: &mut Module<'_>, config: &Config) -> std::result::Result<(), melior::Error> {
+pub fn lower(
+    context: &melior::Context,
+    module: &mut Module<'_>,
+    config: &Config,
+) -> std::result::Result<(), melior::Error> {
     register_passes();
     let manager = PassManager::new(context);
-    add_all_stages(manager.as_operation_pass_manager(), config).map_err(melior::Error::ParsePassPipeline)?;
+    add_all_stages(manager.as_operation_pass_manager(), config)
+        .map_err(melior::Error::ParsePassPipeline)?;
     manager.run(module)
 }

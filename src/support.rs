@@ -6,36 +6,60 @@ use crate::{Error, Result};
 
 /// Fails at the first `acc` operation or clause of `module` that would not be lowered.
 pub fn check(module: Op<'_>) -> Result {
-    acc::own_ops(module).into_iter().filter(|&op| acc::is_acc(op)).try_for_each(check_op)
+    acc::own_ops(module)
+        .into_iter()
+        .filter(|&op| acc::is_acc(op))
+        .try_for_each(check_op)
 }
 
 /// Fails if `op` is an operation or has a clause that is not lowered, whatever its types are.
 pub fn check_directive(op: Op<'_>) -> Result {
     let unsupported = |what: &str| Err(Error::unsupported(op, what));
-    let enclosing = || op.ancestors().find(|&outer| acc::is_compute_construct(outer));
+    let enclosing = || {
+        op.ancestors()
+            .find(|&outer| acc::is_compute_construct(outer))
+    };
     match op.name() {
-        "acc.declare" | "acc.declare_enter" | "acc.declare_exit" | "acc.declare_link"
-        | "acc.declare_device_resident" | "acc.global_ctor" | "acc.global_dtor" => {
-            unsupported(&format!("the 'declare' directive ('{}')", op.name()))
+        "acc.declare"
+        | "acc.declare_enter"
+        | "acc.declare_exit"
+        | "acc.declare_link"
+        | "acc.declare_device_resident"
+        | "acc.global_ctor"
+        | "acc.global_dtor" => unsupported(&format!("the 'declare' directive ('{}')", op.name())),
+        "acc.kernel_environment" | "acc.firstprivate_map" => {
+            unsupported(&format!("'{}'", op.name()))
         }
-        "acc.kernel_environment" | "acc.firstprivate_map" => unsupported(&format!("'{}'", op.name())),
         "acc.routine" => {
-            let lists = |name| op.attribute(name).is_some_and(|list| !list.items().is_empty());
+            let lists = |name| {
+                op.attribute(name)
+                    .is_some_and(|list| !list.items().is_empty())
+            };
             match () {
-                () if lists("bindIdName") || lists("bindStrName") => unsupported("'bind' on 'routine'"),
+                () if lists("bindIdName") || lists("bindStrName") => {
+                    unsupported("'bind' on 'routine'")
+                }
                 () if lists("gang") || lists("gangDim") => unsupported("'gang' on 'routine'"),
                 () => Ok(()),
             }
         }
         "acc.loop" if !op.results().is_empty() => unsupported("a branch out of an 'acc.loop'"),
-        "acc.loop" if op.operands().iter().any(|value| value.ty().integer_width() > Some(64)) => {
+        "acc.loop"
+            if op
+                .operands()
+                .iter()
+                .any(|value| value.ty().integer_width() > Some(64)) =>
+        {
             unsupported("a loop index wider than 64 bits")
         }
         "acc.parallel" | "acc.serial" | "acc.kernels" | "acc.data" | "acc.enter_data"
         | "acc.exit_data" | "acc.update" | "acc.host_data" | "acc.wait" | "acc.init"
         | "acc.shutdown" | "acc.set" => match (enclosing(), op.function()) {
             (Some(outer), _) => unsupported(&format!("'{}' inside '{}'", op.name(), outer.name())),
-            (_, None) => Err(Error::invalid(op, format!("'{}' is outside any function", op.name()))),
+            (_, None) => Err(Error::invalid(
+                op,
+                format!("'{}' is outside any function", op.name()),
+            )),
             _ => Ok(()),
         },
         _ => Ok(()),
@@ -49,16 +73,27 @@ fn check_op(op: Op<'_>) -> Result {
     if Clause::of(op).is_some() || is_atomic {
         let ty = op.operand(0).ty();
         if ty != editor.ptr() {
-            return Err(Error::unsupported(op, format!("'{}' on '{ty}' rather than '!llvm.ptr'", op.name())));
+            return Err(Error::unsupported(
+                op,
+                format!("'{}' on '{ty}' rather than '!llvm.ptr'", op.name()),
+            ));
         }
     }
-    if Recipe::is_recipe(op) && op.attribute("type").and_then(|ty| ty.held_type()) != Some(editor.ptr()) {
-        return Err(Error::unsupported(op, "a recipe for another type than '!llvm.ptr'"));
+    if Recipe::is_recipe(op)
+        && op.attribute("type").and_then(|ty| ty.held_type()) != Some(editor.ptr())
+    {
+        return Err(Error::unsupported(
+            op,
+            "a recipe for another type than '!llvm.ptr'",
+        ));
     }
     if let Some(found) = Loop::of(op) {
         let indices = op.body().entry().map_or(0, |entry| entry.arguments().len());
         if indices != found.rank() {
-            return Err(Error::invalid(op, "the loop needs one index for each lower bound"));
+            return Err(Error::invalid(
+                op,
+                "the loop needs one index for each lower bound",
+            ));
         }
     }
     Ok(())

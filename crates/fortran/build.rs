@@ -2,9 +2,21 @@
 
 fn main() {
     let llvm = acclower_build::Llvm::find();
-    llvm.compile("acclower_flang_shim", &["src/fir/pipelines.cpp", "src/fir/types.cpp"]);
-    const LIBRARIES: [&str; 7] =
-        ["libflangPasses", "libFIR", "libHLFIR", "libCUF", "libMIF", "libFlangOpenMP", "libFortran"];
-    llvm.link_group("acclower_flang", |file| LIBRARIES.iter().any(|prefix| file.starts_with(prefix)));
+    llvm.compile(
+        "acclower_flang_shim",
+        &["src/fir/pipelines.cpp", "src/fir/types.cpp"],
+    );
+    const LIBRARIES: [&str; 7] = [
+        "libflangPasses",
+        "libFIR",
+        "libHLFIR",
+        "libCUF",
+        "libMIF",
+        "libFlangOpenMP",
+        "libFortran",
+    ];
+    llvm.link_group("acclower_flang", |file| {
+        LIBRARIES.iter().any(|prefix| file.starts_with(prefix))
+    });
     llvm.add_rpath();
 }

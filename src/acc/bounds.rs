@@ -40,11 +40,19 @@ struct Operands<'e> {
 impl<'e> Operands<'e> {
     fn read(b: &Builder<'e>, bounds: Value<'e>, user: Op<'e>) -> Result<Self> {
         let op = bounds.defined_by("acc.bounds");
-        let op = op.ok_or_else(|| Error::unsupported(user, "a section that is not an 'acc.bounds'"))?;
+        let op =
+            op.ok_or_else(|| Error::unsupported(user, "a section that is not an 'acc.bounds'"))?;
         let groups = op.operand_groups();
         let [lower, upper, extent, stride, start] =
             std::array::from_fn(|index| groups[index].first().map(|&value| b.to_i64(value)));
-        Ok(Self { op, lower, upper, extent, stride, start })
+        Ok(Self {
+            op,
+            lower,
+            upper,
+            extent,
+            stride,
+            start,
+        })
     }
 
     /// The lower and upper index, and the extent.
@@ -54,7 +62,10 @@ impl<'e> Operands<'e> {
             (Some(upper), Some(extent)) => Ok([lower, upper, extent]),
             (Some(upper), None) => Ok([lower, upper, b.add(b.sub(upper, lower), b.i64(1))]),
             (None, Some(extent)) => Ok([lower, b.sub(b.add(lower, extent), b.i64(1)), extent]),
-            (None, None) => Err(Error::invalid(self.op, "bounds need an extent or an upper bound")),
+            (None, None) => Err(Error::invalid(
+                self.op,
+                "bounds need an extent or an upper bound",
+            )),
         }
     }
 }
@@ -116,9 +127,18 @@ impl<'e> Section<'e> {
                 packed = b.mul(stride, extent);
             }
             let start = operands.start.unwrap_or_else(|| b.i64(0));
-            dimensions.push(Dimension { lower, upper, extent, stride, start });
+            dimensions.push(Dimension {
+                lower,
+                upper,
+                extent,
+                stride,
+                start,
+            });
         }
-        Ok(Some(Self { element_size, dimensions }))
+        Ok(Some(Self {
+            element_size,
+            dimensions,
+        }))
     }
 
     /// The address of its first element, given that of the array's element 0.

@@ -21,12 +21,18 @@ impl<'e> Clause<'e> {
 
     /// Whether `op` is an exit operation.
     pub fn is_exit(op: Op<'_>) -> bool {
-        matches!(op.name(), "acc.copyout" | "acc.delete" | "acc.detach" | "acc.update_host")
+        matches!(
+            op.name(),
+            "acc.copyout" | "acc.delete" | "acc.detach" | "acc.update_host"
+        )
     }
 
     /// Whether it is a `private`, `firstprivate` or `reduction` clause.
     pub fn is_privatising(self) -> bool {
-        matches!(self.0.name(), "acc.private" | "acc.firstprivate" | "acc.reduction")
+        matches!(
+            self.0.name(),
+            "acc.private" | "acc.firstprivate" | "acc.reduction"
+        )
     }
 
     /// The variable, as the clause names it.
@@ -77,7 +83,9 @@ impl<'e> Clause<'e> {
 
     /// The type of the record that starts with [`Clause::pointer`].
     pub(crate) fn descriptor_type(self) -> Option<Type<'e>> {
-        self.0.editor().storage(self.0.attribute(DESCRIPTOR_TYPE)?.held_type()?)
+        self.0
+            .editor()
+            .storage(self.0.attribute(DESCRIPTOR_TYPE)?.held_type()?)
     }
 
     /// Whether the variable is a scalar in OpenACC's sense.
@@ -98,7 +106,8 @@ impl<'e> Clause<'e> {
 
     /// The variable, for a message.
     pub fn quoted_name(self) -> String {
-        self.name().map_or("a variable".into(), |name| format!("'{name}'"))
+        self.name()
+            .map_or("a variable".into(), |name| format!("'{name}'"))
     }
 
     /// Whether the user did not write it.
@@ -109,7 +118,10 @@ impl<'e> Clause<'e> {
     /// Whether it has the modifier `name`, such as `readonly`.
     pub(crate) fn has_modifier(self, name: &str) -> bool {
         let modifiers = self.0.attribute("modifiers").map(|set| set.cases());
-        modifiers.unwrap_or_default().iter().any(|found| found == name)
+        modifiers
+            .unwrap_or_default()
+            .iter()
+            .any(|found| found == name)
     }
 
     /// The exit operations that belong to it as a clause of `directive`. Several directives may
@@ -119,13 +131,18 @@ impl<'e> Clause<'e> {
         for found in self.result().uses() {
             if Self::is_exit(found.op) && found.index == 0 {
                 exits.push(found.op);
-            } else if found.op != directive && super::is_acc(found.op) && Self::of(found.op).is_none() {
+            } else if found.op != directive
+                && super::is_acc(found.op)
+                && Self::of(found.op).is_none()
+            {
                 others.push(found.op);
             }
         }
         if !others.is_empty() {
             let is_closer = |exit, other| directive.precedes(other) && Op::precedes(other, exit);
-            exits.retain(|&exit| directive.precedes(exit) && !others.iter().any(|&other| is_closer(exit, other)));
+            exits.retain(|&exit| {
+                directive.precedes(exit) && !others.iter().any(|&other| is_closer(exit, other))
+            });
         }
         exits
     }
@@ -189,7 +206,10 @@ impl<'e> NewClause<'e> {
 
     /// Makes the entry operation `name`, marked as implicit.
     pub fn build(&self, b: &Builder<'e>, name: &'static str) -> Clause<'e> {
-        let op = b.op(name).groups(&[&[self.variable], &[], &[], &[]]).results(&[self.variable.ty()]);
+        let op = b
+            .op(name)
+            .groups(&[&[self.variable], &[], &[], &[]])
+            .results(&[self.variable.ty()]);
         let clause = Clause(op.parsed("implicit", "true").build());
         self.apply_to(clause);
         clause
@@ -203,7 +223,11 @@ impl<'e> NewClause<'e> {
         op.set_operand_group(1, self.pointer.as_slice());
         op.set_operand_group(2, &self.bounds);
         // The verifier takes a varType equal to the variable's own type for a mistake.
-        let ty = if self.ty == self.variable.ty() { editor.int(64) } else { self.ty };
+        let ty = if self.ty == self.variable.ty() {
+            editor.int(64)
+        } else {
+            self.ty
+        };
         op.set_attribute("varType", editor.type_attribute(ty));
         if let Some(ty) = self.descriptor_type {
             op.set_attribute(DESCRIPTOR_TYPE, editor.type_attribute(ty));

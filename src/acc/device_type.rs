@@ -47,7 +47,10 @@ impl DeviceType {
             true => attribute.items(),
             false => vec![attribute],
         };
-        items.into_iter().filter_map(|item| Self::named(&item.cases()[0])).collect()
+        items
+            .into_iter()
+            .filter_map(|item| Self::named(&item.cases()[0]))
+            .collect()
     }
 
     /// Its number in the runtime's calls.
@@ -64,6 +67,8 @@ impl DeviceType {
 
     /// What `find` gives for this type, else for `*`, else for no type.
     pub(crate) fn choose<T>(self, find: impl FnMut(Self) -> Option<T>) -> Option<T> {
-        [self, Self::Star, Self::Unqualified].into_iter().find_map(find)
+        [self, Self::Star, Self::Unqualified]
+            .into_iter()
+            .find_map(find)
     }
 }

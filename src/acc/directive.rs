@@ -67,7 +67,9 @@ impl<'e> Directive<'e> {
     pub const PRIVATISING: [Group; 3] = [Group::Private, Group::FirstPrivate, Group::Reduction];
 
     fn index(self, group: Group) -> Option<usize> {
-        groups_of(self.0.name()).iter().position(|&found| found == group)
+        groups_of(self.0.name())
+            .iter()
+            .position(|&found| found == group)
     }
 
     /// Makes a directive called `name` with no operands, and with `regions` empty regions.
@@ -116,7 +118,10 @@ impl<'e> Directive<'e> {
 
     /// Its `private`, `firstprivate` and `reduction` clauses.
     pub fn privatising_clauses(self) -> Result<Vec<Clause<'e>>> {
-        let groups: Result<Vec<_>> = Self::PRIVATISING.map(|group| self.clauses(group)).into_iter().collect();
+        let groups: Result<Vec<_>> = Self::PRIVATISING
+            .map(|group| self.clauses(group))
+            .into_iter()
+            .collect();
         Ok(groups?.concat())
     }
 
@@ -129,10 +134,19 @@ impl<'e> Directive<'e> {
         ty: DeviceType,
     ) -> Vec<(usize, Vec<Value<'e>>)> {
         let mut operands = self.operands(group).into_iter();
-        let sizes = self.0.attribute(&format!("{stem}Segments")).map(|sizes| sizes.integers());
+        let sizes = self
+            .0
+            .attribute(&format!("{stem}Segments"))
+            .map(|sizes| sizes.integers());
         let mut found = Vec::new();
-        for (index, listed) in DeviceType::listed(self.0, &format!("{stem}DeviceType")).into_iter().enumerate() {
-            let size = sizes.as_ref().and_then(|sizes| sizes.get(index)).map_or(1, |&size| size);
+        for (index, listed) in DeviceType::listed(self.0, &format!("{stem}DeviceType"))
+            .into_iter()
+            .enumerate()
+        {
+            let size = sizes
+                .as_ref()
+                .and_then(|sizes| sizes.get(index))
+                .map_or(1, |&size| size);
             let values = operands.by_ref().take(size as usize).collect();
             if listed == ty {
                 found.push((index, values));
@@ -149,7 +163,10 @@ impl<'e> Directive<'e> {
     /// The values of `num_gangs`, `num_workers` or `vector_length` on the device `target`.
     pub(crate) fn launch_size(self, group: Group, target: DeviceType) -> Vec<Value<'e>> {
         let clause = |ty| self.operands_under(group, size_stem(group), ty).pop();
-        target.choose(clause).map(|(_, values)| values).unwrap_or_default()
+        target
+            .choose(clause)
+            .map(|(_, values)| values)
+            .unwrap_or_default()
     }
 
     /// Makes `values` the only `num_gangs`, `num_workers`, `vector_length` or `async` clause.
@@ -162,9 +179,11 @@ impl<'e> Directive<'e> {
         if values.is_empty() {
             return;
         }
-        self.0.set_attribute(&format!("{stem}DeviceType"), editor.attribute(UNQUALIFIED));
+        self.0
+            .set_attribute(&format!("{stem}DeviceType"), editor.attribute(UNQUALIFIED));
         if group == Group::NumGangs {
-            self.0.set_attribute("numGangsSegments", editor.i32_array(&[values.len() as i32]));
+            self.0
+                .set_attribute("numGangsSegments", editor.i32_array(&[values.len() as i32]));
         }
     }
 

@@ -98,18 +98,28 @@ impl<'e> Loop<'e> {
 
         // `seq` and the levels exclude each other, so the closest of them overrides all the rest.
         let seq = |ty| directive.lists("seq", ty);
-        let levels_from = target.choose(|ty| (seq(ty) || gang(ty) || worker(ty) || vector(ty)).then_some(ty));
+        let levels_from =
+            target.choose(|ty| (seq(ty) || gang(ty) || worker(ty) || vector(ty)).then_some(ty));
         let levels_from = levels_from.unwrap_or(DeviceType::Unqualified);
         let independence = target.choose(|ty| {
             let stated = [
                 (seq(ty) && ty == levels_from, Independence::Seq),
                 (directive.lists("auto_", ty), Independence::Auto),
-                (directive.lists("independent", ty), Independence::Independent),
+                (
+                    directive.lists("independent", ty),
+                    Independence::Independent,
+                ),
             ];
-            stated.into_iter().find_map(|(is_stated, kind)| is_stated.then_some(kind))
+            stated
+                .into_iter()
+                .find_map(|(is_stated, kind)| is_stated.then_some(kind))
         });
         let in_kernels = self.0.ancestors().any(|op| op.is("acc.kernels"));
-        let implied = if in_kernels { Independence::Auto } else { Independence::Independent };
+        let implied = if in_kernels {
+            Independence::Auto
+        } else {
+            Independence::Independent
+        };
 
         let mut schedule = Schedule {
             independence: independence.unwrap_or(implied),
@@ -122,7 +132,11 @@ impl<'e> Loop<'e> {
             schedule.gang = Some(self.gang_dimension(ty)?);
         }
         let is_seq = schedule.independence == Independence::Seq;
-        Ok(if is_seq { schedule.in_order() } else { schedule })
+        Ok(if is_seq {
+            schedule.in_order()
+        } else {
+            schedule
+        })
     }
 
     fn collapsed(self, target: DeviceType) -> usize {
@@ -131,22 +145,34 @@ impl<'e> Loop<'e> {
         };
         let types = DeviceType::listed(self.0, "collapseDeviceType");
         let count = target.choose(|ty| counts.get(types.iter().position(|&found| found == ty)?));
-        count.map_or(1, |&count| count.max(1) as usize).min(self.rank())
+        count
+            .map_or(1, |&count| count.max(1) as usize)
+            .min(self.rank())
     }
 
     fn gang_dimension(self, ty: DeviceType) -> Result<usize> {
         let all = self.directive().operands(Group::GangArguments);
-        let kinds = self.0.attribute("gangOperandsArgType").map(|kinds| kinds.items());
-        let sizes = self.0.attribute("gangOperandsSegments").map(|sizes| sizes.integers());
+        let kinds = self
+            .0
+            .attribute("gangOperandsArgType")
+            .map(|kinds| kinds.items());
+        let sizes = self
+            .0
+            .attribute("gangOperandsSegments")
+            .map(|sizes| sizes.integers());
         let types = DeviceType::listed(self.0, "gangOperandsDeviceType").into_iter();
         let types = types.zip(sizes.unwrap_or_default());
         let types = types.flat_map(|(ty, size)| std::iter::repeat_n(ty, size as usize));
         let mut arguments = all.into_iter().zip(kinds.unwrap_or_default()).zip(types);
-        let dimension = arguments.find(|&((_, kind), found)| found == ty && kind.cases()[0] == "Dim");
+        let dimension =
+            arguments.find(|&((_, kind), found)| found == ty && kind.cases()[0] == "Dim");
         match dimension.map(|((value, _), _)| value.constant()) {
             None => Ok(0),
             Some(Some(dimension @ 1..=3)) => Ok(dimension as usize - 1),
-            Some(_) => Err(Error::invalid(self.0, "gang(dim:) must be the constant 1, 2 or 3")),
+            Some(_) => Err(Error::invalid(
+                self.0,
+                "gang(dim:) must be the constant 1, 2 or 3",
+            )),
         }
     }
 
@@ -187,11 +213,17 @@ impl<'e> Loop<'e> {
         }
         op.remove_attribute("collapse");
         if schedule.collapsed != self.rank() {
-            op.set_attribute("collapse", b.attribute(&format!("[{}]", schedule.collapsed)));
+            op.set_attribute(
+                "collapse",
+                b.attribute(&format!("[{}]", schedule.collapsed)),
+            );
         }
         if let Some(dimension @ 1..) = schedule.gang {
             directive.set_operands(Group::GangArguments, &[b.i64(dimension as i64 + 1)]);
-            op.set_attribute("gangOperandsArgType", b.attribute("[#acc.gang_arg_type<Dim>]"));
+            op.set_attribute(
+                "gangOperandsArgType",
+                b.attribute("[#acc.gang_arg_type<Dim>]"),
+            );
             op.set_attribute("gangOperandsSegments", b.i32_array(&[1]));
             op.set_attribute("gangOperandsDeviceType", unqualified);
         }
@@ -199,12 +231,21 @@ impl<'e> Loop<'e> {
 
     /// The first index, the limit and the step of one dimension.
     pub fn limits(self, dimension: usize) -> [Value<'e>; 3] {
-        [Group::Lower, Group::Upper, Group::Step].map(|group| self.directive().operands(group)[dimension])
+        [Group::Lower, Group::Upper, Group::Step]
+            .map(|group| self.directive().operands(group)[dimension])
     }
 
     /// Computes the iterations of one dimension as an `i64`, from its `limits` or copies of them.
-    pub fn trip_count(self, b: &Builder<'e>, dimension: usize, limits: [Value<'e>; 3]) -> Value<'e> {
-        let inclusive = self.0.attribute("inclusiveUpperbound").map(|flags| flags.integers());
+    pub fn trip_count(
+        self,
+        b: &Builder<'e>,
+        dimension: usize,
+        limits: [Value<'e>; 3],
+    ) -> Value<'e> {
+        let inclusive = self
+            .0
+            .attribute("inclusiveUpperbound")
+            .map(|flags| flags.integers());
         let inclusive = inclusive.is_some_and(|flags| flags.get(dimension) == Some(&1));
         let [first, limit, step] = limits.map(|value| b.to_i64(value));
         let (low, high, distance) = match step.constant() {
@@ -213,7 +254,11 @@ impl<'e> Loop<'e> {
             _ => {
                 let descends = b.compare(step, Compare::Less, b.i64(0));
                 let pick = |down, up| b.select(descends, down, up);
-                (pick(limit, first), pick(first, limit), pick(b.sub(b.i64(0), step), step))
+                (
+                    pick(limit, first),
+                    pick(first, limit),
+                    pick(b.sub(b.i64(0), step), step),
+                )
             }
         };
         // The span is unsigned, so limits far apart do not overflow it.
@@ -222,7 +267,11 @@ impl<'e> Loop<'e> {
         match (low.constant(), high.constant()) {
             (Some(low), Some(high)) if low < high => count,
             _ => {
-                let order = if inclusive { Compare::LessOrEqual } else { Compare::Less };
+                let order = if inclusive {
+                    Compare::LessOrEqual
+                } else {
+                    Compare::Less
+                };
                 b.select(b.compare(low, order, high), count, b.i64(0))
             }
         }

@@ -65,7 +65,9 @@ impl<'e> Recipe<'e> {
 
     /// The recipe of a `private`, `firstprivate` or `reduction` clause.
     pub fn of(clause: Clause<'e>, symbols: &Symbols<'e>) -> Result<Self> {
-        let recipe = symbols.referenced(clause.0, "recipe").filter(|&op| Self::is_recipe(op));
+        let recipe = symbols
+            .referenced(clause.0, "recipe")
+            .filter(|&op| Self::is_recipe(op));
         let missing = || Error::invalid(clause.0, format!("'{}' has no recipe", clause.0.name()));
         recipe.map(Self).ok_or_else(missing)
     }
@@ -73,7 +75,9 @@ impl<'e> Recipe<'e> {
     /// A reduction's operator, unless only its combiner defines it.
     pub fn operator(self) -> Option<Operator> {
         let spelling = self.0.attribute("reductionOperator")?.cases().pop()?;
-        let found = Operator::SPELLINGS.into_iter().find(|&(_, name)| name == spelling);
+        let found = Operator::SPELLINGS
+            .into_iter()
+            .find(|&(_, name)| name == spelling);
         found.map(|(operator, _)| operator)
     }
 
@@ -82,7 +86,12 @@ impl<'e> Recipe<'e> {
         let original = clause.variable();
         let private = match self.expand(b, 0, clause, &[original])?[..] {
             [private] if private.ty().is_pointer() => private,
-            _ => return Err(Error::invalid(self.0, "a recipe's init region must yield an address")),
+            _ => {
+                return Err(Error::invalid(
+                    self.0,
+                    "a recipe's init region must yield an address",
+                ));
+            }
         };
         if self.0.is("acc.firstprivate.recipe") {
             self.expand(b, 1, clause, &[original, private])?;
@@ -92,13 +101,15 @@ impl<'e> Recipe<'e> {
 
     /// Combines a reduction's private copy into the clause's variable.
     pub(crate) fn combine(self, b: &Builder<'e>, clause: Clause<'e>, private: Value<'e>) -> Result {
-        self.expand(b, 1, clause, &[clause.variable(), private]).map(drop)
+        self.expand(b, 1, clause, &[clause.variable(), private])
+            .map(drop)
     }
 
     /// Frees a private copy.
     pub(crate) fn destroy(self, b: &Builder<'e>, clause: Clause<'e>, private: Value<'e>) -> Result {
         let last = self.0.regions().len() - 1;
-        self.expand(b, last, clause, &[clause.variable(), private]).map(drop)
+        self.expand(b, last, clause, &[clause.variable(), private])
+            .map(drop)
     }
 
     /// Inserts a copy of one region.
@@ -115,7 +126,11 @@ impl<'e> Recipe<'e> {
         let parameters = entry.arguments();
         let mut arguments = [variables, &clause.bounds()].concat();
         arguments.truncate(parameters.len());
-        if !parameters.iter().map(|value| value.ty()).eq(arguments.iter().map(|value| value.ty())) {
+        if !parameters
+            .iter()
+            .map(|value| value.ty())
+            .eq(arguments.iter().map(|value| value.ty()))
+        {
             let message = "the recipe's arguments do not match the clause's variable and bounds";
             return Err(Error::invalid(clause.0, message));
         }

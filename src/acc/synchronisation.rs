@@ -26,7 +26,10 @@ pub struct Wait<'e> {
 impl<'e> Directive<'e> {
     /// Whether its `async` and `wait` clauses cannot stand under a `device_type`.
     fn has_plain_queues(self) -> bool {
-        matches!(self.0.name(), "acc.enter_data" | "acc.exit_data" | "acc.wait")
+        matches!(
+            self.0.name(),
+            "acc.enter_data" | "acc.exit_data" | "acc.wait"
+        )
     }
 
     /// Its queue on the device `target`.
@@ -55,7 +58,10 @@ impl<'e> Directive<'e> {
             let waits = self.0.is("acc.wait") || self.0.has("wait") || wait != Wait::default();
             return Vec::from_iter(waits.then_some(wait));
         }
-        let has_devnum = self.0.attribute("hasWaitDevnum").map(|list| list.integers());
+        let has_devnum = self
+            .0
+            .attribute("hasWaitDevnum")
+            .map(|list| list.integers());
         let has_devnum = has_devnum.unwrap_or_default();
         let clause = |(index, mut queues): (usize, Vec<Value<'e>>)| {
             let names_device = has_devnum.get(index).is_some_and(|&flag| flag != 0);
@@ -63,7 +69,9 @@ impl<'e> Directive<'e> {
             Wait { device, queues }
         };
         let waits = target.choose(|ty| {
-            let clauses = self.operands_under(Group::Wait, "waitOperands", ty).into_iter();
+            let clauses = self
+                .operands_under(Group::Wait, "waitOperands", ty)
+                .into_iter();
             let bare = self.lists("waitOnly", ty).then(Wait::default);
             let waits: Vec<Wait<'e>> = clauses.map(clause).chain(bare).collect();
             (!waits.is_empty()).then_some(waits)

@@ -18,7 +18,9 @@ impl<'e> Emitter<'e> {
         let contents = [text, b"\0"].concat();
         self.symbols.add(&name, |b| {
             let ty = b.array(b.int(8), contents.len());
-            constant_global(b, ty).attribute("value", b.string(&contents)).build()
+            constant_global(b, ty)
+                .attribute("value", b.string(&contents))
+                .build()
         });
         self.strings.insert(text.to_vec(), name.clone());
         name
@@ -29,11 +31,20 @@ impl<'e> Emitter<'e> {
         let (source, line, column) = match op.position() {
             None => (b";unknown;unknown;0;0;;".to_vec(), 0, 0),
             Some(at) => {
-                let function = op.function().and_then(|function| function.attribute("sym_name")?.bytes());
+                let function = op
+                    .function()
+                    .and_then(|function| function.attribute("sym_name")?.bytes());
                 let mut source = Vec::new();
-                for name in [at.file.as_os_str().as_bytes(), function.unwrap_or(b"unknown")] {
+                for name in [
+                    at.file.as_os_str().as_bytes(),
+                    function.unwrap_or(b"unknown"),
+                ] {
                     source.push(b';');
-                    source.extend(name.split(|&byte| byte == b';').collect::<Vec<_>>().join(&b"%3B"[..]));
+                    source.extend(
+                        name.split(|&byte| byte == b';')
+                            .collect::<Vec<_>>()
+                            .join(&b"%3B"[..]),
+                    );
                 }
                 source.extend(format!(";{};{};;", at.line, at.column).bytes());
                 (source, at.line, at.column)

@@ -36,7 +36,12 @@ impl<'e> Emitter<'e> {
     }
 
     /// Calls the runtime, and declares the function if the module does not.
-    pub fn call(&mut self, b: &Builder<'e>, function: EntryPoint, arguments: &[Value<'e>]) -> Result<Op<'e>> {
+    pub fn call(
+        &mut self,
+        b: &Builder<'e>,
+        function: EntryPoint,
+        arguments: &[Value<'e>],
+    ) -> Result<Op<'e>> {
         let lower = |ty: CType| -> Type<'e> {
             match ty {
                 CType::I32 => b.int(32),
@@ -50,9 +55,12 @@ impl<'e> Emitter<'e> {
         let symbol = function.symbol();
         match self.symbols.get(symbol) {
             None => drop(self.symbols.add_function(symbol, signature)),
-            Some(found) if found.is("llvm.func") && found.attribute("function_type") == Some(b.type_attribute(signature)) => {}
+            Some(found)
+                if found.is("llvm.func")
+                    && found.attribute("function_type") == Some(b.type_attribute(signature)) => {}
             Some(found) => {
-                let message = format!("'{symbol}' clashes with the runtime function of type '{signature}'");
+                let message =
+                    format!("'{symbol}' clashes with the runtime function of type '{signature}'");
                 return Err(Error::invalid(found, message));
             }
         }

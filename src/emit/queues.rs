@@ -36,13 +36,21 @@ impl<'e> Emitter<'e> {
     /// The `i64` that names the queue of `directive` to the runtime.
     pub fn queue(&mut self, b: &Builder<'e>, directive: Directive<'e>) -> Result<Value<'e>> {
         let mut chosen = None;
-        for (applies, queue) in self.by_device(b, |ty| Ok(directive.queue(ty)))?.into_iter().rev() {
+        for (applies, queue) in self
+            .by_device(b, |ty| Ok(directive.queue(ty)))?
+            .into_iter()
+            .rev()
+        {
             let number = match queue {
                 Queue::Sync => b.i64(queue::SYNC),
                 Queue::Default => b.i64(queue::NO_VALUE),
                 Queue::Numbered(number) => b.to_i64(number),
             };
-            chosen = Some(applies.zip(chosen).map_or(number, |(applies, rest)| b.select(applies, number, rest)));
+            chosen = Some(
+                applies
+                    .zip(chosen)
+                    .map_or(number, |(applies, rest)| b.select(applies, number, rest)),
+            );
         }
         Ok(chosen.expect("every device has a queue"))
     }
@@ -58,7 +66,13 @@ impl<'e> Emitter<'e> {
     }
 
     /// Makes `queue` wait, on behalf of the directive `op`.
-    pub fn wait(&mut self, b: &Builder<'e>, op: Op<'e>, wait: &Wait<'e>, queue: Value<'e>) -> Result {
+    pub fn wait(
+        &mut self,
+        b: &Builder<'e>,
+        op: Op<'e>,
+        wait: &Wait<'e>,
+        queue: Value<'e>,
+    ) -> Result {
         let queues: Vec<Value<'e>> = wait.queues.iter().map(|&queue| b.to_i64(queue)).collect();
         let device = match wait.device {
             Some(number) => b.resize(number, b.int(32)),

@@ -17,10 +17,18 @@ impl<'e> Emitter<'e> {
         if let RecipeKind::Reduction(operator) = kind
             && !operator.applies_to(ty)
         {
-            let what = format!("the reduction '{}' on {}, of this type,", operator.spelling(), clause.quoted_name());
+            let what = format!(
+                "the reduction '{}' on {}, of this type,",
+                operator.spelling(),
+                clause.quoted_name()
+            );
             return Err(Error::unsupported(clause.0, what));
         }
-        let shape = Shape { ty, storage, rank: clause.bounds().len() };
+        let shape = Shape {
+            ty,
+            storage,
+            rank: clause.bounds().len(),
+        };
         let key = (kind, ty.to_string(), shape.rank);
         let name = match self.recipes.get(&key) {
             Some(name) => name.clone(),
@@ -30,16 +38,27 @@ impl<'e> Emitter<'e> {
                 name
             }
         };
-        clause.0.set_attribute("recipe", clause.0.editor().symbol(name));
+        clause
+            .0
+            .set_attribute("recipe", clause.0.editor().symbol(name));
         Ok(())
     }
 
     /// Adds a recipe with empty regions; `operator` makes it a reduction's.
-    pub(crate) fn empty_recipe(&mut self, op: &'static str, stem: &str, operator: Option<&str>) -> (String, Op<'e>) {
+    pub(crate) fn empty_recipe(
+        &mut self,
+        op: &'static str,
+        stem: &str,
+        operator: Option<&str>,
+    ) -> (String, Op<'e>) {
         let name = self.symbols.free_name(stem);
         let recipe = self.symbols.add(&name, |b| {
             let regions = if op == "acc.private.recipe" { 2 } else { 3 };
-            let recipe = b.op(op).regions(regions).attribute("type", b.type_attribute(b.ptr())).build();
+            let recipe = b
+                .op(op)
+                .regions(regions)
+                .attribute("type", b.type_attribute(b.ptr()))
+                .build();
             if let Some(operator) = operator {
                 let operator = b.attribute(&format!("#acc.reduction_operator<{operator}>"));
                 recipe.set_attribute("reductionOperator", operator);
@@ -52,10 +71,16 @@ impl<'e> Emitter<'e> {
     fn build_recipe(&mut self, kind: RecipeKind, shape: Shape<'e>) -> Result<String> {
         let (name, recipe) = match kind {
             RecipeKind::Private => self.empty_recipe("acc.private.recipe", "acc.private", None),
-            RecipeKind::FirstPrivate => self.empty_recipe("acc.firstprivate.recipe", "acc.firstprivate", None),
+            RecipeKind::FirstPrivate => {
+                self.empty_recipe("acc.firstprivate.recipe", "acc.firstprivate", None)
+            }
             RecipeKind::Reduction(operator) => {
                 let operator = operator.spelling();
-                self.empty_recipe("acc.reduction.recipe", &format!("acc.reduction.{operator}"), Some(operator))
+                self.empty_recipe(
+                    "acc.reduction.recipe",
+                    &format!("acc.reduction.{operator}"),
+                    Some(operator),
+                )
             }
         };
         let regions = recipe.regions();
@@ -64,7 +89,9 @@ impl<'e> Emitter<'e> {
         let private = match shape.rank {
             0 => b.alloca(shape.storage),
             _ => {
-                let bytes = bounds.iter().fold(b.size_of(shape.storage), |bytes, &d| b.mul(bytes, extent(&b, d)));
+                let bytes = bounds.iter().fold(b.size_of(shape.storage), |bytes, &d| {
+                    b.mul(bytes, extent(&b, d))
+                });
                 self.call(&b, EntryPoint::PrivateAlloc, &[bytes])?.result()
             }
         };
@@ -77,7 +104,11 @@ impl<'e> Emitter<'e> {
 
         if kind != RecipeKind::Private {
             let (b, variables, bounds) = shape.open(regions[1], 2);
-            shape.for_each(&b, &bounds, [variables[0], variables[1]], &|b, [original, private]| {
+            shape.for_each(&b, &bounds, [variables[0], variables[1]], &|b,
+                                                                         [
+                original,
+                private,
+            ]| {
                 if let RecipeKind::Reduction(operator) = kind {
                     let [x, y] = [original, private].map(|address| b.load(shape.storage, address));
                     b.store(operator.combine(b, shape.ty, x, y), original);
@@ -110,9 +141,16 @@ struct Shape<'e> {
 
 impl<'e> Shape<'e> {
     /// Starts a region that takes `variables` addresses and then the bounds.
-    fn open(self, region: Region<'e>, variables: usize) -> (Builder<'e>, Vec<Value<'e>>, Vec<Value<'e>>) {
+    fn open(
+        self,
+        region: Region<'e>,
+        variables: usize,
+    ) -> (Builder<'e>, Vec<Value<'e>>, Vec<Value<'e>>) {
         let editor = region.editor();
-        let types = [vec![editor.ptr(); variables], vec![editor.ty("!acc.data_bounds_ty"); self.rank]];
+        let types = [
+            vec![editor.ptr(); variables],
+            vec![editor.ty("!acc.data_bounds_ty"); self.rank],
+        ];
         let block = region.append_block(&types.concat());
         let mut addresses = block.arguments();
         let bounds = addresses.split_off(variables);
@@ -132,12 +170,18 @@ impl<'e> Shape<'e> {
             return Ok(());
         };
         let stride = query(b, "acc.get_stride", outermost);
-        let packed = inner.iter().fold(b.size_of(self.storage), |bytes, &d| b.mul(bytes, extent(b, d)));
+        let packed = inner.iter().fold(b.size_of(self.storage), |bytes, &d| {
+            b.mul(bytes, extent(b, d))
+        });
         let begin = query(b, "acc.get_lowerbound", outermost);
         let end = b.add(query(b, "acc.get_upperbound", outermost), b.i64(1));
         b.repeat((begin, end), &[], |b, index, _| {
-            let elements = [b.offset(original, b.mul(index, stride)), b.offset(private, b.mul(index, packed))];
-            self.for_each(b, inner, elements, visit).map(|()| Vec::new())
+            let elements = [
+                b.offset(original, b.mul(index, stride)),
+                b.offset(private, b.mul(index, packed)),
+            ];
+            self.for_each(b, inner, elements, visit)
+                .map(|()| Vec::new())
         })
         .map(drop)
     }

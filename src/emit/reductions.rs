@@ -9,7 +9,9 @@ impl Operator {
     pub fn applies_to(self, ty: Type<'_>) -> bool {
         match self {
             _ if ty.is_integer() => true,
-            Self::Add | Self::Multiply => ty.is_float() || ty.complex_part().is_some_and(|part| part.is_float()),
+            Self::Add | Self::Multiply => {
+                ty.is_float() || ty.complex_part().is_some_and(|part| part.is_float())
+            }
             Self::Max | Self::Min => ty.is_float(),
             _ => false,
         }
@@ -17,7 +19,11 @@ impl Operator {
 
     /// The `ty` that leaves every other unchanged.
     pub(super) fn identity<'e>(self, b: &Builder<'e>, ty: Type<'e>) -> Value<'e> {
-        let float = |ty, value| b.op("llvm.mlir.constant").attribute("value", b.float(ty, value)).value(ty);
+        let float = |ty, value| {
+            b.op("llvm.mlir.constant")
+                .attribute("value", b.float(ty, value))
+                .value(ty)
+        };
         if let Some(part) = ty.complex_part() {
             return complex(b, self.identity(b, part), float(part, -0.0));
         }
@@ -41,10 +47,20 @@ impl Operator {
     }
 
     /// Combines two values that hold a `ty`.
-    pub(super) fn combine<'e>(self, b: &Builder<'e>, ty: Type<'e>, x: Value<'e>, y: Value<'e>) -> Value<'e> {
+    pub(super) fn combine<'e>(
+        self,
+        b: &Builder<'e>,
+        ty: Type<'e>,
+        x: Value<'e>,
+        y: Value<'e>,
+    ) -> Value<'e> {
         if let Some(part) = ty.complex_part() {
-            let [xr, xi, yr, yi] = [(x, 0), (x, 1), (y, 0), (y, 1)].map(|(z, index)| b.extract(z, &[index], part));
-            let (sum, product) = (|p, q| b.binary("llvm.fadd", p, q), |p, q| b.binary("llvm.fmul", p, q));
+            let [xr, xi, yr, yi] =
+                [(x, 0), (x, 1), (y, 0), (y, 1)].map(|(z, index)| b.extract(z, &[index], part));
+            let (sum, product) = (
+                |p, q| b.binary("llvm.fadd", p, q),
+                |p, q| b.binary("llvm.fmul", p, q),
+            );
             return match self {
                 Self::Add => complex(b, sum(xr, yr), sum(xi, yi)),
                 _ => {
@@ -69,11 +85,23 @@ impl Operator {
             (Self::BitXor, _) => "llvm.xor",
             (Self::And | Self::Or, _) => {
                 let (x, y) = truths();
-                return logical(b.binary(if self == Self::And { "llvm.and" } else { "llvm.or" }, x, y));
+                return logical(b.binary(
+                    if self == Self::And {
+                        "llvm.and"
+                    } else {
+                        "llvm.or"
+                    },
+                    x,
+                    y,
+                ));
             }
             (Self::Equivalent | Self::NotEquivalent, _) => {
                 let (x, y) = truths();
-                let predicate = if self == Self::Equivalent { Compare::Equal } else { Compare::NotEqual };
+                let predicate = if self == Self::Equivalent {
+                    Compare::Equal
+                } else {
+                    Compare::NotEqual
+                };
                 return logical(b.compare(x, predicate, y));
             }
         };

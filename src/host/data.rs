@@ -10,9 +10,15 @@ use acclower_abi::{COMPUTE_REGION, EntryPoint, device, map};
 
 pub(super) const PATTERNS: &[Pattern] = &[
     ("acc.data", data),
-    ("acc.enter_data", |op, emitter| standalone(op, emitter, EntryPoint::DataEnter)),
-    ("acc.exit_data", |op, emitter| standalone(op, emitter, EntryPoint::DataExit)),
-    ("acc.update", |op, emitter| standalone(op, emitter, EntryPoint::DataUpdate)),
+    ("acc.enter_data", |op, emitter| {
+        standalone(op, emitter, EntryPoint::DataEnter)
+    }),
+    ("acc.exit_data", |op, emitter| {
+        standalone(op, emitter, EntryPoint::DataExit)
+    }),
+    ("acc.update", |op, emitter| {
+        standalone(op, emitter, EntryPoint::DataUpdate)
+    }),
 ];
 
 /// The calls that one directive makes.
@@ -32,7 +38,13 @@ impl<'e> DataCalls<'e> {
         let (mappings, exits) = Mapping::collect(op, &clauses)?;
         let queue = emitter.queue(b, directive)?;
         emitter.waits(b, directive, queue)?;
-        Ok(Self { op, clauses, mappings, exits, queue })
+        Ok(Self {
+            op,
+            clauses,
+            mappings,
+            exits,
+            queue,
+        })
     }
 
     /// Calls `function` with the position of `at`, and returns the addresses that come back.
@@ -47,27 +59,42 @@ impl<'e> DataCalls<'e> {
             return Ok(Vec::new());
         }
         let at = at.filter(|at| at.position().is_some()).unwrap_or(self.op);
-        let flags = if self.op.has(acc::COMPUTE) { COMPUTE_REGION } else { 0 };
+        let flags = if self.op.has(acc::COMPUTE) {
+            COMPUTE_REGION
+        } else {
+            0
+        };
         let head = [emitter.ident(b, at), b.i64(flags), b.i64(device::NONE)];
         let slots = Slots::describe(b, emitter, &self.mappings)?;
         let arrays = slots.store(b);
         emitter.call(b, function, &[&head[..], &arrays, &[self.queue]].concat())?;
 
         let bases = b.array(b.ptr(), slots.bases.len());
-        let returned = self.mappings.iter().zip(slots.indices).filter(|(mapping, _)| {
-            function == EntryPoint::DataBegin && mapping.flags & map::RETURN_PARAM != 0
-        });
-        Ok(returned.map(|(_, slot)| b.load(b.ptr(), b.field(bases, arrays[1], &[slot]))).collect())
+        let returned = self
+            .mappings
+            .iter()
+            .zip(slots.indices)
+            .filter(|(mapping, _)| {
+                function == EntryPoint::DataBegin && mapping.flags & map::RETURN_PARAM != 0
+            });
+        Ok(returned
+            .map(|(_, slot)| b.load(b.ptr(), b.field(bases, arrays[1], &[slot])))
+            .collect())
     }
 
     fn finish(self) -> Result {
         self.op.erase();
-        self.exits.into_iter().filter(|exit| !exit.is_erased()).for_each(|exit| {
-            let bounds = exit.operands();
-            exit.erase();
-            let bounds = bounds.into_iter().filter_map(|value| value.defined_by("acc.bounds"));
-            bounds.for_each(Op::erase_if_dead);
-        });
+        self.exits
+            .into_iter()
+            .filter(|exit| !exit.is_erased())
+            .for_each(|exit| {
+                let bounds = exit.operands();
+                exit.erase();
+                let bounds = bounds
+                    .into_iter()
+                    .filter_map(|value| value.defined_by("acc.bounds"));
+                bounds.for_each(Op::erase_if_dead);
+            });
         release(&self.clauses)
     }
 }
@@ -75,14 +102,18 @@ impl<'e> DataCalls<'e> {
 fn standalone<'e>(op: Op<'e>, emitter: &mut Emitter<'e>, function: EntryPoint) -> Result {
     let b = Builder::before(op);
     let calls = DataCalls::start(&b, op, emitter)?;
-    b.guard(Directive(op).operand(Group::If), |b| calls.call(b, emitter, function, None).map(drop))?;
+    b.guard(Directive(op).operand(Group::If), |b| {
+        calls.call(b, emitter, function, None).map(drop)
+    })?;
     calls.finish()
 }
 
 fn data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let b = Builder::before(op);
     let mut calls = DataCalls::start(&b, op, emitter)?;
-    let mut condition = Directive(op).operand(Group::If).filter(|_| !calls.mappings.is_empty());
+    let mut condition = Directive(op)
+        .operand(Group::If)
+        .filter(|_| !calls.mappings.is_empty());
     if op.has(acc::COMPUTE) && !calls.mappings.is_empty() {
         let separate = b.is_nonzero(emitter.call(&b, EntryPoint::SeparateMemory, &[])?.result());
         condition = Some(condition.map_or(separate, |given| b.binary("llvm.and", given, separate)));
@@ -90,26 +121,40 @@ fn data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 
     let mut hosts = Vec::new();
     for mapping in &mut calls.mappings {
-        let is_used = |clause: &Clause<'e>| clause.result().users().iter().any(|user| user.is_inside(op));
+        let is_used = |clause: &Clause<'e>| {
+            clause
+                .result()
+                .users()
+                .iter()
+                .any(|user| user.is_inside(op))
+        };
         if mapping.flags & (map::DEVPTR | map::ATTACH) == 0 && mapping.clauses.iter().any(is_used) {
             mapping.flags |= map::RETURN_PARAM;
             hosts.push(mapping.clauses[0].host_variable());
         }
     }
     let first = calls.clauses.first().map(|clause| clause.0);
-    let addresses = b.choose(condition, &hosts, |b| calls.call(b, emitter, EntryPoint::DataBegin, first))?;
+    let addresses = b.choose(condition, &hosts, |b| {
+        calls.call(b, emitter, EntryPoint::DataBegin, first)
+    })?;
     let mut addresses = addresses.into_iter();
     for mapping in &calls.mappings {
-        let returned = (mapping.flags & map::RETURN_PARAM != 0).then(|| addresses.next()).flatten();
+        let returned = (mapping.flags & map::RETURN_PARAM != 0)
+            .then(|| addresses.next())
+            .flatten();
         for clause in &mapping.clauses {
             let address = returned.unwrap_or(clause.host_variable());
-            clause.result().replace_uses_where(address, |user| user.is_inside(op));
+            clause
+                .result()
+                .replace_uses_where(address, |user| user.is_inside(op));
         }
     }
 
     b.splice(op.body(), &[])?;
     let exit = calls.exits.first().copied();
-    b.guard(condition, |b| calls.call(b, emitter, EntryPoint::DataEnd, exit).map(drop))?;
+    b.guard(condition, |b| {
+        calls.call(b, emitter, EntryPoint::DataEnd, exit).map(drop)
+    })?;
     calls.finish()
 }
 
@@ -117,8 +162,14 @@ fn data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 pub(super) fn release(clauses: &[Clause<'_>]) -> Result {
     for clause in clauses.iter().filter(|clause| !clause.0.is_erased()) {
         let users = clause.result().users();
-        if let Some(&user) = users.first().filter(|_| !users.iter().any(|&user| acc::is_acc(user))) {
-            let message = format!("the result of '{}' is used outside its construct", clause.0.name());
+        if let Some(&user) = users
+            .first()
+            .filter(|_| !users.iter().any(|&user| acc::is_acc(user)))
+        {
+            let message = format!(
+                "the result of '{}' is used outside its construct",
+                clause.0.name()
+            );
             return Err(Error::invalid(user, message));
         }
         clause.erase_if_unused();

@@ -8,8 +8,12 @@ use crate::ir::{Builder, Op};
 use acclower_abi::{EntryPoint, device};
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    ("acc.init", |op, emitter| for_each_type(op, emitter, EntryPoint::Init)),
-    ("acc.shutdown", |op, emitter| for_each_type(op, emitter, EntryPoint::Shutdown)),
+    ("acc.init", |op, emitter| {
+        for_each_type(op, emitter, EntryPoint::Init)
+    }),
+    ("acc.shutdown", |op, emitter| {
+        for_each_type(op, emitter, EntryPoint::Shutdown)
+    }),
     ("acc.set", set),
 ];
 
@@ -21,7 +25,8 @@ fn for_each_type<'e>(op: Op<'e>, emitter: &mut Emitter<'e>, function: EntryPoint
     }
     Builder::before(op).guard(directive.operand(Group::If), |b| {
         let number = directive.operand(Group::DeviceNum);
-        let number = number.map_or_else(|| b.i64(device::CURRENT_NUMBER), |number| b.to_i64(number));
+        let number =
+            number.map_or_else(|| b.i64(device::CURRENT_NUMBER), |number| b.to_i64(number));
         let (ident, flags) = (emitter.ident(b, op), b.i64(0));
         for ty in types {
             emitter.call(b, function, &[ident, flags, b.i64(ty.number()), number])?;
@@ -39,9 +44,16 @@ fn set<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         if let Some(queue) = directive.operand(Group::DefaultAsync) {
             emitter.call(b, EntryPoint::SetDefaultAsync, &[ident, b.to_i64(queue)])?;
         }
-        let ty = DeviceType::listed(op, "device_type").pop().map(DeviceType::number);
+        let ty = DeviceType::listed(op, "device_type")
+            .pop()
+            .map(DeviceType::number);
         if let Some(number) = directive.operand(Group::DeviceNum) {
-            let arguments = [ident, b.i64(0), b.i64(ty.unwrap_or(device::NONE)), b.to_i64(number)];
+            let arguments = [
+                ident,
+                b.i64(0),
+                b.i64(ty.unwrap_or(device::NONE)),
+                b.to_i64(number),
+            ];
             emitter.call(b, EntryPoint::SetDeviceNum, &arguments)?;
         } else if let Some(ty) = ty {
             emitter.call(b, EntryPoint::SetDeviceType, &[ident, b.i64(0), b.i64(ty)])?;

@@ -6,7 +6,11 @@ use crate::{Error, Result};
 use acclower_abi::map;
 
 /// The one flag word of `clause` on `directive`, sent on entry and on exit.
-pub(super) fn of_clause<'e>(clause: Clause<'e>, directive: Op<'e>, exits: &[Op<'e>]) -> Result<i64> {
+pub(super) fn of_clause<'e>(
+    clause: Clause<'e>,
+    directive: Op<'e>,
+    exits: &[Op<'e>],
+) -> Result<i64> {
     let mut flags = match clause.0.name() {
         "acc.copyin" | "acc.update_device" => map::TO,
         "acc.create" | "acc.getdeviceptr" => 0,
@@ -16,7 +20,10 @@ pub(super) fn of_clause<'e>(clause: Clause<'e>, directive: Op<'e>, exits: &[Op<'
         "acc.attach" => map::ATTACH | map::PTR_AND_OBJ,
         "acc.firstprivate" => map::PRIVATE | map::TO,
         other => {
-            let message = format!("'{other}' cannot be a data clause of '{}'", directive.name());
+            let message = format!(
+                "'{other}' cannot be a data clause of '{}'",
+                directive.name()
+            );
             return Err(Error::invalid(clause.0, message));
         }
     };
@@ -34,16 +41,24 @@ pub(super) fn of_clause<'e>(clause: Clause<'e>, directive: Op<'e>, exits: &[Op<'
     }
     let implied = [
         (clause.is_implicit(), map::IMPLICIT),
-        (clause.pointer().is_some() && flags & map::DEVPTR == 0, map::PTR_AND_OBJ),
+        (
+            clause.pointer().is_some() && flags & map::DEVPTR == 0,
+            map::PTR_AND_OBJ,
+        ),
         (directive.has("finalize"), map::DELETE),
         (directive.has("ifPresent"), map::IF_PRESENT),
     ];
-    Ok(implied.into_iter().filter(|&(holds, _)| holds).fold(flags, |flags, (_, flag)| flags | flag))
+    Ok(implied
+        .into_iter()
+        .filter(|&(holds, _)| holds)
+        .fold(flags, |flags, (_, flag)| flags | flag))
 }
 
 /// The flags of the clause in the source that `op` is a part of.
 fn of_source_clause(op: Op<'_>) -> i64 {
-    let clause = op.attribute("dataClause").map(|clause| clause.cases().concat());
+    let clause = op
+        .attribute("dataClause")
+        .map(|clause| clause.cases().concat());
     match clause.unwrap_or_default().as_str() {
         "acc_copy" => map::TO | map::FROM,
         "acc_reduction" => map::TO | map::FROM | map::REDUCTION,
@@ -57,7 +72,11 @@ fn of_source_clause(op: Op<'_>) -> i64 {
 
 fn of_modifiers(op: Op<'_>) -> Result<i64> {
     let mut flags = 0;
-    for modifier in op.attribute("modifiers").map(|set| set.cases()).unwrap_or_default() {
+    for modifier in op
+        .attribute("modifiers")
+        .map(|set| set.cases())
+        .unwrap_or_default()
+    {
         flags |= match modifier.as_str() {
             "none" | "readonly" => 0,
             "zero" => map::INIT_ZERO,

@@ -8,16 +8,25 @@ use crate::ir::{AttributeExt, Builder, Op, Value};
 use crate::{Error, Result};
 use acclower_abi::{EntryPoint, KernelArgs, device};
 
-pub(super) const PATTERNS: &[Pattern] =
-    &[("acc.parallel", launch), ("acc.serial", launch), ("acc.kernels", launch)];
+pub(super) const PATTERNS: &[Pattern] = &[
+    ("acc.parallel", launch),
+    ("acc.serial", launch),
+    ("acc.kernels", launch),
+];
 
 fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let directive = Directive(op);
     let calls_kernel = |call: &Op<'e>| {
-        emitter.symbols.referenced(*call, "callee").is_some_and(|callee| callee.has(acc::KERNEL))
+        emitter
+            .symbols
+            .referenced(*call, "callee")
+            .is_some_and(|callee| callee.has(acc::KERNEL))
     };
     let Some(call) = op.children().into_iter().find(calls_kernel) else {
-        let message = format!("'{}' must first go through acc-prepare and acc-outline", op.name());
+        let message = format!(
+            "'{}' must first go through acc-prepare and acc-outline",
+            op.name()
+        );
         return Err(Error::invalid(op, message));
     };
     let kernel = call.text("callee").unwrap_or_default();
@@ -26,9 +35,12 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     // The call's operand bundle holds the trip count.
     let [arguments, trip_count] = <[_; 2]>::try_from(call.operand_groups()).unwrap_or_default();
     let snapshots = directive.clauses(Group::FirstPrivate)?;
-    let snapshot_of = |value: Value<'e>| Clause::defining(value).filter(|clause| snapshots.contains(clause));
-    let values: Vec<Value<'e>> =
-        arguments.iter().map(|&value| snapshot_of(value).map_or(value, Clause::host_variable)).collect();
+    let snapshot_of =
+        |value: Value<'e>| Clause::defining(value).filter(|clause| snapshots.contains(clause));
+    let values: Vec<Value<'e>> = arguments
+        .iter()
+        .map(|&value| snapshot_of(value).map_or(value, Clause::host_variable))
+        .collect();
     let (packed, packed_type) = Emitter::record(&b, &values);
 
     let mut mappings = Vec::new();
@@ -46,7 +58,9 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 
     let size = |group, index: usize, default| {
         let values = directive.launch_size(group, DeviceType::Unqualified);
-        values.get(index).map_or_else(|| b.i64(default), |&value| b.to_i64(value))
+        values
+            .get(index)
+            .map_or_else(|| b.i64(default), |&value| b.to_i64(value))
     };
     let cost = op.attribute(acc::COST).and_then(|cost| cost.integer());
     let tail = [
@@ -58,11 +72,20 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         size(Group::VectorLength, 0, 0),
         b.i64(0),
         b.i64(cost.unwrap_or(0)),
-        b.i64(if op.has(acc::FEWER_GANGS) { KernelArgs::FEWER_GANGS } else { 0 }),
+        b.i64(if op.has(acc::FEWER_GANGS) {
+            KernelArgs::FEWER_GANGS
+        } else {
+            0
+        }),
         packed,
         b.size_of(packed_type),
     ];
-    let fields = [&[b.i32(KernelArgs::VERSION.into())][..], &slots.store(&b), &tail].concat();
+    let fields = [
+        &[b.i32(KernelArgs::VERSION.into())][..],
+        &slots.store(&b),
+        &tail,
+    ]
+    .concat();
 
     let current = b.i64(device::NONE);
     let on_host = |condition| b.select(condition, current, b.i64(device::HOST));

@@ -40,16 +40,23 @@ pub fn lower<'e>(module: Op<'e>, config: &Config) -> Result {
     support::check(module)?;
     let patterns: HashMap<_, _> = FAMILIES.concat().into_iter().collect();
     let mut emitter = Emitter::new(module, config);
-    let is_host_code = |op: Op<'e>| !op.is("builtin.module") && !op.has(acc::KERNEL) && !Recipe::is_recipe(op);
+    let is_host_code =
+        |op: Op<'e>| !op.is("builtin.module") && !op.has(acc::KERNEL) && !Recipe::is_recipe(op);
     let mut ops = module.descendants_where(is_host_code);
     ops.retain(|&op| acc::is_acc(op));
 
+    if !ops.is_empty() {
+        crate::llvm::give_data_layout(module)?;
+    }
     for &op in ops.iter().rev() {
         if let Some(rewrite) = patterns.get(op.name()) {
             rewrite(op, &mut emitter)?;
         }
     }
-    ops.into_iter().rev().filter(|op| !op.is_erased()).try_for_each(dispose_of_leftover)
+    ops.into_iter()
+        .rev()
+        .filter(|op| !op.is_erased())
+        .try_for_each(dispose_of_leftover)
 }
 
 fn bounds_query<'e>(op: Op<'e>, _: &mut Emitter<'e>) -> Result {
@@ -59,9 +66,13 @@ fn bounds_query<'e>(op: Op<'e>, _: &mut Emitter<'e>) -> Result {
 
 /// Refuses a clause that no directive took, since dropping it would lose its meaning.
 fn dispose_of_leftover(op: Op<'_>) -> Result {
-    let is_stray_entry = Clause::of(op).is_some_and(|clause| !clause.is_privatising() && !op.is("acc.cache"));
+    let is_stray_entry =
+        Clause::of(op).is_some_and(|clause| !clause.is_privatising() && !op.is("acc.cache"));
     if is_stray_entry || Clause::is_exit(op) {
-        return Err(Error::invalid(op, format!("'{}' is not a clause of any directive", op.name())));
+        return Err(Error::invalid(
+            op,
+            format!("'{}' is not a clause of any directive", op.name()),
+        ));
     }
     if op.is("acc.bounds") && !op.is_erased() && op.is_unused() {
         op.erase();

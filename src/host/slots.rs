@@ -30,7 +30,8 @@ impl<'e> Mapping<'e> {
             let same = candidates.iter().copied().find(|&index| {
                 let other = &mappings[index];
                 // An update in each direction is two copies, in the order written.
-                let combines = !directive.is("acc.update") && (flags | other.flags) & ONLY_POINTER == 0;
+                let combines =
+                    !directive.is("acc.update") && (flags | other.flags) & ONLY_POINTER == 0;
                 (combines || flags == other.flags) && cover_the_same(clause, other.clauses[0])
             });
             if let Some(index) = same {
@@ -40,7 +41,10 @@ impl<'e> Mapping<'e> {
                 mapping.clauses.push(clause);
             } else {
                 candidates.push(mappings.len());
-                mappings.push(Self { clauses: vec![clause], flags });
+                mappings.push(Self {
+                    clauses: vec![clause],
+                    flags,
+                });
             }
         }
         Ok((mappings, all_exits))
@@ -48,17 +52,27 @@ impl<'e> Mapping<'e> {
 }
 
 fn cover_the_same<'e>(a: Clause<'e>, b: Clause<'e>) -> bool {
-    let equal = |x: &Value<'e>, y: &Value<'e>| x == y || x.constant().is_some_and(|c| y.constant() == Some(c));
+    let equal = |x: &Value<'e>, y: &Value<'e>| {
+        x == y || x.constant().is_some_and(|c| y.constant() == Some(c))
+    };
     let same_bounds = |x: Value<'e>, y: Value<'e>| {
         x.definition().zip(y.definition()).is_some_and(|(x, y)| {
-            ["operandSegmentSizes", "strideInBytes"].iter().all(|name| x.attribute(name) == y.attribute(name))
-                && x.operands().iter().zip(&y.operands()).all(|(x, y)| equal(x, y))
+            ["operandSegmentSizes", "strideInBytes"]
+                .iter()
+                .all(|name| x.attribute(name) == y.attribute(name))
+                && x.operands()
+                    .iter()
+                    .zip(&y.operands())
+                    .all(|(x, y)| equal(x, y))
         })
     };
     a.variable_type() == b.variable_type()
         && a.pointer() == b.pointer()
         && a.bounds().len() == b.bounds().len()
-        && a.bounds().into_iter().zip(b.bounds()).all(|(x, y)| same_bounds(x, y))
+        && a.bounds()
+            .into_iter()
+            .zip(b.bounds())
+            .all(|(x, y)| same_bounds(x, y))
 }
 
 /// The columns of a call's slots, before they are stored.
@@ -75,7 +89,11 @@ pub(super) struct Slots<'e> {
 }
 
 impl<'e> Slots<'e> {
-    pub fn describe(b: &Builder<'e>, emitter: &mut Emitter<'e>, mappings: &[Mapping<'e>]) -> Result<Self> {
+    pub fn describe(
+        b: &Builder<'e>,
+        emitter: &mut Emitter<'e>,
+        mappings: &[Mapping<'e>],
+    ) -> Result<Self> {
         let mut slots = Self::default();
         for mapping in mappings {
             slots.add(b, emitter, mapping)?;
@@ -88,7 +106,9 @@ impl<'e> Slots<'e> {
         let clause = mapping.clauses[0];
         let variable = clause.host_variable();
         let null = b.null();
-        let name = clause.name().map_or(null, |name| emitter.string(b, &format!("acc.var_name.{name}"), &name));
+        let name = clause.name().map_or(null, |name| {
+            emitter.string(b, &format!("acc.var_name.{name}"), &name)
+        });
         let mut push = |base, pointer, size, flags, desc| {
             self.bases.push(base);
             self.pointers.push(pointer);
@@ -99,12 +119,24 @@ impl<'e> Slots<'e> {
         };
 
         if mapping.flags & map::DEVPTR != 0 {
-            push(null, Emitter::array(b, &[variable]), b.size_of(b.ptr()), mapping.flags, null);
+            push(
+                null,
+                Emitter::array(b, &[variable]),
+                b.size_of(b.ptr()),
+                mapping.flags,
+                null,
+            );
             return Ok(());
         }
         if mapping.flags & map::PTR_AND_OBJ != 0 && clause.pointer().is_none() {
             // `attach` or `detach` of the variable itself, which is then the pointer.
-            push(variable, b.load(b.ptr(), variable), b.i64(0), mapping.flags, null);
+            push(
+                variable,
+                b.load(b.ptr(), variable),
+                b.i64(0),
+                mapping.flags,
+                null,
+            );
             return Ok(());
         }
         if let Some((record, ty)) = clause.pointer().zip(clause.descriptor_type()) {
@@ -114,16 +146,37 @@ impl<'e> Slots<'e> {
             Some(section) => (b.i64(0), bounds_record(b, &section)),
             None => (b.size_of(clause.storage_type()?), null),
         };
-        push(clause.pointer().unwrap_or(null), variable, size, mapping.flags, desc);
+        push(
+            clause.pointer().unwrap_or(null),
+            variable,
+            size,
+            mapping.flags,
+            desc,
+        );
         Ok(())
     }
 
     /// Stores the columns, and returns `count, bases, pointers, sizes, types, names, mappers, descs`.
     pub fn store(&self, b: &Builder<'e>) -> [Value<'e>; 8] {
-        let [bases, pointers, sizes, types, names, descs] =
-            [&self.bases, &self.pointers, &self.sizes, &self.types, &self.names, &self.descs]
-                .map(|column| Emitter::array(b, column));
-        [b.i32(self.bases.len() as i64), bases, pointers, sizes, types, names, b.null(), descs]
+        let [bases, pointers, sizes, types, names, descs] = [
+            &self.bases,
+            &self.pointers,
+            &self.sizes,
+            &self.types,
+            &self.names,
+            &self.descs,
+        ]
+        .map(|column| Emitter::array(b, column));
+        [
+            b.i32(self.bases.len() as i64),
+            bases,
+            pointers,
+            sizes,
+            types,
+            names,
+            b.null(),
+            descs,
+        ]
     }
 }
 

@@ -15,7 +15,9 @@ impl Editor {
             return unsafe { Attribute::from_raw(raw) };
         }
         let parsed = Attribute::parse(self.context(), text).expect("a valid attribute");
-        self.parsed_attributes.borrow_mut().insert(text.into(), parsed.to_raw());
+        self.parsed_attributes
+            .borrow_mut()
+            .insert(text.into(), parsed.to_raw());
         parsed
     }
 
@@ -118,9 +120,13 @@ impl<'e> AttributeExt<'e> for Attribute<'e> {
         let indices = || 0..unsafe { mlirDenseArrayGetNumElements(raw) };
         unsafe {
             if mlirAttributeIsADenseI32Array(raw) {
-                indices().map(|i| mlirDenseI32ArrayGetElement(raw, i).into()).collect()
+                indices()
+                    .map(|i| mlirDenseI32ArrayGetElement(raw, i).into())
+                    .collect()
             } else if mlirAttributeIsADenseBoolArray(raw) {
-                indices().map(|i| mlirDenseBoolArrayGetElement(raw, i).into()).collect()
+                indices()
+                    .map(|i| mlirDenseBoolArrayGetElement(raw, i).into())
+                    .collect()
             } else {
                 self.items().into_iter().filter_map(Self::integer).collect()
             }
@@ -133,7 +139,9 @@ impl<'e> AttributeExt<'e> for Attribute<'e> {
         }
         let raw = self.to_raw();
         let item = |i| unsafe { Attribute::from_raw(mlirArrayAttrGetElement(raw, i)) };
-        (0..unsafe { mlirArrayAttrGetNumElements(raw) }).map(item).collect()
+        (0..unsafe { mlirArrayAttrGetNumElements(raw) })
+            .map(item)
+            .collect()
     }
 
     fn entry(self, name: &str) -> Option<Attribute<'e>> {
@@ -145,7 +153,8 @@ impl<'e> AttributeExt<'e> for Attribute<'e> {
     }
 
     fn held_type(self) -> Option<Type<'e>> {
-        self.is_type().then(|| unsafe { Type::from_raw(mlirTypeAttrGetValue(self.to_raw())) })
+        self.is_type()
+            .then(|| unsafe { Type::from_raw(mlirTypeAttrGetValue(self.to_raw())) })
     }
 
     fn cases(self) -> Vec<String> {

@@ -53,7 +53,9 @@ impl<'e> Block<'e> {
     /// Appends an argument.
     pub fn add_argument(self, ty: Type<'e>) -> Value<'e> {
         let location = self.parent().location().to_raw();
-        Value::new(self.editor, unsafe { mlirBlockAddArgument(self.raw, ty.to_raw(), location) })
+        Value::new(self.editor, unsafe {
+            mlirBlockAddArgument(self.raw, ty.to_raw(), location)
+        })
     }
 
     /// The region that holds it.
@@ -63,7 +65,9 @@ impl<'e> Block<'e> {
 
     /// The operation that holds it.
     pub fn parent(self) -> Op<'e> {
-        Op::new(self.editor, unsafe { mlirBlockGetParentOperation(self.raw) })
+        Op::new(self.editor, unsafe {
+            mlirBlockGetParentOperation(self.raw)
+        })
     }
 
     /// Makes a block with arguments of `types`, and places it after this one.
@@ -133,6 +137,9 @@ impl<'e> Region<'e> {
 
     /// Moves every block of `other` to its end.
     pub fn take_blocks(self, other: Self) {
-        other.blocks().into_iter().for_each(|block| block.move_to(self));
+        other
+            .blocks()
+            .into_iter()
+            .for_each(|block| block.move_to(self));
     }
 }

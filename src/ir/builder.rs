@@ -49,7 +49,10 @@ impl<'e> Builder<'e> {
 
     /// Inserts before what `block` holds now, with its parent's location.
     pub fn at_start(block: Block<'e>) -> Self {
-        Self::new(block.first().map_or(Point::End(block), Point::Before), block.parent())
+        Self::new(
+            block.first().map_or(Point::End(block), Point::Before),
+            block.parent(),
+        )
     }
 
     /// Inserts at the end of `block`, with its parent's location.
@@ -114,7 +117,9 @@ impl<'e> Builder<'e> {
         // SAFETY: callers pass an operation that belongs to no block.
         unsafe {
             match self.point.get() {
-                Point::Before(op) => mlirBlockInsertOwnedOperationBefore(op.block().raw, op.raw, raw),
+                Point::Before(op) => {
+                    mlirBlockInsertOwnedOperationBefore(op.block().raw, op.raw, raw)
+                }
                 Point::End(block) => mlirBlockAppendOwnedOperation(block.raw, raw),
             }
         }
@@ -149,7 +154,8 @@ impl<'e> NewOp<'_, 'e> {
     pub fn groups(self, groups: &[&[Value<'e>]]) -> Self {
         let sizes: Vec<i32> = groups.iter().map(|group| group.len() as i32).collect();
         let sizes = self.builder.i32_array(&sizes);
-        self.operands(&groups.concat()).attribute("operandSegmentSizes", sizes)
+        self.operands(&groups.concat())
+            .attribute("operandSegmentSizes", sizes)
     }
 
     /// Adds an attribute.

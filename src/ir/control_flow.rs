@@ -11,7 +11,10 @@ fn types<'e>(values: &[Value<'e>]) -> Vec<Type<'e>> {
 impl<'e> Builder<'e> {
     /// Ends the block with a branch.
     pub fn branch(&self, to: Block<'e>, arguments: &[Value<'e>]) -> Op<'e> {
-        self.op("llvm.br").operands(arguments).successors(&[to]).build()
+        self.op("llvm.br")
+            .operands(arguments)
+            .successors(&[to])
+            .build()
     }
 
     /// Ends the block with a choice between two blocks, each given with its arguments.
@@ -21,7 +24,9 @@ impl<'e> Builder<'e> {
         then: (Block<'e>, &[Value<'e>]),
         otherwise: (Block<'e>, &[Value<'e>]),
     ) -> Op<'e> {
-        let branch = self.op("llvm.cond_br").groups(&[&[condition], then.1, otherwise.1]);
+        let branch = self
+            .op("llvm.cond_br")
+            .groups(&[&[condition], then.1, otherwise.1]);
         branch.successors(&[then.0, otherwise.0]).build()
     }
 
@@ -54,7 +59,11 @@ impl<'e> Builder<'e> {
         if takes_blocks {
             return build(self);
         }
-        let wrapper = self.op("scf.execute_region").regions(1).results(results).build();
+        let wrapper = self
+            .op("scf.execute_region")
+            .regions(1)
+            .results(results)
+            .build();
         let inner = self.appending_to(wrapper.body().append_block(&[]));
         let values = build(&inner)?;
         inner.op("scf.yield").operands(&values).build();
@@ -62,7 +71,11 @@ impl<'e> Builder<'e> {
     }
 
     /// Builds code that runs only if `condition` holds. With no condition it always runs.
-    pub fn guard(&self, condition: Option<Value<'e>>, build: impl FnOnce(&Self) -> Result) -> Result {
+    pub fn guard(
+        &self,
+        condition: Option<Value<'e>>,
+        build: impl FnOnce(&Self) -> Result,
+    ) -> Result {
         let build = |then: &Self| build(then).map(|()| Vec::new());
         self.choose(condition, &[], build).map(drop)
     }
@@ -109,7 +122,10 @@ impl<'e> Builder<'e> {
             let inside = here.appending_to(body);
             let arguments = body.arguments();
             let mut next = build(&inside, arguments[0], &arguments[1..])?;
-            next.insert(0, inside.add_no_wrap(arguments[0], inside.constant(begin.ty(), 1)));
+            next.insert(
+                0,
+                inside.add_no_wrap(arguments[0], inside.constant(begin.ty(), 1)),
+            );
             let again = inside.compare(next[0], Compare::Less, end);
             back_edge = Some(inside.branch_if(again, (body, &next), (exit, &[])));
             Ok(Vec::new())

@@ -22,7 +22,9 @@ impl<'e> Builder<'e> {
     /// An integer constant of type `ty`.
     pub fn constant(&self, ty: Type<'e>, value: i64) -> Value<'e> {
         let value = self.integer(ty, value);
-        self.op("llvm.mlir.constant").attribute("value", value).value(ty)
+        self.op("llvm.mlir.constant")
+            .attribute("value", value)
+            .value(ty)
     }
 
     /// An `i64` constant.
@@ -38,7 +40,9 @@ impl<'e> Builder<'e> {
     /// An `i1` constant.
     pub fn bool(&self, value: bool) -> Value<'e> {
         let value = if value { "true" } else { "false" };
-        self.op("llvm.mlir.constant").parsed("value", value).value(self.int(1))
+        self.op("llvm.mlir.constant")
+            .parsed("value", value)
+            .value(self.int(1))
     }
 
     /// The value of `ty` whose bits are all zero.
@@ -54,7 +58,9 @@ impl<'e> Builder<'e> {
     /// The address of a global or function.
     pub fn address_of(&self, symbol: &str) -> Value<'e> {
         let symbol = self.symbol(symbol);
-        self.op("llvm.mlir.addressof").attribute("global_name", symbol).value(self.ptr())
+        self.op("llvm.mlir.addressof")
+            .attribute("global_name", symbol)
+            .value(self.ptr())
     }
 
     /// An operation whose two operands and result have one type.
@@ -81,7 +87,11 @@ impl<'e> Builder<'e> {
 
     /// A sum that may be assumed not to overflow as a signed number.
     pub fn add_no_wrap(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
-        let sum = self.op("llvm.add").operands(&[left, right]).results(&[left.ty()]).build();
+        let sum = self
+            .op("llvm.add")
+            .operands(&[left, right])
+            .results(&[left.ty()])
+            .build();
         sum.set_properties("{overflowFlags = 1 : i32}");
         sum.result()
     }
@@ -128,7 +138,9 @@ impl<'e> Builder<'e> {
     pub fn compare(&self, left: Value<'e>, predicate: Compare, right: Value<'e>) -> Value<'e> {
         let predicate = self.integer(self.int(64), predicate as i64);
         let comparison = self.op("llvm.icmp").operands(&[left, right]);
-        comparison.attribute("predicate", predicate).value(self.int(1))
+        comparison
+            .attribute("predicate", predicate)
+            .value(self.int(1))
     }
 
     /// Whether an integer or pointer is not zero.
@@ -143,7 +155,9 @@ impl<'e> Builder<'e> {
 
     /// `then` if `condition` holds, else `otherwise`.
     pub fn select(&self, condition: Value<'e>, then: Value<'e>, otherwise: Value<'e>) -> Value<'e> {
-        self.op("llvm.select").operands(&[condition, then, otherwise]).value(then.ty())
+        self.op("llvm.select")
+            .operands(&[condition, then, otherwise])
+            .value(then.ty())
     }
 
     /// Converts an integer or index to the integer or index type `ty`. It is sign-extended, or
@@ -152,7 +166,13 @@ impl<'e> Builder<'e> {
         if value.ty() == ty {
             return value;
         }
-        let width = |ty: Type<'e>| if ty.is_index() { 64 } else { ty.integer_width().unwrap_or(64) };
+        let width = |ty: Type<'e>| {
+            if ty.is_index() {
+                64
+            } else {
+                ty.integer_width().unwrap_or(64)
+            }
+        };
         let (from, to) = (width(value.ty()), width(ty));
         let resized = match value.constant() {
             Some(constant) if to == 64 => self.i64(constant),
@@ -162,7 +182,11 @@ impl<'e> Builder<'e> {
                     1 => "llvm.zext",
                     _ => "llvm.sext",
                 };
-                self.cast(conversion, self.reinterpret(value, self.int(from)), self.int(to))
+                self.cast(
+                    conversion,
+                    self.reinterpret(value, self.int(from)),
+                    self.int(to),
+                )
             }
         };
         self.reinterpret(resized, ty)
@@ -186,7 +210,9 @@ impl<'e> Builder<'e> {
     pub fn alloca(&self, ty: Type<'e>) -> Value<'e> {
         let one = self.i64(1);
         let alloca = self.op("llvm.alloca").operands(&[one]);
-        alloca.attribute("elem_type", self.type_attribute(ty)).value(self.ptr())
+        alloca
+            .attribute("elem_type", self.type_attribute(ty))
+            .value(self.ptr())
     }
 
     /// Storage for one `ty`, allocated once in the stack frame that the insertion point runs in.
@@ -197,8 +223,14 @@ impl<'e> Builder<'e> {
     /// A builder at the start of the function, or of a region that threads run on their own stacks.
     pub fn frame_entry(&self) -> Self {
         let owns_frame = |op: Op<'e>| {
-            const THREADED: [&str; 6] =
-                ["omp.parallel", "omp.task", "omp.taskloop", "omp.teams", "omp.target", "async.execute"];
+            const THREADED: [&str; 6] = [
+                "omp.parallel",
+                "omp.task",
+                "omp.taskloop",
+                "omp.teams",
+                "omp.target",
+                "async.execute",
+            ];
             op.has("function_type") || THREADED.contains(&op.name())
         };
         let mut block = self.block();
@@ -251,7 +283,11 @@ impl<'e> Builder<'e> {
         match fixed_size(ty) {
             Some(bytes) => self.i64(bytes),
             // Padding depends on the target, which a module need not have chosen yet.
-            None => self.cast("llvm.ptrtoint", self.gep(ty, &[self.null()], &[1]), self.int(64)),
+            None => self.cast(
+                "llvm.ptrtoint",
+                self.gep(ty, &[self.null()], &[1]),
+                self.int(64),
+            ),
         }
     }
 
@@ -264,7 +300,9 @@ impl<'e> Builder<'e> {
     /// An aggregate with one part replaced; `path` leads to it.
     pub fn insert_part(&self, aggregate: Value<'e>, path: &[usize], part: Value<'e>) -> Value<'e> {
         let insertion = self.op("llvm.insertvalue").operands(&[aggregate, part]);
-        insertion.parsed("position", &position(path)).value(aggregate.ty())
+        insertion
+            .parsed("position", &position(path))
+            .value(aggregate.ty())
     }
 
     /// Calls the function `symbol`.

@@ -75,8 +75,14 @@ impl<'e> Op<'e> {
 
     /// One operand, which must exist.
     pub fn operand(self, index: usize) -> Value<'e> {
-        assert!(index < self.operand_count(), "{} lacks an operand", self.name());
-        Value::new(self.editor, unsafe { mlirOperationGetOperand(self.raw, index as isize) })
+        assert!(
+            index < self.operand_count(),
+            "{} lacks an operand",
+            self.name()
+        );
+        Value::new(self.editor, unsafe {
+            mlirOperationGetOperand(self.raw, index as isize)
+        })
     }
 
     /// Changes one operand, which must exist.
@@ -136,7 +142,11 @@ impl<'e> Op<'e> {
     /// The blocks that it branches to.
     pub fn successors(self) -> Vec<Block<'e>> {
         let count = unsafe { mlirOperationGetNumSuccessors(self.raw) };
-        let block = |i| Block::new(self.editor, unsafe { mlirOperationGetSuccessor(self.raw, i) });
+        let block = |i| {
+            Block::new(self.editor, unsafe {
+                mlirOperationGetSuccessor(self.raw, i)
+            })
+        };
         (0..count).map(block).collect()
     }
 
@@ -185,7 +195,9 @@ impl<'e> Op<'e> {
 
     /// The operation that holds it.
     pub fn parent(self) -> Option<Self> {
-        Self::optional(self.editor, unsafe { mlirOperationGetParentOperation(self.raw) })
+        Self::optional(self.editor, unsafe {
+            mlirOperationGetParentOperation(self.raw)
+        })
     }
 
     /// The operations that hold it, innermost first.
@@ -206,12 +218,15 @@ impl<'e> Op<'e> {
     /// The operation after it in its block.
     pub fn next(self) -> Option<Self> {
         self.block();
-        Self::optional(self.editor, unsafe { mlirOperationGetNextInBlock(self.raw) })
+        Self::optional(self.editor, unsafe {
+            mlirOperationGetNextInBlock(self.raw)
+        })
     }
 
     /// Whether it comes before `other` in the same block.
     pub fn precedes(self, other: Self) -> bool {
-        self.block() == other.block() && unsafe { mlirOperationIsBeforeInBlock(self.raw, other.raw) }
+        self.block() == other.block()
+            && unsafe { mlirOperationIsBeforeInBlock(self.raw, other.raw) }
     }
 
     /// Every operation inside it, in the order in which they are printed.
@@ -251,7 +266,9 @@ impl<'e> Op<'e> {
     /// Replaces the operands of every operation inside it.
     pub fn remap_inside(self, map: &ValueMap<'e>) {
         if !map.is_empty() {
-            self.descendants().into_iter().for_each(|op| op.remap_operands(map));
+            self.descendants()
+                .into_iter()
+                .for_each(|op| op.remap_operands(map));
         }
     }
 

@@ -39,7 +39,15 @@ pub fn add_pass(
     // SAFETY: the name is static and aligned.
     let id = unsafe { TypeId::from_raw(mlirTypeIDCreate(std::ptr::from_ref(name).cast())) };
     let dialects = [DialectHandle::llvm(), DialectHandle::scf()];
-    manager.add_pass(create_external(run, id, name.0, name.0, "", "builtin.module", &dialects));
+    manager.add_pass(create_external(
+        run,
+        id,
+        name.0,
+        name.0,
+        "",
+        "builtin.module",
+        &dialects,
+    ));
 }
 
 /// Appends registered passes, given as the text of a pipeline.
@@ -54,8 +62,13 @@ pub fn add_registered(
     let mut message = String::new();
     let (pipeline, out) = (ffi::string(pipeline), (&raw mut message).cast());
     // SAFETY: the text and the message outlive the call.
-    let result = unsafe { mlirOpPassManagerAddPipeline(manager.to_raw(), pipeline, Some(collect), out) };
-    if result.value == 0 { Err(message) } else { Ok(()) }
+    let result =
+        unsafe { mlirOpPassManagerAddPipeline(manager.to_raw(), pipeline, Some(collect), out) };
+    if result.value == 0 {
+        Err(message)
+    } else {
+        Ok(())
+    }
 }
 
 /// A named sequence of passes.
@@ -81,12 +94,25 @@ pub fn register(pipeline: &'static Pipeline) {
             let options = String::from_utf8_lossy(ffi::bytes(options));
             let built = (pipeline.build)(OperationPassManager::from_raw(manager), &options);
             if let Err(message) = &built {
-                complain(handler, ffi::string(&format!("{}: {message}", pipeline.name)));
+                complain(
+                    handler,
+                    ffi::string(&format!("{}: {message}", pipeline.name)),
+                );
             }
             built.is_ok()
         }
     }
-    let (name, description) = (ffi::string(pipeline.name), ffi::string(pipeline.description));
+    let (name, description) = (
+        ffi::string(pipeline.name),
+        ffi::string(pipeline.description),
+    );
     // SAFETY: everything that MLIR keeps is static.
-    unsafe { ffi::acclowerRegisterPipeline(name, description, build, std::ptr::from_ref(pipeline).cast()) }
+    unsafe {
+        ffi::acclowerRegisterPipeline(
+            name,
+            description,
+            build,
+            std::ptr::from_ref(pipeline).cast(),
+        )
+    }
 }

@@ -65,7 +65,9 @@ impl<'e> Symbols<'e> {
     pub fn add_function(&mut self, name: &str, signature: Type<'e>) -> Op<'e> {
         self.add(name, |b| {
             let function = b.op("llvm.func").regions(1);
-            function.attribute("function_type", b.type_attribute(signature)).build()
+            function
+                .attribute("function_type", b.type_attribute(signature))
+                .build()
         })
     }
 }

@@ -16,7 +16,9 @@ impl Editor {
             return unsafe { Type::from_raw(raw) };
         }
         let parsed = Type::parse(self.context(), text).expect("a valid type");
-        self.parsed_types.borrow_mut().insert(text.into(), parsed.to_raw());
+        self.parsed_types
+            .borrow_mut()
+            .insert(text.into(), parsed.to_raw());
         parsed
     }
 
@@ -59,7 +61,8 @@ impl Editor {
         } else if let Some(bits) = ty.integer_width() {
             Some(self.int(bits))
         } else {
-            let is_struct = ty.is_llvm_struct() && !unsafe { mlirLLVMStructTypeIsOpaque(ty.to_raw()) };
+            let is_struct =
+                ty.is_llvm_struct() && !unsafe { mlirLLVMStructTypeIsOpaque(ty.to_raw()) };
             let is_vector = ty.is_vector() && unsafe { mlirShapedTypeGetRank(ty.to_raw()) } == 1;
             let is_array = ty.array_parts().is_some();
             (ty.is_float() || ty.is_pointer() || is_array || is_struct || is_vector).then_some(ty)
@@ -103,23 +106,33 @@ impl<'e> TypeExt<'e> for Type<'e> {
     }
 
     fn integer_width(self) -> Option<u32> {
-        self.is_integer().then(|| unsafe { mlirIntegerTypeGetWidth(self.to_raw()) })
+        self.is_integer()
+            .then(|| unsafe { mlirIntegerTypeGetWidth(self.to_raw()) })
     }
 
     fn bit_width(self) -> Option<u32> {
-        let float = || self.is_float().then(|| unsafe { mlirFloatTypeGetWidth(self.to_raw()) });
+        let float = || {
+            self.is_float()
+                .then(|| unsafe { mlirFloatTypeGetWidth(self.to_raw()) })
+        };
         self.integer_width().or_else(float)
     }
 
     fn complex_part(self) -> Option<Type<'e>> {
         let raw = self.to_raw();
-        unsafe { mlirTypeIsAComplex(raw).then(|| Type::from_raw(mlirComplexTypeGetElementType(raw))) }
+        unsafe {
+            mlirTypeIsAComplex(raw).then(|| Type::from_raw(mlirComplexTypeGetElementType(raw)))
+        }
     }
 
     fn array_parts(self) -> Option<(i64, Type<'e>)> {
         let raw = self.to_raw();
         let length = unsafe { ffi::acclowerArrayLength(raw) };
-        (length >= 0).then(|| (length, unsafe { Type::from_raw(mlirLLVMArrayTypeGetElementType(raw)) }))
+        (length >= 0).then(|| {
+            (length, unsafe {
+                Type::from_raw(mlirLLVMArrayTypeGetElementType(raw))
+            })
+        })
     }
 
     fn fields(self) -> Vec<Type<'e>> {
@@ -128,6 +141,8 @@ impl<'e> TypeExt<'e> for Type<'e> {
         }
         let raw = self.to_raw();
         let field = |i| unsafe { Type::from_raw(mlirLLVMStructTypeGetElementType(raw, i)) };
-        (0..unsafe { mlirLLVMStructTypeGetNumElementTypes(raw) }).map(field).collect()
+        (0..unsafe { mlirLLVMStructTypeGetNumElementTypes(raw) })
+            .map(field)
+            .collect()
     }
 }

@@ -8,9 +8,16 @@ const MONOTONIC: &str = "2 : i64";
 /// Lowers an `acc.atomic.*` operation that is not a part of a capture.
 pub(super) fn lower(op: Op<'_>) -> Result {
     let b = Builder::before(op);
-    let mut parts = if op.is("acc.atomic.capture") { op.children() } else { vec![op] };
+    let mut parts = if op.is("acc.atomic.capture") {
+        op.children()
+    } else {
+        vec![op]
+    };
     parts.retain(|part| part.name().starts_with("acc.atomic."));
-    let read = parts.iter().copied().find(|part| part.is("acc.atomic.read"));
+    let read = parts
+        .iter()
+        .copied()
+        .find(|part| part.is("acc.atomic.read"));
     let change = parts.iter().copied().find(|&part| Some(part) != read);
 
     let cell = Cell::of(&b, change.or(read).unwrap_or(op))?;
@@ -18,7 +25,10 @@ pub(super) fn lower(op: Op<'_>) -> Result {
         None => [cell.value(&b, cell.load(&b)); 2],
         Some(write) if write.is("acc.atomic.write") => {
             let new = b.reinterpret(write.operand(1), cell.ty);
-            [cell.value(&b, cell.modify(&b, EXCHANGE, cell.bits(&b, new))), new]
+            [
+                cell.value(&b, cell.modify(&b, EXCHANGE, cell.bits(&b, new))),
+                new,
+            ]
         }
         Some(update) => cell.update(&b, update)?,
     };
@@ -63,15 +73,32 @@ impl<'e> Cell<'e> {
         let ty = match op.name() {
             "acc.atomic.read" => op.attribute("element_type").and_then(|ty| ty.held_type()),
             "acc.atomic.write" => Some(op.operand(1).ty()),
-            _ => op.body().entry().and_then(|entry| Some(entry.arguments().first()?.ty())),
+            _ => op
+                .body()
+                .entry()
+                .and_then(|entry| Some(entry.arguments().first()?.ty())),
         };
         let ty = ty.ok_or_else(|| Error::invalid(op, "the atomic operation has no type"))?;
         let unsupported = || Error::unsupported(op, format!("an atomic operation on '{ty}'"));
         let ty = b.storage(ty).ok_or_else(unsupported)?;
-        let parts = if ty.is_llvm_struct() { ty.fields() } else { vec![ty] };
-        let width = |part: Type<'e>| if part.is_pointer() { Some(64) } else { part.bit_width() };
+        let parts = if ty.is_llvm_struct() {
+            ty.fields()
+        } else {
+            vec![ty]
+        };
+        let width = |part: Type<'e>| {
+            if part.is_pointer() {
+                Some(64)
+            } else {
+                part.bit_width()
+            }
+        };
         match parts.into_iter().map(width).sum::<Option<u32>>() {
-            Some(bits @ (8 | 16 | 32 | 64)) => Ok(Self { address: op.operand(0), ty, word: b.int(bits) }),
+            Some(bits @ (8 | 16 | 32 | 64)) => Ok(Self {
+                address: op.operand(0),
+                ty,
+                word: b.int(bits),
+            }),
             _ => Err(unsupported()),
         }
     }
@@ -98,7 +125,10 @@ impl<'e> Cell<'e> {
     }
 
     fn load(&self, b: &Builder<'e>) -> Value<'e> {
-        let load = b.op("llvm.load").operands(&[self.address]).parsed("ordering", MONOTONIC);
+        let load = b
+            .op("llvm.load")
+            .operands(&[self.address])
+            .parsed("ordering", MONOTONIC);
         load.parsed("alignment", &self.alignment()).value(self.word)
     }
 
@@ -142,7 +172,11 @@ impl<'e> Cell<'e> {
             .parsed("failure_ordering", MONOTONIC)
             .value(b.structure(&[self.word, b.int(1)]));
         let found = inside.extract(outcome, &[0], self.word);
-        inside.branch_if(inside.extract(outcome, &[1], b.int(1)), (done, &[]), (retry, &[found]));
+        inside.branch_if(
+            inside.extract(outcome, &[1], b.int(1)),
+            (done, &[]),
+            (retry, &[found]),
+        );
         Ok([old, new])
     }
 }

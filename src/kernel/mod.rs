@@ -13,21 +13,39 @@ use crate::{Config, Error, Result};
 pub fn lower(module: Op<'_>, config: &Config) -> Result {
     let ops = acc::own_ops(module);
     let is_kernel = |op: Option<Op<'_>>| op.is_some_and(|function| function.has(acc::KERNEL));
-    if let Some(&launch) = ops.iter().find(|&&op| acc::is_compute_construct(op) && !is_kernel(op.function())) {
-        return Err(Error::invalid(launch, format!("'{}' must first go through acc-lower-host", launch.name())));
+    if let Some(&launch) = ops
+        .iter()
+        .find(|&&op| acc::is_compute_construct(op) && !is_kernel(op.function()))
+    {
+        return Err(Error::invalid(
+            launch,
+            format!("'{}' must first go through acc-lower-host", launch.name()),
+        ));
     }
 
     let mut emitter = Emitter::new(module, config);
-    for function in module.children().into_iter().filter(|op| op.has("function_type")) {
+    for function in module
+        .children()
+        .into_iter()
+        .filter(|op| op.has("function_type"))
+    {
         function.remove_attribute("acc.routine_info");
         cpu::lower_function(function, &mut emitter)?;
     }
-    for op in acc::own_ops(module).into_iter().rev().filter(|&op| acc::is_acc(op)) {
-        let is_spent = Recipe::is_recipe(op) || op.is("acc.routine") || op.is("acc.bounds") && op.is_unused();
+    for op in acc::own_ops(module)
+        .into_iter()
+        .rev()
+        .filter(|&op| acc::is_acc(op))
+    {
+        let is_spent =
+            Recipe::is_recipe(op) || op.is("acc.routine") || op.is("acc.bounds") && op.is_unused();
         if is_spent {
             op.erase();
         } else if !op.ancestors().any(Recipe::is_recipe) {
-            return Err(Error::unsupported(op, format!("'{}' in this place", op.name())));
+            return Err(Error::unsupported(
+                op,
+                format!("'{}' in this place", op.name()),
+            ));
         }
     }
     Ok(())

@@ -66,3 +66,20 @@ pub enum Error {
     #[error("code generation failed: {0}")]
     CodeGeneration(String),
 }
+
+/// Gives a module that has no data layout that of its target, by default the host. Translation
+/// folds sizes and offsets, and without a layout it aligns an `i64` to 4 bytes.
+pub(crate) fn give_data_layout(module: crate::ir::Op<'_>) -> crate::Result {
+    if !module.has("llvm.data_layout") && !module.has("dlti.dl_spec") {
+        let triple = module
+            .text("llvm.target_triple")
+            .unwrap_or_else(target::host_triple);
+        let machine = target::Machine::new(&triple, &Options::default());
+        let machine = machine.map_err(|error| crate::Error::invalid(module, error.to_string()))?;
+        module.set_attribute(
+            "llvm.data_layout",
+            module.editor().string(machine.data_layout()),
+        );
+    }
+    Ok(())
+}

@@ -15,8 +15,6 @@ use llvm_sys::prelude::*;
 use llvm_sys::target_machine::{LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer};
 use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity};
-use melior::ir::attribute::StringAttribute;
-use melior::ir::operation::{OperationLike, OperationMutLike};
 
 use super::message::{c_string, take};
 use super::target::{Machine, host_triple};
@@ -32,27 +30,15 @@ pub struct Module {
 impl Module {
     /// Translates MLIR that has been lowered to the LLVM dialect.
     ///
-    /// Translation folds sizes and offsets, so a module that has no data layout is first given
-    /// that of its target, by default the host.
+    /// A module that has no data layout is given that of its target, by default the host.
     pub fn from_mlir(source: &mut melior::ir::Module) -> Result<Self, Error> {
         let context = source.context();
         // SAFETY: `source` keeps its context alive.
         let context = unsafe { context.to_ref() };
         melior::utility::register_all_llvm_translations(context);
 
-        let operation = source.as_operation();
-        if !operation.has_attribute("llvm.data_layout") && !operation.has_attribute("dlti.dl_spec")
-        {
-            let triple = match operation.attribute("llvm.target_triple") {
-                Ok(triple) => triple.to_string().trim_matches('"').into(),
-                Err(_) => host_triple(),
-            };
-            let layout = Machine::new(&triple, &Options::default())?.data_layout();
-            let layout = StringAttribute::new(context, &layout);
-            source
-                .as_operation_mut()
-                .set_attribute("llvm.data_layout", layout.into());
-        }
+        crate::ir::edit(source, super::give_data_layout)
+            .map_err(|error| Error::Target(error.to_string()))?;
 
         let mut module = Self::unmade();
         // SAFETY: both handles are live, and the result belongs to `module.context`.

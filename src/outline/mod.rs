@@ -20,11 +20,15 @@ const INHERITED: [&str; 14] = [
 /// Outlines every launch of `module`.
 pub fn run(module: Op<'_>, _: &Config) -> Result {
     let mut symbols = Symbols::new(module);
-    let mut constructs = module.descendants_where(|op| !op.is("builtin.module") && !op.has(acc::KERNEL));
+    let mut constructs =
+        module.descendants_where(|op| !op.is("builtin.module") && !op.has(acc::KERNEL));
     constructs.retain(|&op| acc::is_compute_construct(op));
     for op in constructs {
         if !op.ancestors().any(|outer| outer.has(acc::COMPUTE)) {
-            return Err(Error::invalid(op, format!("'{}' must first go through acc-prepare", op.name())));
+            return Err(Error::invalid(
+                op,
+                format!("'{}' must first go through acc-prepare", op.name()),
+            ));
         }
         if !op.has(acc::COST) {
             outline(Directive(op), &mut symbols)?;
@@ -47,7 +51,9 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
         call.set_attribute("op_bundle_tags", b.attribute("[\"trip_count\"]"));
     }
     b.op("acc.yield").build();
-    launch.0.set_attribute(acc::COST, b.integer(b.int(64), workload.cost));
+    launch
+        .0
+        .set_attribute(acc::COST, b.integer(b.int(64), workload.cost));
     Ok(())
 }
 
@@ -58,7 +64,8 @@ fn move_private_variables_inside(launch: Directive<'_>) -> Result {
     let b = Builder::at_end(launch.0.body().append_block(&[]));
     let inner = Directive::build(&b, "acc.parallel", 1);
     b.op("llvm.return").build();
-    code.into_iter().for_each(|block| block.move_to(inner.0.body()));
+    code.into_iter()
+        .for_each(|block| block.move_to(inner.0.body()));
 
     let b = Builder::before(inner.0);
     let mut map = ValueMap::new();
@@ -83,14 +90,27 @@ fn move_private_variables_inside(launch: Directive<'_>) -> Result {
 /// The values that the launch's code needs from the host. Constants are repeated inside instead.
 fn arguments<'e>(launch: Op<'e>) -> Result<Vec<Value<'e>>> {
     let is_repeated = |op: &Op<'e>| {
-        matches!(op.name(), "acc.bounds" | "builtin.unrealized_conversion_cast") || op.name().starts_with("llvm.mlir.")
+        matches!(
+            op.name(),
+            "acc.bounds" | "builtin.unrealized_conversion_cast"
+        ) || op.name().starts_with("llvm.mlir.")
     };
     loop {
         let captures = launch.captures();
-        let repeated: Vec<Op<'e>> = captures.iter().filter_map(|value| value.definition()).filter(is_repeated).collect();
+        let repeated: Vec<Op<'e>> = captures
+            .iter()
+            .filter_map(|value| value.definition())
+            .filter(is_repeated)
+            .collect();
         if repeated.is_empty() {
-            return match captures.iter().find(|value| launch.editor().storage(value.ty()) != Some(value.ty())) {
-                Some(value) => Err(Error::unsupported(launch, format!("using a '{}' from outside a compute construct", value.ty()))),
+            return match captures
+                .iter()
+                .find(|value| launch.editor().storage(value.ty()) != Some(value.ty()))
+            {
+                Some(value) => Err(Error::unsupported(
+                    launch,
+                    format!("using a '{}' from outside a compute construct", value.ty()),
+                )),
                 None => Ok(captures),
             };
         }
@@ -102,7 +122,11 @@ fn arguments<'e>(launch: Op<'e>) -> Result<Vec<Value<'e>>> {
         }
         let copies: Vec<Op<'e>> = map.values().filter_map(|copy| copy.definition()).collect();
         // A copy's own operands are left for the next round, which puts theirs before it.
-        launch.descendants().into_iter().filter(|op| !copies.contains(op)).for_each(|op| op.remap_operands(&map));
+        launch
+            .descendants()
+            .into_iter()
+            .filter(|op| !copies.contains(op))
+            .for_each(|op| op.remap_operands(&map));
         repeated.into_iter().for_each(Op::erase_if_dead);
     }
 }
@@ -110,10 +134,15 @@ fn arguments<'e>(launch: Op<'e>) -> Result<Vec<Value<'e>>> {
 /// Moves the launch's region into a new function, and returns its name.
 fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbols<'e>) -> String {
     let editor = launch.editor();
-    let host = launch.function().expect("constructs outside functions were refused");
+    let host = launch
+        .function()
+        .expect("constructs outside functions were refused");
     let position = launch.position();
     let line = position.as_ref().map_or(0, |at| at.line);
-    let name = symbols.free_name(&format!("{}.acc.kernel.{line}", host.text("sym_name").unwrap_or_default()));
+    let name = symbols.free_name(&format!(
+        "{}.acc.kernel.{line}",
+        host.text("sym_name").unwrap_or_default()
+    ));
 
     let types: Vec<Type<'e>> = arguments.iter().map(|argument| argument.ty()).collect();
     let kernel = symbols.add_function(&name, editor.signature(&types, None));
@@ -126,7 +155,10 @@ fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbol
         }
     }
     let expected = |(index, argument): (usize, &Value<'e>)| {
-        let usual = argument.defined_by("llvm.intr.expect")?.operand(1).constant()?;
+        let usual = argument
+            .defined_by("llvm.intr.expect")?
+            .operand(1)
+            .constant()?;
         Some(editor.attribute(&format!("[{index}, {usual}]")))
     };
     let expected: Vec<_> = arguments.iter().enumerate().filter_map(expected).collect();
@@ -136,7 +168,12 @@ fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbol
 
     kernel.body().take_blocks(launch.body());
     let entry = kernel.body().entry_or_new();
-    kernel.remap_inside(&arguments.iter().map(|&argument| (argument, entry.add_argument(argument.ty()))).collect());
+    kernel.remap_inside(
+        &arguments
+            .iter()
+            .map(|&argument| (argument, entry.add_argument(argument.ty())))
+            .collect(),
+    );
     // Debug scopes belong to the function that the code came from.
     for op in kernel.descendants() {
         match op.name().starts_with("llvm.intr.dbg.") {

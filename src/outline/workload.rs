@@ -21,9 +21,14 @@ pub(super) fn estimate(launch: Directive<'_>) -> Result<Workload<'_>> {
     };
     let schedule = only.schedule()?;
     let always_runs = launch.0.body().entry() == Some(only.0.block());
-    let limits: Vec<_> = (0..schedule.collapsed).map(|dimension| only.limits(dimension)).collect();
+    let limits: Vec<_> = (0..schedule.collapsed)
+        .map(|dimension| only.limits(dimension))
+        .collect();
     let mut slice = Vec::new();
-    let is_computable = limits.iter().flatten().all(|&limit| collect_pure(limit, launch.0, &mut slice));
+    let is_computable = limits
+        .iter()
+        .flatten()
+        .all(|&limit| collect_pure(limit, launch.0, &mut slice));
     if schedule.gang != Some(0) || !always_runs || !is_computable {
         return Ok(Workload::default());
     }
@@ -34,7 +39,11 @@ pub(super) fn estimate(launch: Directive<'_>) -> Result<Workload<'_>> {
         b.clone_op(op, &mut map);
     }
     let trips = limits.into_iter().enumerate().map(|(dimension, limits)| {
-        only.trip_count(&b, dimension, limits.map(|limit| map.get(&limit).copied().unwrap_or(limit)))
+        only.trip_count(
+            &b,
+            dimension,
+            limits.map(|limit| map.get(&limit).copied().unwrap_or(limit)),
+        )
     });
     Ok(Workload {
         trip_count: trips.reduce(|x, y| b.mul(x, y)),
@@ -48,7 +57,12 @@ fn collect_pure<'e>(value: Value<'e>, launch: Op<'e>, slice: &mut Vec<Op<'e>>) -
         return !value.is_defined_in(launch);
     };
     if !slice.contains(&op) {
-        if !op.is_pure() || !op.operands().into_iter().all(|operand| collect_pure(operand, launch, slice)) {
+        if !op.is_pure()
+            || !op
+                .operands()
+                .into_iter()
+                .all(|operand| collect_pure(operand, launch, slice))
+        {
             return false;
         }
         slice.push(op);
@@ -80,7 +94,10 @@ fn cost(found: Loop<'_>, shared: usize) -> Option<i64> {
     }
     (shared..found.rank()).try_fold(total, |total, dimension| {
         let [first, limit, step] = found.limits(dimension).map(Value::constant);
-        let trips = limit?.checked_sub(first?)?.checked_div(step?)?.saturating_add(1);
+        let trips = limit?
+            .checked_sub(first?)?
+            .checked_div(step?)?
+            .saturating_add(1);
         Some(total.saturating_mul(trips.max(1)))
     })
 }

@@ -6,7 +6,11 @@ use crate::ir::{Builder, Op, Symbols, Value, ValueMap};
 use std::collections::HashMap;
 
 /// Binds the private variables of `tops`, the outermost constructs and loops of `function`.
-pub(super) fn bind_private_variables<'e>(function: Op<'e>, tops: &[Op<'e>], symbols: &Symbols<'e>) -> Result {
+pub(super) fn bind_private_variables<'e>(
+    function: Op<'e>,
+    tops: &[Op<'e>],
+    symbols: &Symbols<'e>,
+) -> Result {
     unify_global_addresses(function, symbols);
     for &top in tops {
         // Inner clauses first, so that an outer one binds what they name and not what they cover.
@@ -16,7 +20,9 @@ pub(super) fn bind_private_variables<'e>(function: Op<'e>, tops: &[Op<'e>], symb
             } else if op.is("acc.loop") || acc::is_compute_construct(op) {
                 let clauses = Directive(op).privatising_clauses()?.into_iter();
                 let named = clauses.filter(|clause| !names_nothing(clause.variable()));
-                let map: ValueMap<'e> = named.map(|clause| (clause.variable(), clause.result())).collect();
+                let map: ValueMap<'e> = named
+                    .map(|clause| (clause.variable(), clause.result()))
+                    .collect();
                 op.remap_inside(&map);
             }
         }
@@ -26,7 +32,12 @@ pub(super) fn bind_private_variables<'e>(function: Op<'e>, tops: &[Op<'e>], symb
 
 /// A `private` clause may have no original, as it reads none.
 pub(super) fn names_nothing(variable: Value<'_>) -> bool {
-    let is_placeholder = |op: Op<'_>| matches!(op.name(), "llvm.mlir.zero" | "llvm.mlir.undef" | "llvm.mlir.poison");
+    let is_placeholder = |op: Op<'_>| {
+        matches!(
+            op.name(),
+            "llvm.mlir.zero" | "llvm.mlir.undef" | "llvm.mlir.poison"
+        )
+    };
     variable.definition().is_some_and(is_placeholder)
 }
 
@@ -40,17 +51,28 @@ pub(super) fn variable_global<'e>(address: Value<'e>, symbols: &Symbols<'e>) -> 
 /// equal values.
 fn unify_global_addresses<'e>(function: Op<'e>, symbols: &Symbols<'e>) {
     let mut addresses = HashMap::new();
-    for op in function.descendants().into_iter().filter(|op| op.is("llvm.mlir.addressof")) {
+    for op in function
+        .descendants()
+        .into_iter()
+        .filter(|op| op.is("llvm.mlir.addressof"))
+    {
         if let Some(global) = variable_global(op.result(), symbols) {
             let at_entry = || Builder::at_start(function.body().entry_or_new());
-            let address = *addresses.entry(global).or_insert_with(|| at_entry().clone_op(op, &mut ValueMap::new()).result());
+            let address = *addresses
+                .entry(global)
+                .or_insert_with(|| at_entry().clone_op(op, &mut ValueMap::new()).result());
             op.replace_with(&[address]);
         }
     }
 }
 
 fn drop_cache_hint(hint: Clause<'_>) {
-    for user in hint.result().users().into_iter().filter(|user| user.is("acc.loop")) {
+    for user in hint
+        .result()
+        .users()
+        .into_iter()
+        .filter(|user| user.is("acc.loop"))
+    {
         Directive(user).remove(Group::Cache, hint.result());
     }
     hint.result().replace_uses(hint.variable());

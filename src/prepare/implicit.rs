@@ -19,7 +19,11 @@ pub(super) fn add_clauses<'e>(
 
     let clauses = construct.clauses(Group::Data)?;
     let mut map = ValueMap::new();
-    for clause in clauses.iter().rev().filter(|clause| !clause.0.is("acc.attach")) {
+    for clause in clauses
+        .iter()
+        .rev()
+        .filter(|clause| !clause.0.is("acc.attach"))
+    {
         map.insert(clause.variable(), clause.result());
         map.insert(clause.host_variable(), clause.result());
     }
@@ -50,13 +54,21 @@ impl<'e> Surroundings<'e> {
     fn of(construct: Directive<'e>) -> Result<Self> {
         let mut visible = HashMap::new();
         let mut default = construct.default_clause();
-        for data in construct.0.ancestors().filter(|op| op.is("acc.data")).map(Directive) {
+        for data in construct
+            .0
+            .ancestors()
+            .filter(|op| op.is("acc.data"))
+            .map(Directive)
+        {
             default = default.or(data.default_clause());
             for clause in data.clauses(Group::Data)? {
                 visible.entry(clause.host_variable()).or_insert(clause);
             }
         }
-        Ok(Self { visible, default_is_present: default.as_deref() == Some("present") })
+        Ok(Self {
+            visible,
+            default_is_present: default.as_deref() == Some("present"),
+        })
     }
 }
 
@@ -64,11 +76,15 @@ impl<'e> Surroundings<'e> {
 fn copy_reduction_variables(construct: Directive<'_>) -> Result {
     for reduction in construct.clauses(Group::Reduction)? {
         let variable = reduction.host_variable();
-        let listed = construct.clauses(Group::Data)?.into_iter().find(|clause| clause.host_variable() == variable);
+        let listed = construct
+            .clauses(Group::Data)?
+            .into_iter()
+            .find(|clause| clause.host_variable() == variable);
         let b = Builder::before(construct.0).located(reduction.0.location());
         let copy = listed.unwrap_or_else(|| {
             let copy = reduction.to_new().build(&b, "acc.copyin");
-            copy.0.set_attribute("dataClause", b.attribute("#acc<data_clause acc_reduction>"));
+            copy.0
+                .set_attribute("dataClause", b.attribute("#acc<data_clause acc_reduction>"));
             construct.push(Group::Data, copy.result());
             copy
         });
@@ -85,7 +101,11 @@ fn describe_captured_pointers<'e>(
     symbols: &Symbols<'e>,
 ) -> Result {
     let mut known: HashSet<Value<'e>> = construct.0.operands().into_iter().collect();
-    for clause in construct.clauses(Group::Data)?.into_iter().filter(|clause| !clause.0.is("acc.attach")) {
+    for clause in construct
+        .clauses(Group::Data)?
+        .into_iter()
+        .filter(|clause| !clause.0.is("acc.attach"))
+    {
         known.extend([clause.variable(), clause.host_variable()]);
     }
     let b = Builder::before(construct.0);
@@ -98,15 +118,24 @@ fn describe_captured_pointers<'e>(
         let mut map = ValueMap::new();
         for pointer in pointers {
             let visible = surroundings.visible.get(&pointer);
-            if let Some(outer) = Clause::defining(pointer).filter(|outer| !outer.0.is("acc.use_device")) {
+            if let Some(outer) =
+                Clause::defining(pointer).filter(|outer| !outer.0.is("acc.use_device"))
+            {
                 map.insert(pointer, outer.host_variable());
-            } else if let Some(gep) = pointer.defined_by("llvm.getelementptr").filter(|_| visible.is_none()) {
+            } else if let Some(gep) = pointer
+                .defined_by("llvm.getelementptr")
+                .filter(|_| visible.is_none())
+            {
                 // An offset into a variable is taken from the device's copy of the variable.
                 let inside = Builder::at_start(construct.0.body().entry_or_new());
                 map.insert(pointer, inside.clone_op(gep, &mut ValueMap::new()).result());
-            } else if let Some(data) = visible.map(|outer| outer.to_new()).or_else(|| extent_of(&b, pointer, symbols)) {
+            } else if let Some(data) = visible
+                .map(|outer| outer.to_new())
+                .or_else(|| extent_of(&b, pointer, symbols))
+            {
                 construct.push(Group::Data, data.build(&b, "acc.getdeviceptr").result());
-            } else if !names_nothing(pointer) && pointer.defined_by("llvm.mlir.addressof").is_none() {
+            } else if !names_nothing(pointer) && pointer.defined_by("llvm.mlir.addressof").is_none()
+            {
                 // Nothing says how far it reaches, so it is translated if its target is present.
                 let target = NewClause::whole(pointer, b.array(b.int(8), 0));
                 construct.push(Group::Data, target.build(&b, "acc.nocreate").result());
@@ -117,10 +146,17 @@ fn describe_captured_pointers<'e>(
 }
 
 /// The local or global variable at `pointer`.
-fn extent_of<'e>(b: &Builder<'e>, pointer: Value<'e>, symbols: &Symbols<'e>) -> Option<NewClause<'e>> {
+fn extent_of<'e>(
+    b: &Builder<'e>,
+    pointer: Value<'e>,
+    symbols: &Symbols<'e>,
+) -> Option<NewClause<'e>> {
     if let Some(global) = variable_global(pointer, symbols) {
         let whole = NewClause::whole(pointer, global.attribute("global_type")?.held_type()?);
-        return Some(NewClause { name: global.text("sym_name"), ..whole });
+        return Some(NewClause {
+            name: global.text("sym_name"),
+            ..whole
+        });
     }
     let alloca = pointer.defined_by("llvm.alloca")?;
     let element = alloca.attribute("elem_type")?.held_type()?;
@@ -130,8 +166,17 @@ fn extent_of<'e>(b: &Builder<'e>, pointer: Value<'e>, symbols: &Symbols<'e>) -> 
         None => {
             let (zero, extent) = (b.i64(0), b.to_i64(alloca.operand(0)));
             let upper = b.sub(extent, b.i64(1));
-            let whole = Dimension { lower: zero, upper, extent, stride: b.size_of(element), start: zero };
-            NewClause { bounds: vec![whole.build(b)], ..NewClause::whole(pointer, b.array(element, 0)) }
+            let whole = Dimension {
+                lower: zero,
+                upper,
+                extent,
+                stride: b.size_of(element),
+                start: zero,
+            };
+            NewClause {
+                bounds: vec![whole.build(b)],
+                ..NewClause::whole(pointer, b.array(element, 0))
+            }
         }
     })
 }
@@ -143,9 +188,16 @@ fn decide<'e>(
     surroundings: &Surroundings<'e>,
     temporaries: &mut Temporaries<'e>,
 ) -> Result<Option<Value<'e>>> {
-    let replace = |address| described.result().replace_uses_where(address, |user| is_part_of(construct, user));
+    let replace = |address| {
+        described
+            .result()
+            .replace_uses_where(address, |user| is_part_of(construct, user))
+    };
     let variable = described.host_variable();
-    let visible = surroundings.visible.get(&variable).map(|outer| outer.0.name());
+    let visible = surroundings
+        .visible
+        .get(&variable)
+        .map(|outer| outer.0.name());
     let mut accesses = memory::accesses(described.result());
     accesses.retain(|&(op, _)| is_part_of(construct, op));
     if accesses.is_empty() || visible == Some("acc.deviceptr") {
@@ -154,16 +206,24 @@ fn decide<'e>(
     }
 
     let is_scalar = described.is_scalar();
-    if is_scalar && visible.is_none() && !construct.0.is("acc.kernels") && !is_reduced_to_host(construct, &accesses)? {
+    if is_scalar
+        && visible.is_none()
+        && !construct.0.is("acc.kernels")
+        && !is_reduced_to_host(construct, &accesses)?
+    {
         pass_by_value(construct, described, &accesses)?;
         return Ok(None);
     }
 
-    let has_no_extent = described.bounds().is_empty() && matches!(described.variable_type().array_parts(), Some((0, _)));
-    let is_written = !described.has_modifier("readonly") && accesses.iter().any(|(_, access)| access.may_write());
+    let has_no_extent = described.bounds().is_empty()
+        && matches!(described.variable_type().array_parts(), Some((0, _)));
+    let is_written = !described.has_modifier("readonly")
+        && accesses.iter().any(|(_, access)| access.may_write());
     let (name, clause) = match () {
         () if visible == Some("acc.nocreate") => ("acc.nocreate", "acc_no_create"),
-        () if has_no_extent || surroundings.default_is_present && !is_scalar => ("acc.present", "acc_present"),
+        () if has_no_extent || surroundings.default_is_present && !is_scalar => {
+            ("acc.present", "acc_present")
+        }
         // Copying back what has not changed is wasted, and faults if the original is a constant.
         () if !is_written => ("acc.copyin", "acc_copyin"),
         () if is_scalar && temporaries.contains(described)? => ("acc.create", "acc_create"),
@@ -171,42 +231,60 @@ fn decide<'e>(
     };
     let b = Builder::after(described.0);
     let decided = described.to_new().build(&b, name);
-    decided.0.set_attribute("dataClause", b.attribute(&format!("#acc<data_clause {clause}>")));
+    decided.0.set_attribute(
+        "dataClause",
+        b.attribute(&format!("#acc<data_clause {clause}>")),
+    );
     replace(decided.result());
     Ok(Some(decided.result()))
 }
 
 /// Whether `op` is in the construct's region, or is one of its reductions.
 fn is_part_of<'e>(construct: Directive<'e>, op: Op<'e>) -> bool {
-    op.is_inside(construct.0) || op.is("acc.reduction") && construct.operands(Group::Reduction).contains(&op.result())
+    op.is_inside(construct.0)
+        || op.is("acc.reduction") && construct.operands(Group::Reduction).contains(&op.result())
 }
 
 /// Whether a scalar with these accesses is reduced for the sake of the code after the construct,
 /// rather than for each gang's own use.
 fn is_reduced_to_host<'e>(construct: Directive<'e>, accesses: &[(Op<'e>, Access)]) -> Result<bool> {
     let mut is_reduced = false;
-    for &(clause, _) in accesses.iter().filter(|&&(_, access)| access == Access::Reduce) {
+    for &(clause, _) in accesses
+        .iter()
+        .filter(|&&(_, access)| access == Access::Reduce)
+    {
         is_reduced = true;
         for owner in clause.result().users() {
             let across_gangs = Loop::of(owner).map(|found| found.schedule()).transpose()?;
-            if owner == construct.0 || across_gangs.is_some_and(|schedule| schedule.gang.is_some()) {
+            if owner == construct.0 || across_gangs.is_some_and(|schedule| schedule.gang.is_some())
+            {
                 return Ok(true);
             }
         }
     }
-    Ok(is_reduced && accesses.iter().all(|&(_, access)| matches!(access, Access::Reduce | Access::Write)))
+    Ok(is_reduced
+        && accesses
+            .iter()
+            .all(|&(_, access)| matches!(access, Access::Reduce | Access::Write)))
 }
 
 /// Makes a scalar firstprivate: the host reads it, and each gang keeps its own copy.
-fn pass_by_value<'e>(construct: Directive<'e>, described: Clause<'e>, accesses: &[(Op<'e>, Access)]) -> Result {
+fn pass_by_value<'e>(
+    construct: Directive<'e>,
+    described: Clause<'e>,
+    accesses: &[(Op<'e>, Access)],
+) -> Result {
     let (address, ty) = (described.result(), described.storage_type()?);
     let read_on_host = || Builder::before(construct.0).load(ty, described.host_variable());
     let replace = |with| address.replace_uses_where(with, |user| is_part_of(construct, user));
 
-    let is_plain_load = |op: Op<'e>| op.is("llvm.load") && op.operand(0) == address && op.result().ty() == ty;
+    let is_plain_load =
+        |op: Op<'e>| op.is("llvm.load") && op.operand(0) == address && op.result().ty() == ty;
     if accesses.iter().all(|&(op, _)| is_plain_load(op)) {
         let value = read_on_host();
-        accesses.iter().for_each(|(load, _)| load.replace_with(&[value]));
+        accesses
+            .iter()
+            .for_each(|(load, _)| load.replace_with(&[value]));
         replace(described.host_variable());
         return Ok(());
     }
@@ -230,9 +308,11 @@ impl<'e> Temporaries<'e> {
         let (variable, ty) = (described.host_variable(), described.storage_type()?);
         Ok(*self.0.entry(variable).or_insert_with(|| {
             let is_harmless = |(op, access): (Op<'e>, Access)| {
-                access == Access::Write || Clause::of(op).is_some_and(|clause| ignores_value(clause, ty))
+                access == Access::Write
+                    || Clause::of(op).is_some_and(|clause| ignores_value(clause, ty))
             };
-            variable.defined_by("llvm.alloca").is_some() && memory::accesses(variable).into_iter().all(is_harmless)
+            variable.defined_by("llvm.alloca").is_some()
+                && memory::accesses(variable).into_iter().all(is_harmless)
         }))
     }
 }
@@ -240,6 +320,7 @@ impl<'e> Temporaries<'e> {
 fn ignores_value<'e>(clause: Clause<'e>, ty: Type<'e>) -> bool {
     let mut constructs = clause.result().users();
     constructs.retain(|&user| acc::is_compute_construct(user));
-    let reads = |&construct: &Op<'e>| memory::is_read_before_written(construct, clause.result(), ty);
+    let reads =
+        |&construct: &Op<'e>| memory::is_read_before_written(construct, clause.result(), ty);
     clause.is_implicit() && !constructs.iter().any(reads)
 }

@@ -7,16 +7,30 @@ use crate::ir::{Builder, Value};
 const SIZES: [Group; 3] = [Group::NumGangs, Group::NumWorkers, Group::VectorLength];
 
 /// Everything in a construct's kernels that may differ by `device_type`.
-pub(super) fn clauses_for(construct: Directive<'_>, target: DeviceType) -> Result<([Vec<Value<'_>>; 3], Vec<Schedule>)> {
-    let schedules: Result<_> = Loop::all_in(construct.0).into_iter().map(|found| found.requested(target)).collect();
-    Ok((SIZES.map(|group| construct.launch_size(group, target)), schedules?))
+pub(super) fn clauses_for(
+    construct: Directive<'_>,
+    target: DeviceType,
+) -> Result<([Vec<Value<'_>>; 3], Vec<Schedule>)> {
+    let schedules: Result<_> = Loop::all_in(construct.0)
+        .into_iter()
+        .map(|found| found.requested(target))
+        .collect();
+    Ok((
+        SIZES.map(|group| construct.launch_size(group, target)),
+        schedules?,
+    ))
 }
 
 /// Gives `to` the operands of `group`, with the attributes that qualify them.
 pub(super) fn copy_clause<'e>(from: Directive<'e>, to: Directive<'e>, group: Group) {
     let attributes: &[&str] = match group {
         Group::Async => &["asyncOperandsDeviceType", "asyncOnly"],
-        Group::Wait => &["waitOperandsSegments", "waitOperandsDeviceType", "hasWaitDevnum", "waitOnly"],
+        Group::Wait => &[
+            "waitOperandsSegments",
+            "waitOperandsDeviceType",
+            "hasWaitDevnum",
+            "waitOnly",
+        ],
         _ => &[],
     };
     to.set_operands(group, &from.operands(group));
@@ -36,7 +50,10 @@ pub(super) fn empty<'e>(construct: Directive<'e>, region: Directive<'e>) -> Dire
 }
 
 /// One launch that takes over all the code and private variables of `construct`.
-pub(super) fn of_whole_construct<'e>(construct: Directive<'e>, region: Directive<'e>) -> Directive<'e> {
+pub(super) fn of_whole_construct<'e>(
+    construct: Directive<'e>,
+    region: Directive<'e>,
+) -> Directive<'e> {
     let launch = empty(construct, region);
     for group in Directive::PRIVATISING {
         copy_clause(construct, launch, group);
@@ -44,24 +61,34 @@ pub(super) fn of_whole_construct<'e>(construct: Directive<'e>, region: Directive
     launch.0.body().take_blocks(construct.0.body());
     launch.0.body().entry_or_new();
     for block in launch.0.body().blocks() {
-        if block.terminator().is_none_or(|last| last.is("acc.terminator")) {
+        if block
+            .terminator()
+            .is_none_or(|last| last.is("acc.terminator"))
+        {
             block.terminator().inspect(|last| last.erase());
             Builder::at_end(block).op("acc.yield").build();
         }
     }
     if construct.0.has("combined") {
-        launch.0.set_attribute(acc::FEWER_GANGS, launch.0.editor().unit());
+        launch
+            .0
+            .set_attribute(acc::FEWER_GANGS, launch.0.editor().unit());
     }
     launch
 }
 
 /// Says how many gangs `launch` runs on, or leaves that to the device.
-pub(super) fn set_sizes<'e>(launch: Directive<'e>, construct: Directive<'e>, target: DeviceType) -> Result {
+pub(super) fn set_sizes<'e>(
+    launch: Directive<'e>,
+    construct: Directive<'e>,
+    target: DeviceType,
+) -> Result {
     let mut has_gang_loop = false;
     for found in Loop::all_in(launch.0) {
         has_gang_loop |= found.schedule()?.gang == Some(0);
     }
-    let [mut gangs, workers, vector_length] = SIZES.map(|group| construct.launch_size(group, target));
+    let [mut gangs, workers, vector_length] =
+        SIZES.map(|group| construct.launch_size(group, target));
     let in_kernels = construct.0.is("acc.kernels");
     let is_shared_out = has_gang_loop && (!in_kernels || launch.0.has(acc::FEWER_GANGS));
     if !is_shared_out && (in_kernels || gangs.is_empty()) {

@@ -26,7 +26,9 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
             continue;
         }
         let is_prepared = |op: Op<'_>| op.has(acc::COMPUTE);
-        let mut tops = function.descendants_where(|op| !is_prepared(op) && !acc::is_compute_construct(op) && !op.is("acc.loop"));
+        let mut tops = function.descendants_where(|op| {
+            !is_prepared(op) && !acc::is_compute_construct(op) && !op.is("acc.loop")
+        });
         tops.retain(|&op| acc::is_compute_construct(op) || op.is("acc.loop"));
         if tops.is_empty() {
             continue;
@@ -49,7 +51,10 @@ fn prepare_construct<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result {
     if construct.0.is("acc.kernels") && !construct.privatising_clauses()?.is_empty() {
-        return Err(Error::unsupported(construct.0, "a private or reduction clause on 'acc.kernels'"));
+        return Err(Error::unsupported(
+            construct.0,
+            "a private or reduction clause on 'acc.kernels'",
+        ));
     }
     implicit::add_clauses(construct, temporaries, &emitter.symbols)?;
     let region = wrap_in_data_region(construct)?;
@@ -58,7 +63,8 @@ fn prepare_construct<'e>(
     let code = region.0.children();
     let (end, code) = code.split_last().expect("the region has a terminator");
     let b = Builder::before(*end);
-    let variants = emitter.by_device(&b, |ty| Ok(Target(ty, launch::clauses_for(construct, ty)?)))?;
+    let variants =
+        emitter.by_device(&b, |ty| Ok(Target(ty, launch::clauses_for(construct, ty)?)))?;
     if let [(_, Target(only, _))] = variants[..] {
         return into_launches(construct, region, only, emitter);
     }
@@ -85,14 +91,21 @@ impl<T: PartialEq> PartialEq for Target<T> {
 /// Moves the construct's data clauses and waits to a new `acc.data` around it.
 fn wrap_in_data_region(construct: Directive<'_>) -> Result<Directive<'_>> {
     let b = Builder::before(construct.0);
-    let wants_host = construct.operand(Group::SelfCondition).or_else(|| construct.0.has("selfAttr").then(|| b.bool(true)));
-    let conditions = construct.operand(Group::If).into_iter().chain(wants_host.map(|wanted| b.not(wanted)));
+    let wants_host = construct
+        .operand(Group::SelfCondition)
+        .or_else(|| construct.0.has("selfAttr").then(|| b.bool(true)));
+    let conditions = construct
+        .operand(Group::If)
+        .into_iter()
+        .chain(wants_host.map(|wanted| b.not(wanted)));
     let condition = conditions.reduce(|x, y| b.binary("llvm.and", x, y));
 
     let region = Directive::build(&b, "acc.data", 1);
     region.0.set_attribute(acc::COMPUTE, b.unit());
     // The verifier wants a `default` clause on a region that might have no other.
-    region.0.set_attribute("defaultAttr", b.attribute("#acc<defaultvalue none>"));
+    region
+        .0
+        .set_attribute("defaultAttr", b.attribute("#acc<defaultvalue none>"));
     region.set_operands(Group::If, condition.as_slice());
     for group in [Group::Async, Group::Wait, Group::Data] {
         launch::copy_clause(construct, region, group);

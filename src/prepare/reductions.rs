@@ -19,9 +19,13 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
                 clause.result().replace_uses(clause.variable());
                 clause.erase_if_unused();
             } else if is_only_reduced(clause, launch) {
-                let partial = Builder::before(launch.0).clone_op(clause.0, &mut ValueMap::new()).result();
+                let partial = Builder::before(launch.0)
+                    .clone_op(clause.0, &mut ValueMap::new())
+                    .result();
                 launch.push(Group::Reduction, partial);
-                clause.variable().replace_uses_where(partial, |user| user.is_inside(launch.0));
+                clause
+                    .variable()
+                    .replace_uses_where(partial, |user| user.is_inside(launch.0));
             }
         }
     }
@@ -29,16 +33,27 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
 }
 
 fn holds_parallel_loop(outer: Loop<'_>) -> Result<bool> {
-    Loop::all_in(outer.0).into_iter().try_fold(false, |found, inner| Ok(found || inner.schedule()?.is_parallel()))
+    Loop::all_in(outer.0)
+        .into_iter()
+        .try_fold(false, |found, inner| {
+            Ok(found || inner.schedule()?.is_parallel())
+        })
 }
 
 fn is_only_reduced<'e>(clause: Clause<'e>, launch: Directive<'e>) -> bool {
     let variable = clause.variable();
-    let is_known_at_start = !clause.0.operands().iter().any(|operand| operand.is_defined_in(launch.0));
+    let is_known_at_start = !clause
+        .0
+        .operands()
+        .iter()
+        .any(|operand| operand.is_defined_in(launch.0));
     let is_alike = |other: crate::ir::Op<'e>| {
-        other.operands() == clause.0.operands() && other.attribute("recipe") == clause.0.attribute("recipe")
+        other.operands() == clause.0.operands()
+            && other.attribute("recipe") == clause.0.attribute("recipe")
     };
-    let mut accesses = memory::accesses(variable).into_iter().filter(|(op, _)| op.is_inside(launch.0));
+    let mut accesses = memory::accesses(variable)
+        .into_iter()
+        .filter(|(op, _)| op.is_inside(launch.0));
     is_known_at_start
         && !memory::is_private(variable, launch.0)
         && accesses.all(|(op, access)| access == Access::Reduce && is_alike(op))

@@ -30,18 +30,43 @@ impl<'e> SharedScalars<'e> {
         let mut add = |data: NewClause<'e>, storage, is_implicit, is_temporary| {
             let mut accesses = memory::accesses(data.variable);
             accesses.retain(|(op, _)| op.is_inside(construct.0));
-            scalars.push(Scalar { data, storage, is_implicit, is_temporary, accesses, private_in: Vec::new() });
+            scalars.push(Scalar {
+                data,
+                storage,
+                is_implicit,
+                is_temporary,
+                accesses,
+                private_in: Vec::new(),
+            });
         };
-        for clause in region.clauses(Group::Data)?.into_iter().filter(|clause| clause.is_scalar()) {
-            let data = NewClause { variable: clause.result(), ..clause.to_new() };
-            let is_copied_back = clause.0.attribute("dataClause") != Some(clause.0.editor().attribute("#acc<data_clause acc_copyin>"));
+        for clause in region
+            .clauses(Group::Data)?
+            .into_iter()
+            .filter(|clause| clause.is_scalar())
+        {
+            let data = NewClause {
+                variable: clause.result(),
+                ..clause.to_new()
+            };
+            let is_copied_back = clause.0.attribute("dataClause")
+                != Some(clause.0.editor().attribute("#acc<data_clause acc_copyin>"));
             let is_implicit = clause.is_implicit();
-            add(data, clause.storage_type()?, is_implicit && is_copied_back, is_implicit && clause.0.is("acc.create"));
+            add(
+                data,
+                clause.storage_type()?,
+                is_implicit && is_copied_back,
+                is_implicit && clause.0.is("acc.create"),
+            );
         }
         // The kernels of a `kernels` construct share its local variables.
-        let locals = construct.0.children().into_iter().filter(|op| op.is("llvm.alloca") && construct.0.is("acc.kernels"));
+        let locals = construct
+            .0
+            .children()
+            .into_iter()
+            .filter(|op| op.is("llvm.alloca") && construct.0.is("acc.kernels"));
         for alloca in locals {
-            if let Some((ty, 1)) = memory::fixed_allocation(alloca).filter(|(ty, _)| ty.is_scalar()) {
+            if let Some((ty, 1)) = memory::fixed_allocation(alloca).filter(|(ty, _)| ty.is_scalar())
+            {
                 add(NewClause::whole(alloca.result(), ty), ty, true, true);
             }
         }
@@ -52,7 +77,10 @@ impl<'e> SharedScalars<'e> {
     pub fn examine(&mut self, parallel: Loop<'e>) -> Option<String> {
         let mut private = Vec::new();
         for scalar in &mut self.0 {
-            let inside = scalar.accesses.iter().filter(|(op, _)| op.is_inside(parallel.0));
+            let inside = scalar
+                .accesses
+                .iter()
+                .filter(|(op, _)| op.is_inside(parallel.0));
             let inside: Vec<Access> = inside.map(|&(_, access)| access).collect();
             let has = |access| inside.contains(&access);
             let is_read = has(Access::Read) || has(Access::Reduce);
@@ -60,8 +88,14 @@ impl<'e> SharedScalars<'e> {
                 continue;
             }
             if has(Access::Write) && is_read && scalar.is_read_first(parallel) {
-                let name = scalar.data.name.as_ref().map_or("a scalar".into(), |name| format!("'{name}'"));
-                return Some(format!("{name} carries a value from one iteration to the next; add a 'reduction' or 'private' clause"));
+                let name = scalar
+                    .data
+                    .name
+                    .as_ref()
+                    .map_or("a scalar".into(), |name| format!("'{name}'"));
+                return Some(format!(
+                    "{name} carries a value from one iteration to the next; add a 'reduction' or 'private' clause"
+                ));
             }
             // A procedure may use its argument as scratch space.
             let is_lent = has(Access::Call) && scalar.is_implicit && !has(Access::Reduce);
@@ -69,18 +103,27 @@ impl<'e> SharedScalars<'e> {
                 private.push(scalar);
             }
         }
-        private.into_iter().for_each(|scalar| scalar.private_in.push(parallel));
+        private
+            .into_iter()
+            .for_each(|scalar| scalar.private_in.push(parallel));
         None
     }
 
     /// Adds the clauses that [`SharedScalars::examine`] found to be needed.
     pub fn privatise(self, emitter: &mut Emitter<'e>) -> Result {
         for scalar in self.0.iter().filter(|scalar| !scalar.private_in.is_empty()) {
-            let is_covered = |&(op, _): &(Op<'e>, Access)| scalar.private_in.iter().any(|found| op.is_inside(found.0));
+            let is_covered = |&(op, _): &(Op<'e>, Access)| {
+                scalar.private_in.iter().any(|found| op.is_inside(found.0))
+            };
             let is_scratch = scalar.is_temporary
                 && scalar.accesses.iter().all(is_covered)
-                && !scalar.private_in.iter().any(|&found| scalar.is_read_first(found));
-            let last_value = (!is_scratch).then(|| last_value_recipe(emitter, scalar.storage)).transpose()?;
+                && !scalar
+                    .private_in
+                    .iter()
+                    .any(|&found| scalar.is_read_first(found));
+            let last_value = (!is_scratch)
+                .then(|| last_value_recipe(emitter, scalar.storage))
+                .transpose()?;
 
             for &found in &scalar.private_in {
                 let b = Builder::before(found.0);
@@ -99,7 +142,10 @@ impl<'e> SharedScalars<'e> {
                         clause
                     }
                 };
-                scalar.data.variable.replace_uses_where(clause.result(), |user| user.is_inside(found.0));
+                scalar
+                    .data
+                    .variable
+                    .replace_uses_where(clause.result(), |user| user.is_inside(found.0));
             }
         }
         Ok(())
@@ -112,9 +158,16 @@ impl<'e> Scalar<'e> {
     }
 
     fn record_writes(&self, found: Loop<'e>, private: Clause<'e>) {
-        for &(op, _) in self.accesses.iter().filter(|(op, access)| access.may_write() && op.is_inside(found.0)) {
+        for &(op, _) in self
+            .accesses
+            .iter()
+            .filter(|(op, access)| access.may_write() && op.is_inside(found.0))
+        {
             let b = Builder::before(op);
-            b.store(b.bool(true), written_flag(&b, self.storage, private.result()));
+            b.store(
+                b.bool(true),
+                written_flag(&b, self.storage, private.result()),
+            );
         }
     }
 }
@@ -130,7 +183,8 @@ fn written_flag<'e>(b: &Builder<'e>, ty: Type<'e>, private: Value<'e>) -> Value<
 /// A reduction whose result is the last value written. Gangs combine in order, so that is the value
 /// that the loop would leave if it ran in order.
 fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<String> {
-    let (name, recipe) = emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
+    let (name, recipe) =
+        emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
     let ptr = recipe.editor().ptr();
 
     let init = recipe.regions()[0].append_block(&[ptr]);
@@ -146,10 +200,17 @@ fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<Stri
     let mut is_new = b.load(b.int(1), written_flag(&b, ty, private));
     // A scalar that was only lent to a procedure may be a constant, which must not be written.
     let parts = ty.fields();
-    let bits = parts.iter().map(|part| part.bit_width()).sum::<Option<u32>>().filter(|&bits| bits > 0);
+    let bits = parts
+        .iter()
+        .map(|part| part.bit_width())
+        .sum::<Option<u32>>()
+        .filter(|&bits| bits > 0);
     if let Some(bits) = ty.bit_width().or(bits) {
         let [old, new] = [original, private].map(|address| {
-            let load = b.op("llvm.load").operands(&[address]).parsed("alignment", "1 : i64");
+            let load = b
+                .op("llvm.load")
+                .operands(&[address])
+                .parsed("alignment", "1 : i64");
             load.value(b.int(bits))
         });
         is_new = b.binary("llvm.and", is_new, b.compare(old, Compare::NotEqual, new));

@@ -26,7 +26,11 @@ pub(super) fn decide<'e>(
     let may_add_gangs = construct.0.is("acc.kernels")
         || construct.0.has("combined") && construct.launch_size(Group::NumGangs, target).is_empty();
     for outermost in Loop::outermost_in(construct.0) {
-        let gangs = if may_add_gangs { Gangs::Always } else { Gangs::IfUnspecified };
+        let gangs = if may_add_gangs {
+            Gangs::Always
+        } else {
+            Gangs::IfUnspecified
+        };
         nest.assign_levels(outermost, Some(construct.0), gangs, true)?;
     }
     Ok(())
@@ -35,11 +39,17 @@ pub(super) fn decide<'e>(
 /// Schedules a loop that is outside any compute construct. Its caller's gang runs all of it.
 pub(super) fn decide_orphan(orphan: Loop<'_>, config: &Config) -> Result {
     let loops = [vec![orphan], Loop::all_in(orphan.0)].concat();
-    let mut nest = Nest::requested(loops.clone(), config.device_type.unwrap_or(DeviceType::Star))?;
+    let mut nest = Nest::requested(
+        loops.clone(),
+        config.device_type.unwrap_or(DeviceType::Star),
+    )?;
     for found in loops {
         let schedule = nest.0.get_mut(&found.0).expect("every loop has a schedule");
         if schedule.gang.is_some() {
-            return Err(Error::unsupported(found.0, "a 'gang' loop outside a compute construct"));
+            return Err(Error::unsupported(
+                found.0,
+                "a 'gang' loop outside a compute construct",
+            ));
         }
         if !schedule.is_parallel() || found.rank() == 0 {
             *schedule = schedule.in_order();
@@ -62,7 +72,11 @@ struct Nest<'e>(HashMap<Op<'e>, Schedule>);
 impl<'e> Nest<'e> {
     fn requested(loops: Vec<Loop<'e>>, target: DeviceType) -> Result<Self> {
         let entry = |found: Loop<'e>| Ok((found.0, found.requested(target)?));
-        loops.into_iter().map(entry).collect::<Result<_>>().map(Self)
+        loops
+            .into_iter()
+            .map(entry)
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
     /// Makes every loop in `parent` independent or `seq`, and warns if that disappoints the user.
@@ -81,17 +95,23 @@ impl<'e> Nest<'e> {
                 Independence::Seq => None,
                 _ if construct.0.is("acc.serial") => None,
                 Independence::Auto => {
-                    let expected = asked.has_level() || found.0.has("combined") || in_kernels && is_top;
+                    let expected =
+                        asked.has_level() || found.0.has("combined") || in_kernels && is_top;
                     expected.then(|| "its iterations are not proved independent; add 'independent' if they are".into())
                 }
-                _ if found.rank() == 0 => Some("it has no bounds that are known before it starts".into()),
+                _ if found.rank() == 0 => {
+                    Some("it has no bounds that are known before it starts".into())
+                }
                 // The scalars were examined for the parallel loop around this one.
                 _ if in_parallel_loop => None,
                 _ => scalars.examine(found),
             };
-            let stays_parallel = asked.is_parallel() && obstacle.is_none() && !construct.0.is("acc.serial");
+            let stays_parallel =
+                asked.is_parallel() && obstacle.is_none() && !construct.0.is("acc.serial");
             if let Some(reason) = obstacle {
-                found.0.warn(&format!("this loop runs in order, because {reason}"));
+                found
+                    .0
+                    .warn(&format!("this loop runs in order, because {reason}"));
                 if asked.gang.is_some() || !asked.has_level() && !in_parallel_loop {
                     self.confine_to_first_gang(found);
                 }
@@ -99,7 +119,12 @@ impl<'e> Nest<'e> {
             if !stays_parallel {
                 self.0.insert(found.0, asked.in_order());
             }
-            self.keep_order_where_needed(found.0, construct, scalars, in_parallel_loop || stays_parallel);
+            self.keep_order_where_needed(
+                found.0,
+                construct,
+                scalars,
+                in_parallel_loop || stays_parallel,
+            );
         }
     }
 
@@ -107,18 +132,29 @@ impl<'e> Nest<'e> {
     /// inside it, they all have to get there.
     fn confine_to_first_gang(&self, found: Loop<'e>) {
         if !self.holds(found, |inner| inner.gang.is_some()) {
-            found.0.set_attribute(acc::FIRST_GANG_ONLY, found.0.editor().unit());
+            found
+                .0
+                .set_attribute(acc::FIRST_GANG_ONLY, found.0.editor().unit());
         }
     }
 
     fn holds(&self, outer: Loop<'e>, wanted: impl Fn(Schedule) -> bool) -> bool {
-        Loop::all_in(outer.0).iter().any(|inner| wanted(self.0[&inner.0]))
+        Loop::all_in(outer.0)
+            .iter()
+            .any(|inner| wanted(self.0[&inner.0]))
     }
 
-    fn assign_levels(&self, found: Loop<'e>, construct: Option<Op<'e>>, gangs: Gangs, lanes_are_free: bool) -> Result {
+    fn assign_levels(
+        &self,
+        found: Loop<'e>,
+        construct: Option<Op<'e>>,
+        gangs: Gangs,
+        lanes_are_free: bool,
+    ) -> Result {
         let mut schedule = self.0[&found.0];
         if schedule.is_parallel() {
-            let wants_gangs = gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
+            let wants_gangs =
+                gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
             if let Some(construct) = construct.filter(|_| wants_gangs && schedule.gang.is_none())
                 && !self.holds(found, |inner| inner.gang.is_some())
                 && !reduces_for_one_gang(found, construct)?
@@ -135,7 +171,9 @@ impl<'e> Nest<'e> {
             other => other,
         };
         let lanes_are_free = lanes_are_free && !schedule.vector;
-        Loop::outermost_in(found.0).into_iter().try_for_each(|inner| self.assign_levels(inner, construct, gangs, lanes_are_free))
+        Loop::outermost_in(found.0)
+            .into_iter()
+            .try_for_each(|inner| self.assign_levels(inner, construct, gangs, lanes_are_free))
     }
 }
 
@@ -144,10 +182,16 @@ fn reduces_for_one_gang<'e>(found: Loop<'e>, construct: Op<'e>) -> Result<bool> 
     // In `kernels`, a variable is shared by the time its loop is a kernel of its own.
     let is_own = |clause: &Clause<'e>| {
         let mut variable = clause.variable();
-        while let Some(outer) = Clause::defining(variable).filter(|outer| outer.0.is("acc.reduction")) {
+        while let Some(outer) =
+            Clause::defining(variable).filter(|outer| outer.0.is("acc.reduction"))
+        {
             variable = outer.variable();
         }
         !construct.is("acc.kernels") && memory::is_private(variable, construct)
     };
-    Ok(found.directive().clauses(Group::Reduction)?.iter().any(is_own))
+    Ok(found
+        .directive()
+        .clauses(Group::Reduction)?
+        .iter()
+        .any(is_own))
 }

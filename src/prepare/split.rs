@@ -12,10 +12,17 @@ use crate::{Error, Result};
 use std::collections::HashMap;
 
 /// Moves the code of `construct` into launches before it.
-pub(super) fn into_kernels<'e>(construct: Directive<'e>, region: Directive<'e>) -> Result<Vec<Directive<'e>>> {
+pub(super) fn into_kernels<'e>(
+    construct: Directive<'e>,
+    region: Directive<'e>,
+) -> Result<Vec<Directive<'e>>> {
     let parallel = loops_to_launch(construct.0)?;
     for found in Loop::all_in(construct.0) {
-        if found.schedule()?.gang.is_some() && !parallel.iter().any(|&outer| outer == found || found.0.is_inside(outer.0)) {
+        if found.schedule()?.gang.is_some()
+            && !parallel
+                .iter()
+                .any(|&outer| outer == found || found.0.is_inside(outer.0))
+        {
             found.0.warn("this loop runs on one gang, because it lies in a sequential loop, a branch or a block of the 'kernels' construct");
         }
     }
@@ -32,7 +39,11 @@ pub(super) fn into_kernels<'e>(construct: Directive<'e>, region: Directive<'e>) 
         let b = Builder::before(found.0);
         let clauses = found.directive().privatising_clauses()?;
         clauses.iter().for_each(|clause| b.take(clause.0));
-        let kernel = take_tail(whole, clauses.first().map_or(found.0, |clause| clause.0), region);
+        let kernel = take_tail(
+            whole,
+            clauses.first().map_or(found.0, |clause| clause.0),
+            region,
+        );
         kernel.0.set_attribute(acc::FEWER_GANGS, b.unit());
         kernel.0.set_location(found.0.location());
         kernels.push(kernel);
@@ -41,7 +52,9 @@ pub(super) fn into_kernels<'e>(construct: Directive<'e>, region: Directive<'e>) 
     kernels.reverse();
 
     Crossings::new(&kernels, region).resolve()?;
-    let (idle, working): (Vec<_>, Vec<_>) = kernels.into_iter().partition(|kernel| does_nothing(kernel.0));
+    let (idle, working): (Vec<_>, Vec<_>) = kernels
+        .into_iter()
+        .partition(|kernel| does_nothing(kernel.0));
     idle.into_iter().for_each(|kernel| kernel.0.erase());
     Ok(working)
 }
@@ -59,8 +72,17 @@ fn loops_to_launch(construct: Op<'_>) -> Result<Vec<Loop<'_>>> {
     let mut changes = vec![0isize; blocks.len() + 1];
     for (from, block) in blocks.iter().enumerate() {
         let leaves = block.terminator().is_none_or(acc::is_acc);
-        for to in block.successors().iter().map(|to| position[to]).chain(leaves.then_some(blocks.len())) {
-            let (begin, end) = if to > from { (from + 1, to) } else { (to, from + 1) };
+        for to in block
+            .successors()
+            .iter()
+            .map(|to| position[to])
+            .chain(leaves.then_some(blocks.len()))
+        {
+            let (begin, end) = if to > from {
+                (from + 1, to)
+            } else {
+                (to, from + 1)
+            };
             changes[begin] += 1;
             changes[end] -= 1;
         }
@@ -84,14 +106,24 @@ fn take_tail<'e>(whole: Directive<'e>, first: Op<'e>, region: Directive<'e>) -> 
     Builder::at_end(head).op("acc.yield").build();
     let kernel = launch::empty(whole, region);
     Builder::after(whole.0).take(kernel.0);
-    let tail = whole.0.body().blocks().into_iter().skip_while(|&block| block != head).skip(1);
+    let tail = whole
+        .0
+        .body()
+        .blocks()
+        .into_iter()
+        .skip_while(|&block| block != head)
+        .skip(1);
     tail.for_each(|block| block.move_to(kernel.0.body()));
     kernel
 }
 
 fn does_nothing(kernel: Op<'_>) -> bool {
     kernel.descendants().into_iter().all(|op| match op.name() {
-        "llvm.load" | "llvm.alloca" | "llvm.intr.stacksave" | "llvm.intr.stackrestore" | "acc.yield" => true,
+        "llvm.load"
+        | "llvm.alloca"
+        | "llvm.intr.stacksave"
+        | "llvm.intr.stackrestore"
+        | "acc.yield" => true,
         "llvm.store" => memory::is_private(op.operand(1), kernel),
         "llvm.intr.memcpy" => memory::is_private(op.operand(0), kernel),
         name => op.is_pure() || name.starts_with("llvm.intr.dbg."),
@@ -111,11 +143,21 @@ struct Crossings<'e> {
 impl<'e> Crossings<'e> {
     fn new(kernels: &[Directive<'e>], region: Directive<'e>) -> Self {
         let kernels = kernels.iter().map(|kernel| kernel.0).collect();
-        Self { kernels, region, repeatable: HashMap::new(), saved: ValueMap::new() }
+        Self {
+            kernels,
+            region,
+            repeatable: HashMap::new(),
+            saved: ValueMap::new(),
+        }
     }
 
     fn resolve(mut self) -> Result {
-        for op in self.kernels.iter().flat_map(|kernel| kernel.children()).collect::<Vec<_>>() {
+        for op in self
+            .kernels
+            .iter()
+            .flat_map(|kernel| kernel.children())
+            .collect::<Vec<_>>()
+        {
             if op.is("llvm.alloca") {
                 self.place_variable(op);
             } else if op.is("llvm.intr.stackrestore") {
@@ -143,14 +185,23 @@ impl<'e> Crossings<'e> {
     fn place_variable(&mut self, alloca: Op<'e>) {
         let accesses = memory::accesses(alloca.result());
         let is_top_level = |op: Op<'e>| op.parent() == self.kernel_of(op);
-        let escapes = accesses.iter().any(|&(op, access)| access == Access::Escape && is_top_level(op));
-        let in_one_kernel = accesses.windows(2).all(|pair| self.kernel_of(pair[0].0) == self.kernel_of(pair[1].0));
+        let escapes = accesses
+            .iter()
+            .any(|&(op, access)| access == Access::Escape && is_top_level(op));
+        let in_one_kernel = accesses
+            .windows(2)
+            .all(|pair| self.kernel_of(pair[0].0) == self.kernel_of(pair[1].0));
         let initialiser = match self.sole_initialiser(alloca.result()) {
             Some(write) => Some(write),
             None if !escapes && in_one_kernel => None,
             None => {
-                let (ty, count) = memory::fixed_allocation(alloca).expect("only fixed sizes are split");
-                let ty = if count == 1 { ty } else { alloca.editor().array(ty, count as usize) };
+                let (ty, count) =
+                    memory::fixed_allocation(alloca).expect("only fixed sizes are split");
+                let ty = if count == 1 {
+                    ty
+                } else {
+                    alloca.editor().array(ty, count as usize)
+                };
                 alloca.replace_with(&[self.device_variable(ty)]);
                 return;
             }
@@ -168,7 +219,9 @@ impl<'e> Crossings<'e> {
         let runs_once = self.kernel_of(write)?.body().entry() == Some(write.block());
         let copies_constant = || {
             let source = write.operand(1);
-            write.is("llvm.intr.memcpy") && memory::base_of(source) != variable && self.is_unchanging(source)
+            write.is("llvm.intr.memcpy")
+                && memory::base_of(source) != variable
+                && self.is_unchanging(source)
         };
         (runs_once && (write.is("llvm.store") || copies_constant())).then_some(write)
     }
@@ -177,8 +230,15 @@ impl<'e> Crossings<'e> {
     fn is_unchanging(&self, address: Value<'e>) -> bool {
         let base = memory::base_of(address);
         match Clause::defining(base) {
-            Some(clause) => clause.is_scalar() && !memory::accesses(base).iter().any(|(_, access)| access.may_write()),
-            None => base.defined_by("llvm.alloca").is_some() && self.sole_initialiser(base).is_some(),
+            Some(clause) => {
+                clause.is_scalar()
+                    && !memory::accesses(base)
+                        .iter()
+                        .any(|(_, access)| access.may_write())
+            }
+            None => {
+                base.defined_by("llvm.alloca").is_some() && self.sole_initialiser(base).is_some()
+            }
         }
     }
 
@@ -195,22 +255,37 @@ impl<'e> Crossings<'e> {
         if map.contains_key(&value) || !self.kernels.contains(&owner) {
             return Ok(());
         }
-        let repeats = |op: &Op<'e>| op.is("llvm.alloca") || op.is_pure() || op.is("llvm.load") && self.is_unchanging(op.operand(0));
+        let repeats = |op: &Op<'e>| {
+            op.is("llvm.alloca")
+                || op.is_pure()
+                || op.is("llvm.load") && self.is_unchanging(op.operand(0))
+        };
         if let Some(op) = value.definition().filter(repeats) {
             self.repeat(b, op, map)?;
             let initialiser = self.repeatable.get(&value).copied().flatten();
-            if let Some(write) = initialiser.filter(|write| write.parent() != Some(b.block().parent())) {
+            if let Some(write) =
+                initialiser.filter(|write| write.parent() != Some(b.block().parent()))
+            {
                 self.repeat(b, write, map)?;
             }
             return Ok(());
         }
 
         if b.storage(value.ty()) != Some(value.ty()) {
-            return Err(Error::unsupported(owner, format!("a value of type '{}' that outlives a loop in 'kernels'", value.ty())));
+            return Err(Error::unsupported(
+                owner,
+                format!(
+                    "a value of type '{}' that outlives a loop in 'kernels'",
+                    value.ty()
+                ),
+            ));
         }
         if !self.saved.contains_key(&value) {
             let memory = self.device_variable(value.ty());
-            value.definition().map_or_else(|| Builder::at_start(value.block()), Builder::after).store(value, memory);
+            value
+                .definition()
+                .map_or_else(|| Builder::at_start(value.block()), Builder::after)
+                .store(value, memory);
             self.saved.insert(value, memory);
         }
         map.insert(value, b.load(value.ty(), self.saved[&value]));
@@ -218,7 +293,9 @@ impl<'e> Crossings<'e> {
     }
 
     fn repeat(&mut self, b: &Builder<'e>, op: Op<'e>, map: &mut ValueMap<'e>) -> Result {
-        op.operands().into_iter().try_for_each(|operand| self.import(b, operand, map))?;
+        op.operands()
+            .into_iter()
+            .try_for_each(|operand| self.import(b, operand, map))?;
         b.clone_op(op, map);
         Ok(())
     }

@@ -36,6 +36,8 @@ impl Llvm {
         }
         cc::Build::new()
             .cpp(true)
+            // MLIR tells traits apart by type names, which g++ spells differently from clang.
+            .compiler(self.bin_dir.join("clang++"))
             .std("c++17")
             .opt_level(0)
             .debug(false)

@@ -23,12 +23,18 @@ impl Diagnostics {
     /// Prints what `context` reports from now on.
     pub fn attach(context: &Context, options: &Options) -> Self {
         let diagnostics = Self::default();
-        let (handler, is_quiet, is_strict) = (diagnostics.clone(), options.has("-w"), options.has("-Werror"));
+        let (handler, is_quiet, is_strict) = (
+            diagnostics.clone(),
+            options.has("-w"),
+            options.has("-Werror"),
+        );
         context.attach_diagnostic_handler(move |diagnostic| {
             let position = Position::of(diagnostic.location());
             match diagnostic.severity() {
                 DiagnosticSeverity::Error => handler.print(position.as_ref(), true, &diagnostic),
-                DiagnosticSeverity::Warning if !is_quiet => handler.print(position.as_ref(), is_strict, &diagnostic),
+                DiagnosticSeverity::Warning if !is_quiet => {
+                    handler.print(position.as_ref(), is_strict, &diagnostic)
+                }
                 _ => {}
             }
             true
@@ -46,8 +52,13 @@ impl Diagnostics {
     }
 
     fn print(&self, position: Option<&Position>, is_error: bool, message: &dyn std::fmt::Display) {
-        let place = position.map(|position| format!("{position}: ")).unwrap_or_default();
-        let line = format!("{place}{}: {message}", if is_error { "error" } else { "warning" });
+        let place = position
+            .map(|position| format!("{position}: "))
+            .unwrap_or_default();
+        let line = format!(
+            "{place}{}: {message}",
+            if is_error { "error" } else { "warning" }
+        );
         let mut printed = self.0.borrow_mut();
         printed.has_error |= is_error;
         if printed.lines.insert(line.clone()) {

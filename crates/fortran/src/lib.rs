@@ -34,9 +34,15 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
 
     let mut module = flang.read(hlfir).ok_or(Failed)?;
     edit(&mut module, raise::raise)?;
-    if std::env::var_os("DUMP").is_some() { eprintln!("{}", module.as_operation()); }
-    flang.hlfir_to_fir(&mut module, &settings).map_err(|_| Failed)?;
-    flang.fir_to_llvm(&mut module, &settings).map_err(|_| Failed)?;
+    if std::env::var_os("DUMP").is_some() {
+        eprintln!("{}", module.as_operation());
+    }
+    flang
+        .hlfir_to_fir(&mut module, &settings)
+        .map_err(|_| Failed)?;
+    flang
+        .fir_to_llvm(&mut module, &settings)
+        .map_err(|_| Failed)?;
     edit(&mut module, raise::finish)?;
 
     if options.emit != Emit::Core {
@@ -61,18 +67,21 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
 fn give_kernels_line_tables(flang: &Flang, module: &mut Module<'_>) -> Result<(), Failed> {
     let manager = PassManager::new(&flang.0);
     let pipeline = "builtin.module(ensure-debug-info-scope-on-llvm-func)";
-    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), pipeline).expect("a stock pass");
+    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), pipeline)
+        .expect("a stock pass");
     manager.run(module).map_err(|_| Failed)
 }
 
 fn print(module: &Module<'_>) -> Result<String, String> {
     // Idents are made from locations, so text without them would lower differently.
     let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
-    module.as_operation().to_string_with_flags(flags).map_err(|error| error.to_string())
+    module
+        .as_operation()
+        .to_string_with_flags(flags)
+        .map_err(|error| error.to_string())
 }
 
 fn translate(module: &mut Module<'_>) -> Result<String, String> {
-    let emit = |module: llvm::Module| module.emit(llvm::Format::Text, &llvm::Options::default());
-    let text = llvm::Module::from_mlir(module).and_then(emit).map_err(|error| error.to_string())?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    let translated = llvm::Module::from_mlir(module).map_err(|error| error.to_string())?;
+    Ok(translated.to_string())
 }

@@ -27,7 +27,10 @@ pub struct Options {
 impl Options {
     /// The options of a `flang -fc1` job with these arguments, the last of which is the source.
     pub fn from_frontend_arguments(arguments: &[OsString]) -> Self {
-        Self { emit: Emit::default(), arguments: arguments.to_vec() }
+        Self {
+            emit: Emit::default(),
+            arguments: arguments.to_vec(),
+        }
     }
 
     pub(crate) fn has(&self, flag: &str) -> bool {
@@ -37,18 +40,27 @@ impl Options {
     /// What follows `prefix` in the last argument that starts with it.
     fn joined(&self, prefix: &str) -> &OsStr {
         let flags = &self.arguments[..self.arguments.len().saturating_sub(1)];
-        let value = flags.iter().rev().find_map(|argument| argument.as_bytes().strip_prefix(prefix.as_bytes()));
+        let value = flags
+            .iter()
+            .rev()
+            .find_map(|argument| argument.as_bytes().strip_prefix(prefix.as_bytes()));
         OsStr::from_bytes(value.unwrap_or_default())
     }
 
     /// The index in `choices` of the value that follows `prefix`, or 0.
     fn choice(&self, prefix: &str, choices: &[&str]) -> i32 {
-        choices.iter().position(|&choice| self.joined(prefix) == choice).unwrap_or(0) as i32
+        choices
+            .iter()
+            .position(|&choice| self.joined(prefix) == choice)
+            .unwrap_or(0) as i32
     }
 
     pub(crate) fn settings(&self) -> Settings<'_> {
         let maths = |flag| self.has("-ffast-math") || self.has(flag);
-        let split_dwarf_file = self.arguments.windows(2).find(|pair| pair[0] == "-split-dwarf-file");
+        let split_dwarf_file = self
+            .arguments
+            .windows(2)
+            .find(|pair| pair[0] == "-split-dwarf-file");
         Settings {
             optimisation: match self.joined("-O").as_bytes() {
                 b"" | b"0" => 0,
@@ -61,7 +73,11 @@ impl Options {
                 b"line-tables-only" | b"line-directives-only" => 1,
                 _ => 2,
             },
-            dwarf_version: self.joined("-dwarf-version=").to_string_lossy().parse().unwrap_or(0),
+            dwarf_version: self
+                .joined("-dwarf-version=")
+                .to_string_lossy()
+                .parse()
+                .unwrap_or(0),
             frame_pointer: self.choice("-mframe-pointer=", &["none", "non-leaf", "all"]),
             complex_range: self.choice("-complex-range=", &["full", "improved", "basic"]),
             stack_arrays: self.has("-fstack-arrays"),
@@ -74,11 +90,24 @@ impl Options {
             no_nans: maths("-menable-no-nans"),
             approximate_functions: maths("-fapprox-func"),
             no_signed_zeros: maths("-fno-signed-zeros"),
-            unsafe_math: ["-mreassociate", "-freciprocal-math", "-fno-signed-zeros", "-fapprox-func"].into_iter().all(maths),
-            source: self.arguments.last().map_or(OsStr::new(""), OsString::as_os_str).into(),
+            unsafe_math: [
+                "-mreassociate",
+                "-freciprocal-math",
+                "-fno-signed-zeros",
+                "-fapprox-func",
+            ]
+            .into_iter()
+            .all(maths),
+            source: self
+                .arguments
+                .last()
+                .map_or(OsStr::new(""), OsString::as_os_str)
+                .into(),
             reciprocals: self.joined("-mrecip=").into(),
             vector_width: self.joined("-mprefer-vector-width=").into(),
-            split_dwarf_file: split_dwarf_file.map_or(OsStr::new(""), |pair| &pair[1]).into(),
+            split_dwarf_file: split_dwarf_file
+                .map_or(OsStr::new(""), |pair| &pair[1])
+                .into(),
         }
     }
 }

@@ -19,7 +19,7 @@ const STRIDE: usize = 2;
 pub struct Descriptor<'e> {
     /// Its contents; all zero for an absent argument.
     pub contents: Value<'e>,
-    /// Its address, or null for an absent argument.
+    /// Its address, if it is a variable.
     pub address: Value<'e>,
     /// Whether the program can change it: it is an allocatable's or a pointer's.
     pub is_variable: bool,
@@ -46,17 +46,24 @@ pub struct Storage<'e> {
     pub element_bytes: Value<'e>,
     pub axes: Vec<Axis<'e>>,
     pub descriptor: Option<Descriptor<'e>>,
+    /// Whether it is present, if it is an optional argument.
+    pub is_present: Option<Value<'e>>,
+    /// The operations that were added to read it.
+    pub readers: Vec<Op<'e>>,
 }
 
 impl<'e> Storage<'e> {
     /// Reads the storage of `variable`, a FIR reference or box, for the directive `user`.
     pub fn of(b: &Builder<'e>, variable: Value<'e>, user: Op<'e>) -> Result<Self> {
         let ty = variable.ty();
-        let unsupported = |what: &str| Error::unsupported(user, format!("{what} in an OpenACC construct"));
+        let unsupported =
+            |what: &str| Error::unsupported(user, format!("{what} in an OpenACC construct"));
         let box_type = Some(ty.pointee().unwrap_or(ty)).filter(|ty| ty.described().is_some());
         let data = box_type.and_then(FirType::described).or(ty.pointee());
         let data = data.ok_or_else(|| unsupported(&format!("a value of type '{ty}'")))?;
-        let extents = data.extents().ok_or_else(|| unsupported("an assumed-rank array"))?;
+        let extents = data
+            .extents()
+            .ok_or_else(|| unsupported("an assumed-rank array"))?;
 
         let element = data.element();
         let is_fixed = !ty.has(Trait::Polymorphic) && !element.has(Trait::DynamicSize);
@@ -64,8 +71,28 @@ impl<'e> Storage<'e> {
             Some(_) => Some(element),
             None => is_fixed.then(|| fir::stored_as(user, element)).flatten(),
         };
-        let fixed_bytes = element_type.and_then(|ty| b.storage(ty)).map(|ty| b.size_of(ty));
-        let address = fir::retype_address(b, variable, b.ptr());
+        let fixed_bytes = element_type
+            .and_then(|ty| b.storage(ty))
+            .map(|ty| b.size_of(ty));
+        let is_optional = Declare::of(variable).is_some_and(|declare| declare.is("optional"));
+        let is_present =
+            is_optional.then(|| b.op("fir.is_present").operands(&[variable]).value(b.int(1)));
+        let mut readers = Vec::from_iter(is_present.and_then(Value::definition));
+        let address = if box_type == Some(ty) {
+            let copy = fir::local(b, ty, "");
+            let mut store = |b: &Builder<'e>| {
+                readers.push(b.op("fir.store").operands(&[variable, copy]).build())
+            };
+            match is_present {
+                Some(is_present) => fir::when(b, is_present, store),
+                None => store(b),
+            }
+            fir::retype_address(b, copy, b.ptr())
+        } else {
+            let address = fir::retype_address(b, variable, b.ptr());
+            readers.extend(address.definition());
+            address
+        };
         let mut storage = Self {
             address,
             element,
@@ -73,18 +100,31 @@ impl<'e> Storage<'e> {
             element_bytes: fixed_bytes.unwrap_or(address),
             axes: Vec::new(),
             descriptor: None,
+            is_present,
+            readers,
         };
         match box_type {
             Some(box_type) => {
-                let layout = fir::stored_as(user, box_type).ok_or_else(|| unsupported("this descriptor"))?;
-                let may_be_absent = Declare::of(variable).is_some_and(|declare| declare.is("optional"));
-                let source = if may_be_absent { or_zeros(b, address, address, layout) } else { address };
+                let layout =
+                    fir::stored_as(user, box_type).ok_or_else(|| unsupported("this descriptor"))?;
+                let source = is_present.map_or(address, |is_present| {
+                    or_zeros(b, is_present, address, layout)
+                });
                 let contents = b.load(layout, source);
-                storage.read_descriptor(b, Descriptor { contents, address, is_variable: box_type != ty }, extents.len());
+                storage.read_descriptor(
+                    b,
+                    Descriptor {
+                        contents,
+                        address,
+                        is_variable: box_type != ty,
+                    },
+                    extents.len(),
+                );
             }
             None => {
                 if fixed_bytes.is_none() {
-                    storage.element_bytes = dynamic_bytes(b, variable, element).ok_or_else(|| unsupported("a variable of unknown size"))?;
+                    storage.element_bytes = dynamic_bytes(b, variable, element)
+                        .ok_or_else(|| unsupported("a variable of unknown size"))?;
                 }
                 storage.read_shape(b, variable, &extents);
             }
@@ -109,16 +149,33 @@ impl<'e> Storage<'e> {
 
     /// Reads the axes of a contiguous array from its declaration or its type.
     fn read_shape(&mut self, b: &Builder<'e>, variable: Value<'e>, constant: &[Option<i64>]) {
-        let shape = Declare::of(variable).and_then(Declare::shape).and_then(Value::definition);
+        let shape = Declare::of(variable)
+            .and_then(Declare::shape)
+            .and_then(Value::definition);
         let operands = shape.map(Op::operands).unwrap_or_default();
         let has_starts = operands.len() == 2 * constant.len();
         let mut stride = self.element_bytes;
         for (dimension, &constant) in constant.iter().enumerate() {
-            let declared = operands.get(if has_starts { 2 * dimension + 1 } else { dimension });
-            let declared = declared.filter(|extent| extent.defined_by("fir.assumed_size_extent").is_none());
-            let extent = constant.map(|extent| b.i64(extent)).or(declared.map(|&extent| b.to_i64(extent)));
-            let start = if has_starts { b.to_i64(operands[2 * dimension]) } else { b.i64(1) };
-            self.axes.push(Axis { extent, stride, start });
+            let declared = operands.get(if has_starts {
+                2 * dimension + 1
+            } else {
+                dimension
+            });
+            let declared =
+                declared.filter(|extent| extent.defined_by("fir.assumed_size_extent").is_none());
+            let extent = constant
+                .map(|extent| b.i64(extent))
+                .or(declared.map(|&extent| b.to_i64(extent)));
+            let start = if has_starts {
+                b.to_i64(operands[2 * dimension])
+            } else {
+                b.i64(1)
+            };
+            self.axes.push(Axis {
+                extent,
+                stride,
+                start,
+            });
             stride = extent.map_or(stride, |extent| b.mul(stride, extent));
         }
     }
@@ -139,14 +196,29 @@ impl<'e> Storage<'e> {
         let mut dimensions = Vec::new();
         if self.element_type.is_none() {
             let extent = self.element_bytes;
-            dimensions.push(Dimension { lower: zero, upper: b.sub(extent, one), extent, stride: one, start: one });
+            dimensions.push(Dimension {
+                lower: zero,
+                upper: b.sub(extent, one),
+                extent,
+                stride: one,
+                start: one,
+            });
         }
         for (index, axis) in self.axes.iter().enumerate() {
-            let given = bounds.get(index).and_then(|bounds| bounds.definition()).map(Op::operand_groups);
+            let given = bounds
+                .get(index)
+                .and_then(|bounds| bounds.definition())
+                .map(Op::operand_groups);
             let limit = |group: usize| Some(b.to_i64(*given.as_ref()?[group].first()?));
             let upper = limit(1).or_else(|| Some(b.sub(axis.extent?, one)))?;
             let extent = axis.extent.unwrap_or_else(|| b.add(upper, one));
-            dimensions.push(Dimension { lower: limit(0).unwrap_or(zero), upper, extent, stride: axis.stride, start: axis.start });
+            dimensions.push(Dimension {
+                lower: limit(0).unwrap_or(zero),
+                upper,
+                extent,
+                stride: axis.stride,
+                start: axis.start,
+            });
         }
         Some(dimensions)
     }
@@ -171,9 +243,19 @@ impl<'e> Storage<'e> {
     pub fn covering(&self, b: &Builder<'e>, dimensions: &[Dimension<'e>]) -> NewClause<'e> {
         let element = self.element_type.unwrap_or(b.int(8));
         // Bounds would index an element that is itself an array, as a string is.
-        let ty = if element.array_parts().is_some() { b.structure(&[element]) } else { element };
-        let bounds = dimensions.iter().map(|dimension| dimension.build(b)).collect();
-        NewClause { bounds, ..NewClause::whole(self.address, ty) }
+        let ty = if element.array_parts().is_some() {
+            b.structure(&[element])
+        } else {
+            element
+        };
+        let bounds = dimensions
+            .iter()
+            .map(|dimension| dimension.build(b))
+            .collect();
+        NewClause {
+            bounds,
+            ..NewClause::whole(self.address, ty)
+        }
     }
 
     /// The strides of a contiguous copy.
@@ -189,12 +271,32 @@ impl<'e> Storage<'e> {
     pub fn number_bytes(&self) -> Option<i64> {
         let ty = self.element_type?;
         let (part, count) = ty.complex_part().map_or((ty, 1), |part| (part, 2));
-        part.bit_width().filter(|bits| bits.is_power_of_two()).map(|bits| count * i64::from(bits) / 8)
+        part.bit_width()
+            .filter(|bits| bits.is_power_of_two())
+            .map(|bits| count * i64::from(bits) / 8)
     }
 
     /// A variable of type `ty` like this one, whose data is at `address` and has these first
     /// `strides`. Any descriptor that it needs is a local variable called `name`.
-    pub fn relocated(&self, b: &Builder<'e>, ty: Type<'e>, address: Value<'e>, strides: &[Value<'e>], name: &str) -> Value<'e> {
+    pub fn relocated(
+        &self,
+        b: &Builder<'e>,
+        ty: Type<'e>,
+        address: Value<'e>,
+        strides: &[Value<'e>],
+        name: &str,
+    ) -> Value<'e> {
+        self.absent_alike(b, self.present_at(b, ty, address, strides, name))
+    }
+
+    fn present_at(
+        &self,
+        b: &Builder<'e>,
+        ty: Type<'e>,
+        address: Value<'e>,
+        strides: &[Value<'e>],
+        name: &str,
+    ) -> Value<'e> {
         let Some(descriptor) = self.descriptor else {
             return fir::retype_address(b, address, ty);
         };
@@ -205,34 +307,35 @@ impl<'e> Storage<'e> {
         let local = fir::local(b, ty.pointee().unwrap_or(ty), name);
         let raw = fir::retype_address(b, local, b.ptr());
         b.store(contents, raw);
-        match descriptor.is_variable {
-            true => b.cast("fir.convert", local, ty),
-            false => fir::retype_address(b, raw, ty),
+        if descriptor.is_variable {
+            b.cast("fir.convert", local, ty)
+        } else {
+            fir::load(b, local)
         }
     }
 
     /// `variable`, which stands for this one elsewhere, or an absent argument if this one is.
-    pub fn absent_alike(&self, b: &Builder<'e>, variable: Value<'e>) -> Value<'e> {
-        absent_unless(b, self.is_present(b), variable)
-    }
-
-    /// Whether an optional argument is present.
-    pub fn is_present(&self, b: &Builder<'e>) -> Value<'e> {
-        b.is_nonzero(self.descriptor.map_or(self.address, |descriptor| descriptor.address))
+    fn absent_alike(&self, b: &Builder<'e>, variable: Value<'e>) -> Value<'e> {
+        let Some(is_present) = self.is_present else {
+            return variable;
+        };
+        let absent = b.op("fir.absent").value(variable.ty());
+        b.op("arith.select")
+            .operands(&[is_present, variable, absent])
+            .value(variable.ty())
     }
 }
 
-/// `variable` if `is_present` holds, else an absent argument.
-pub fn absent_unless<'e>(b: &Builder<'e>, is_present: Value<'e>, variable: Value<'e>) -> Value<'e> {
-    let address = fir::retype_address(b, variable, b.ptr());
-    fir::retype_address(b, b.select(is_present, address, b.null()), variable.ty())
-}
-
-/// `address` if `valid` is not null, else that of a `ty` full of zeros.
-pub fn or_zeros<'e>(b: &Builder<'e>, valid: Value<'e>, address: Value<'e>, ty: Type<'e>) -> Value<'e> {
+/// `address` if `is_valid` holds, else that of a `ty` full of zeros.
+pub fn or_zeros<'e>(
+    b: &Builder<'e>,
+    is_valid: Value<'e>,
+    address: Value<'e>,
+    ty: Type<'e>,
+) -> Value<'e> {
     let zeros = b.frame_slot(ty);
     b.store(b.zero(ty), zeros);
-    b.select(b.is_nonzero(valid), address, zeros)
+    b.select(is_valid, address, zeros)
 }
 
 /// The bytes of an element that has no LLVM type.
@@ -244,6 +347,13 @@ fn dynamic_bytes<'e>(b: &Builder<'e>, variable: Value<'e>, element: Type<'e>) ->
         return None;
     }
     let first = b.cast("fir.convert", variable, element.reference());
-    let described = b.op("fir.embox").groups(&[&[first], &[], &[], &[], &[]]).value(element.boxed());
-    Some(b.op("fir.box_elesize").operands(&[described]).value(b.int(64)))
+    let described = b
+        .op("fir.embox")
+        .groups(&[&[first], &[], &[], &[], &[]])
+        .value(element.boxed());
+    Some(
+        b.op("fir.box_elesize")
+            .operands(&[described])
+            .value(b.int(64)),
+    )
 }

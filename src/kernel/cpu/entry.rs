@@ -11,17 +11,35 @@ use crate::ir::{AttributeExt, Builder, Compare, Op, Type, Value, ValueMap};
 /// contiguous, the code is there twice: once with those values as constants.
 pub(super) fn wrap<'e>(kernel: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let editor = kernel.editor();
-    let expected = kernel.attribute(acc::EXPECTED).map(|pairs| pairs.items()).unwrap_or_default();
+    let expected = kernel
+        .attribute(acc::EXPECTED)
+        .map(|pairs| pairs.items())
+        .unwrap_or_default();
     kernel.remove_attribute(acc::EXPECTED);
     kernel.remove_attribute(acc::KERNEL);
-    let mut types: Vec<Type<'e>> = kernel.body().entry_or_new().arguments().iter().map(|value| value.ty()).collect();
+    let mut types: Vec<Type<'e>> = kernel
+        .body()
+        .entry_or_new()
+        .arguments()
+        .iter()
+        .map(|value| value.ty())
+        .collect();
 
     let code = kernel.body().blocks();
     let entry = kernel.body().append_block(&[editor.ptr(); 2]);
-    let name = emitter.symbols.free_name(&format!("{}.code", kernel.text("sym_name").unwrap_or_default()));
-    let holder = emitter.symbols.add_function(&name, editor.signature(&types, None));
-    code.into_iter().for_each(|block| block.move_to(holder.body()));
-    kernel.set_attribute("function_type", editor.type_attribute(editor.signature(&[editor.ptr(); 2], None)));
+    let name = emitter.symbols.free_name(&format!(
+        "{}.code",
+        kernel.text("sym_name").unwrap_or_default()
+    ));
+    let holder = emitter
+        .symbols
+        .add_function(&name, editor.signature(&types, None));
+    code.into_iter()
+        .for_each(|block| block.move_to(holder.body()));
+    kernel.set_attribute(
+        "function_type",
+        editor.type_attribute(editor.signature(&[editor.ptr(); 2], None)),
+    );
 
     let b = Builder::at_end(entry);
     let [packed, gang] = [0, 1].map(|index| entry.arguments()[index]);
@@ -36,7 +54,11 @@ pub(super) fn wrap<'e>(kernel: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         if let [index, value] = pair.integers()[..] {
             let argument = &mut usual[index as usize];
             let constant = b.constant(argument.ty(), value);
-            is_usual = b.binary("llvm.and", is_usual, b.compare(*argument, Compare::Equal, constant));
+            is_usual = b.binary(
+                "llvm.and",
+                is_usual,
+                b.compare(*argument, Compare::Equal, constant),
+            );
             *argument = constant;
         }
     }

@@ -12,7 +12,12 @@ pub(super) struct Gang<'e>(pub Value<'e>);
 impl<'e> Gang<'e> {
     /// Adds it to the arguments of the kernel's entry block.
     pub fn add_parameter(kernel: Op<'e>) -> Self {
-        Self(kernel.body().entry_or_new().add_argument(kernel.editor().ptr()))
+        Self(
+            kernel
+                .body()
+                .entry_or_new()
+                .add_argument(kernel.editor().ptr()),
+        )
     }
 
     fn read(self, b: &Builder<'e>, offset: usize) -> Value<'e> {
@@ -36,7 +41,12 @@ impl<'e> Gang<'e> {
 
     /// This gang's part of `0..total`, which the gangs along `dimension` share. The parts are
     /// contiguous and in the gangs' order, and depend on nothing but the two counts.
-    pub fn share(self, b: &Builder<'e>, dimension: usize, total: Value<'e>) -> (Value<'e>, Value<'e>) {
+    pub fn share(
+        self,
+        b: &Builder<'e>,
+        dimension: usize,
+        total: Value<'e>,
+    ) -> (Value<'e>, Value<'e>) {
         let (index, count) = (self.index(b, dimension), self.count(b, dimension));
         let (each, spare) = (b.udiv(total, count), b.binary("llvm.urem", total, count));
         let start = |index| b.add(b.mul(index, each), b.binary("llvm.intr.umin", index, spare));

@@ -17,13 +17,23 @@ pub(super) fn lower<'e>(
     let schedule = found.schedule()?;
     let b = Builder::before(found.0);
     let private = PrivateVariables::create(&b, found.directive(), emitter)?;
-    let trips = (0..found.rank()).map(|dimension| found.trip_count(&b, dimension, found.limits(dimension)));
-    let nest = Nest { found, trips: trips.collect(), collapsed: schedule.collapsed, hint };
+    let trips =
+        (0..found.rank()).map(|dimension| found.trip_count(&b, dimension, found.limits(dimension)));
+    let nest = Nest {
+        found,
+        trips: trips.collect(),
+        collapsed: schedule.collapsed,
+        hint,
+    };
 
-    let is_first = gang.filter(|_| found.0.has(acc::FIRST_GANG_ONLY)).map(|gang| gang.is_first(&b));
+    let is_first = gang
+        .filter(|_| found.0.has(acc::FIRST_GANG_ONLY))
+        .map(|gang| gang.is_first(&b));
     b.guard(is_first, |b| match gang.zip(schedule.gang) {
         Some((gang, dimension)) if nest.collapsed > 0 => {
-            let total = nest.trips[..nest.collapsed].iter().fold(b.i64(1), |total, &trips| b.mul(total, trips));
+            let total = nest.trips[..nest.collapsed]
+                .iter()
+                .fold(b.i64(1), |total, &trips| b.mul(total, trips));
             nest.run_share(b, gang.share(b, dimension, total))
         }
         _ => nest.run_from(b, &[]),
@@ -48,12 +58,20 @@ impl<'e> Nest<'e> {
     }
 
     /// Runs a range of iterations of the dimension after those whose `indices` are given.
-    fn run_range(&self, b: &Builder<'e>, indices: &[Value<'e>], range: (Value<'e>, Value<'e>)) -> Result {
+    fn run_range(
+        &self,
+        b: &Builder<'e>,
+        indices: &[Value<'e>],
+        range: (Value<'e>, Value<'e>),
+    ) -> Result {
         let dimension = indices.len();
         let (first, step) = self.index_at(b, dimension, range.0);
         // The index has a counter of its own that cannot wrap, so that LLVM can widen it.
         let back_edge = b.repeat(range, &[first], |b, _, carried| {
-            self.run_from(b, &[indices, &[self.as_declared(b, dimension, carried[0])]].concat())?;
+            self.run_from(
+                b,
+                &[indices, &[self.as_declared(b, dimension, carried[0])]].concat(),
+            )?;
             Ok(vec![b.add_no_wrap(carried[0], step)])
         })?;
         if let Some(hint) = self.hint.filter(|_| dimension + 1 == self.collapsed) {
@@ -65,13 +83,18 @@ impl<'e> Nest<'e> {
     /// Runs a range of the collapsed space, a row of its last dimension at a time. Only the first
     /// row's position takes divisions.
     fn run_share(&self, b: &Builder<'e>, (begin, end): (Value<'e>, Value<'e>)) -> Result {
-        let (&width, outer) = self.trips[..self.collapsed].split_last().expect("a collapsed dimension");
+        let (&width, outer) = self.trips[..self.collapsed]
+            .split_last()
+            .expect("a collapsed dimension");
         if outer.is_empty() {
             return self.run_range(b, &[], (begin, end));
         }
         b.guard(Some(b.compare(begin, Compare::Less, end)), |b| {
             let first_row = b.udiv(begin, width);
-            let rows = (first_row, b.add(b.udiv(b.sub(end, b.i64(1)), width), b.i64(1)));
+            let rows = (
+                first_row,
+                b.add(b.udiv(b.sub(end, b.i64(1)), width), b.i64(1)),
+            );
             let mut position = Vec::new();
             outer.iter().rev().fold(first_row, |rest, &trips| {
                 position.insert(0, b.binary("llvm.urem", rest, trips));
@@ -81,7 +104,9 @@ impl<'e> Nest<'e> {
                 let row_start = b.mul(row, width);
                 let from = b.binary("llvm.intr.smax", b.sub(begin, row_start), b.i64(0));
                 let to = b.binary("llvm.intr.smin", b.sub(end, row_start), width);
-                let index = |(dimension, &iteration)| self.as_declared(b, dimension, self.index_at(b, dimension, iteration).0);
+                let index = |(dimension, &iteration)| {
+                    self.as_declared(b, dimension, self.index_at(b, dimension, iteration).0)
+                };
                 let indices: Vec<Value<'e>> = position.iter().enumerate().map(index).collect();
                 self.run_range(b, &indices, (from, to))?;
                 Ok(advance(b, position, outer))
@@ -91,7 +116,12 @@ impl<'e> Nest<'e> {
     }
 
     /// The index of a dimension in the given iteration, and its step.
-    fn index_at(&self, b: &Builder<'e>, dimension: usize, iteration: Value<'e>) -> (Value<'e>, Value<'e>) {
+    fn index_at(
+        &self,
+        b: &Builder<'e>,
+        dimension: usize,
+        iteration: Value<'e>,
+    ) -> (Value<'e>, Value<'e>) {
         let [first, _, step] = self.found.limits(dimension);
         let declared = self.found.0.body().entry_or_new().arguments()[dimension].ty();
         let ty = b.storage(declared).unwrap_or(declared);
@@ -100,7 +130,10 @@ impl<'e> Nest<'e> {
     }
 
     fn as_declared(&self, b: &Builder<'e>, dimension: usize, index: Value<'e>) -> Value<'e> {
-        b.reinterpret(index, self.found.0.body().entry_or_new().arguments()[dimension].ty())
+        b.reinterpret(
+            index,
+            self.found.0.body().entry_or_new().arguments()[dimension].ty(),
+        )
     }
 }
 

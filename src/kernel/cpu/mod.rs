@@ -23,7 +23,9 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
         return Ok(());
     }
     let hints = simd::prepare(function, &emitter.symbols)?;
-    let gang = function.has(acc::KERNEL).then(|| Gang::add_parameter(function));
+    let gang = function
+        .has(acc::KERNEL)
+        .then(|| Gang::add_parameter(function));
 
     for op in ops.into_iter().rev() {
         let is_inside_acc = op.parent().is_some_and(acc::is_acc);
@@ -31,7 +33,9 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
             "acc.loop" => loops::lower(Loop(op), gang, hints.get(&op).copied(), emitter)?,
             "acc.parallel" => lower_construct(Directive(op), gang, emitter)?,
             "llvm.alloca" if is_inside_acc => memory::hoist_alloca(op),
-            name if name.starts_with("acc.atomic.") && !op.block().parent().is("acc.atomic.capture") => {
+            name if name.starts_with("acc.atomic.")
+                && !op.block().parent().is("acc.atomic.capture") =>
+            {
                 atomics::lower(op)?;
             }
             _ => {}
@@ -43,7 +47,11 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
     Ok(())
 }
 
-fn lower_construct<'e>(construct: Directive<'e>, gang: Option<Gang<'e>>, emitter: &mut Emitter<'e>) -> Result {
+fn lower_construct<'e>(
+    construct: Directive<'e>,
+    gang: Option<Gang<'e>>,
+    emitter: &mut Emitter<'e>,
+) -> Result {
     let b = Builder::before(construct.0);
     let private = PrivateVariables::create(&b, construct, emitter)?;
     b.splice(construct.0.body(), &[])?;

@@ -18,7 +18,11 @@ pub(super) struct PrivateVariables<'e> {
 impl<'e> PrivateVariables<'e> {
     /// Makes the copies, and has the directive's region use them. One thread runs a loop's share, so
     /// its iterations can take turns with one copy.
-    pub fn create(b: &Builder<'e>, directive: Directive<'e>, emitter: &Emitter<'e>) -> Result<Self> {
+    pub fn create(
+        b: &Builder<'e>,
+        directive: Directive<'e>,
+        emitter: &Emitter<'e>,
+    ) -> Result<Self> {
         let clauses = directive.privatising_clauses()?;
         let mut copies = Vec::new();
         for &clause in &clauses {
@@ -28,25 +32,42 @@ impl<'e> PrivateVariables<'e> {
                 private = recipe.create(b, clause)?;
                 copies.push((clause, recipe, private));
             }
-            clause.result().replace_uses_where(private, |user| user.is_inside(directive.0));
+            clause
+                .result()
+                .replace_uses_where(private, |user| user.is_inside(directive.0));
         }
-        Ok(Self { directive, clauses, copies })
+        Ok(Self {
+            directive,
+            clauses,
+            copies,
+        })
     }
 
     /// Combines the reductions, frees the copies, and erases the directive.
-    pub fn finish(self, b: &Builder<'e>, gang: Option<Gang<'e>>, emitter: &mut Emitter<'e>) -> Result {
+    pub fn finish(
+        self,
+        b: &Builder<'e>,
+        gang: Option<Gang<'e>>,
+        emitter: &mut Emitter<'e>,
+    ) -> Result {
         // Every gang reaches the end of a kernel exactly once, so there they can keep an order.
         let (begin, end) = match self.directive.0.is("acc.loop") {
             true => (EntryPoint::Lock, EntryPoint::Unlock),
             false => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
         };
-        let reductions: Vec<_> = self.copies.iter().filter(|(clause, ..)| clause.0.is("acc.reduction")).collect();
+        let reductions: Vec<_> = self
+            .copies
+            .iter()
+            .filter(|(clause, ..)| clause.0.is("acc.reduction"))
+            .collect();
         let gang = gang.filter(|_| !reductions.is_empty());
-        gang.map(|gang| emitter.call(b, begin, &[gang.0])).transpose()?;
+        gang.map(|gang| emitter.call(b, begin, &[gang.0]))
+            .transpose()?;
         for &(clause, recipe, private) in reductions {
             recipe.combine(b, clause, private)?;
         }
-        gang.map(|gang| emitter.call(b, end, &[gang.0])).transpose()?;
+        gang.map(|gang| emitter.call(b, end, &[gang.0]))
+            .transpose()?;
 
         for &(clause, recipe, private) in self.copies.iter().rev() {
             recipe.destroy(b, clause, private)?;
@@ -59,7 +80,14 @@ impl<'e> PrivateVariables<'e> {
 
 /// A reduction into a variable that is already the gang's own needs no second copy.
 fn accumulates_in_place(clause: Clause<'_>) -> bool {
-    let is_in_loop = clause.result().users().iter().any(|user| user.is("acc.loop"));
-    let is_own = clause.0.function().is_some_and(|function| memory::is_private(clause.variable(), function));
+    let is_in_loop = clause
+        .result()
+        .users()
+        .iter()
+        .any(|user| user.is("acc.loop"));
+    let is_own = clause
+        .0
+        .function()
+        .is_some_and(|function| memory::is_private(clause.variable(), function));
     clause.0.is("acc.reduction") && is_in_loop && is_own
 }

@@ -11,18 +11,30 @@ use std::collections::HashMap;
 /// LLVM takes a loop for parallel only if every access left in it is marked. Accesses to private
 /// storage are not, since the lanes have only one copy of it between them: either they end up in
 /// registers, or LLVM must prove the loop safe by itself.
-pub(super) fn prepare<'e>(function: Op<'e>, symbols: &Symbols<'e>) -> Result<HashMap<Op<'e>, Attribute<'e>>> {
+pub(super) fn prepare<'e>(
+    function: Op<'e>,
+    symbols: &Symbols<'e>,
+) -> Result<HashMap<Op<'e>, Attribute<'e>>> {
     let ops = function.descendants();
-    for clause in ops.iter().copied().filter(|op| op.is("acc.reduction")).map(Clause) {
+    for clause in ops
+        .iter()
+        .copied()
+        .filter(|op| op.is("acc.reduction"))
+        .map(Clause)
+    {
         if let Some(operator) = Recipe::of(clause, symbols)?.operator() {
             allow_reordering(clause, operator)?;
         }
     }
 
-    let storage_escapes = ops.iter().any(|&op| makes_storage(op) && escapes(op.result()));
+    let storage_escapes = ops
+        .iter()
+        .any(|&op| makes_storage(op) && escapes(op.result()));
     let is_shared = |address: Value<'e>| match memory::base_of(address).definition() {
         Some(op) => !makes_storage(op) && (!storage_escapes || op.is("llvm.mlir.addressof")),
-        None => !storage_escapes || memory::base_of(address).block() == function.body().entry_or_new(),
+        None => {
+            !storage_escapes || memory::base_of(address).block() == function.body().entry_or_new()
+        }
     };
     let mut hints = HashMap::new();
     for found in ops.into_iter().filter_map(Loop::of) {
@@ -38,8 +50,14 @@ pub(super) fn prepare<'e>(function: Op<'e>, symbols: &Symbols<'e>) -> Result<Has
                 _ => continue,
             };
             if is_shared(address) && !op.flag("ordering") && !op.has("volatile_") {
-                let groups = op.attribute("access_groups").map(|groups| groups.items()).unwrap_or_default();
-                op.set_attribute("access_groups", op.editor().list(&[groups, vec![group]].concat()));
+                let groups = op
+                    .attribute("access_groups")
+                    .map(|groups| groups.items())
+                    .unwrap_or_default();
+                op.set_attribute(
+                    "access_groups",
+                    op.editor().list(&[groups, vec![group]].concat()),
+                );
             }
         }
     }
@@ -48,22 +66,33 @@ pub(super) fn prepare<'e>(function: Op<'e>, symbols: &Symbols<'e>) -> Result<Has
 
 /// Whether `op` gives the address of storage that may be one gang's alone.
 fn makes_storage(op: Op<'_>) -> bool {
-    let allocates = op.is("llvm.call") && op.results().first().is_some_and(|result| result.ty().is_pointer());
+    let allocates = op.is("llvm.call")
+        && op
+            .results()
+            .first()
+            .is_some_and(|result| result.ty().is_pointer());
     allocates || op.is("llvm.alloca") || Clause::of(op).is_some_and(Clause::is_privatising)
 }
 
 /// Whether some other pointer, of unknown origin, may lead into `storage`.
 fn escapes(storage: Value<'_>) -> bool {
-    memory::accesses(storage).into_iter().any(|(op, access)| match access {
-        Access::Escape => true,
-        // A procedure can hand an address back only through memory that holds pointers.
-        Access::Call => op.operands().into_iter().any(|argument| holds_pointers(memory::base_of(argument))),
-        _ => false,
-    })
+    memory::accesses(storage)
+        .into_iter()
+        .any(|(op, access)| match access {
+            Access::Escape => true,
+            // A procedure can hand an address back only through memory that holds pointers.
+            Access::Call => op
+                .operands()
+                .into_iter()
+                .any(|argument| holds_pointers(memory::base_of(argument))),
+            _ => false,
+        })
 }
 
 fn holds_pointers(address: Value<'_>) -> bool {
-    let ty = address.defined_by("llvm.alloca").and_then(|alloca| alloca.attribute("elem_type")?.held_type());
+    let ty = address
+        .defined_by("llvm.alloca")
+        .and_then(|alloca| alloca.attribute("elem_type")?.held_type());
     ty.is_some_and(|ty| ty.is_pointer() || ty.fields().into_iter().any(TypeExt::is_pointer))
 }
 
@@ -71,12 +100,26 @@ fn holds_pointers(address: Value<'_>) -> bool {
 /// new one in a parallel loop. The rest of the loop's arithmetic stays exactly as written.
 fn allow_reordering<'e>(clause: Clause<'e>, operator: Operator) -> Result {
     let (flags, names): (_, &[&str]) = match operator {
-        Operator::Add => (&["reassoc"][..], &["llvm.fadd", "llvm.fsub", "llvm.intr.fmuladd"]),
+        Operator::Add => (
+            &["reassoc"][..],
+            &["llvm.fadd", "llvm.fsub", "llvm.intr.fmuladd"],
+        ),
         Operator::Multiply => (&["reassoc"], &["llvm.fmul"]),
-        Operator::Max | Operator::Min => (&["nnan", "nsz"], &["llvm.fcmp", "llvm.select", "llvm.intr.maxnum", "llvm.intr.minnum"]),
+        Operator::Max | Operator::Min => (
+            &["nnan", "nsz"],
+            &[
+                "llvm.fcmp",
+                "llvm.select",
+                "llvm.intr.maxnum",
+                "llvm.intr.minnum",
+            ],
+        ),
         _ => return Ok(()),
     };
-    for (store, _) in memory::accesses(clause.result()).into_iter().filter(|(op, _)| op.is("llvm.store")) {
+    for (store, _) in memory::accesses(clause.result())
+        .into_iter()
+        .filter(|(op, _)| op.is("llvm.store"))
+    {
         let mut is_parallel = false;
         for found in store.ancestors().filter_map(Loop::of) {
             is_parallel |= found.schedule()?.is_parallel();
@@ -86,18 +129,32 @@ fn allow_reordering<'e>(clause: Clause<'e>, operator: Operator) -> Result {
         }
         let mut chain = HashMap::new();
         follows_from(store.operand(0), clause.result(), &mut chain);
-        for (op, _) in chain.into_iter().filter(|&(op, is_in_chain)| is_in_chain && names.contains(&op.name())) {
-            let mut all = op.attribute("fastmathFlags").map(|flags| flags.cases()).unwrap_or_default();
+        for (op, _) in chain
+            .into_iter()
+            .filter(|&(op, is_in_chain)| is_in_chain && names.contains(&op.name()))
+        {
+            let mut all = op
+                .attribute("fastmathFlags")
+                .map(|flags| flags.cases())
+                .unwrap_or_default();
             all.extend(flags.iter().map(|&flag| flag.into()));
             all.retain(|flag| flag != "none");
-            op.set_attribute("fastmathFlags", op.editor().attribute(&format!("#llvm.fastmath<{}>", all.join(", "))));
+            op.set_attribute(
+                "fastmathFlags",
+                op.editor()
+                    .attribute(&format!("#llvm.fastmath<{}>", all.join(", "))),
+            );
         }
     }
     Ok(())
 }
 
 /// Whether `value` is computed from a load of `variable`. `visited` learns that of every step.
-fn follows_from<'e>(value: Value<'e>, variable: Value<'e>, visited: &mut HashMap<Op<'e>, bool>) -> bool {
+fn follows_from<'e>(
+    value: Value<'e>,
+    variable: Value<'e>,
+    visited: &mut HashMap<Op<'e>, bool>,
+) -> bool {
     let Some(op) = value.definition() else {
         return false;
     };

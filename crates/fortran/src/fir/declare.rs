@@ -23,9 +23,19 @@ impl<'e> Declare<'e> {
     pub fn build(b: &Builder<'e>, memory: Value<'e>, shape: Option<Value<'e>>, name: &str) -> Self {
         // HLFIR keeps lower bounds in a descriptor.
         let has_bounds = shape.is_some_and(|shape| shape.defined_by("fir.shape").is_none());
-        let ty = memory.ty().pointee().filter(|_| has_bounds).map_or(memory.ty(), FirType::boxed);
-        let op = b.op("hlfir.declare").groups(&[&[memory], shape.as_slice(), &[], &[], &[]]);
-        Self(op.attribute("uniq_name", b.string(name)).results(&[ty, memory.ty()]).build())
+        let ty = memory
+            .ty()
+            .pointee()
+            .filter(|_| has_bounds)
+            .map_or(memory.ty(), FirType::boxed);
+        let op = b
+            .op("hlfir.declare")
+            .groups(&[&[memory], shape.as_slice(), &[], &[], &[]]);
+        Self(
+            op.attribute("uniq_name", b.string(name))
+                .results(&[ty, memory.ty()])
+                .build(),
+        )
     }
 
     fn group(self, index: usize) -> Vec<Value<'e>> {
@@ -54,7 +64,10 @@ impl<'e> Declare<'e> {
 
     /// The symbol of the common block or equivalence that it is a part of.
     pub fn block_symbol(self) -> Option<String> {
-        self.group(STORAGE).pop()?.defined_by("fir.address_of")?.text("symbol")
+        self.group(STORAGE)
+            .pop()?
+            .defined_by("fir.address_of")?
+            .text("symbol")
     }
 
     /// Its name, made unique by flang.
@@ -65,12 +78,19 @@ impl<'e> Declare<'e> {
     /// Its name in the source. In a unique name, capitals separate the scopes.
     pub fn name(self) -> String {
         let unique = self.unique_name();
-        unique.rsplit(|c: char| c.is_ascii_uppercase()).next().unwrap_or_default().into()
+        unique
+            .rsplit(|c: char| c.is_ascii_uppercase())
+            .next()
+            .unwrap_or_default()
+            .into()
     }
 
     /// Its Fortran attributes, such as `optional`.
     pub fn attributes(self) -> Vec<String> {
-        self.0.attribute("fortran_attrs").map(|attributes| attributes.cases()).unwrap_or_default()
+        self.0
+            .attribute("fortran_attrs")
+            .map(|attributes| attributes.cases())
+            .unwrap_or_default()
     }
 
     /// Whether it has the Fortran attribute `name`.
@@ -83,7 +103,8 @@ impl<'e> Declare<'e> {
         self.0.remove_attribute("fortran_attrs");
         if !names.is_empty() {
             let text = format!("#fir.var_attrs<{}>", names.join(", "));
-            self.0.set_attribute("fortran_attrs", self.0.editor().attribute(&text));
+            self.0
+                .set_attribute("fortran_attrs", self.0.editor().attribute(&text));
         }
     }
 
@@ -101,13 +122,28 @@ impl<'e> Declare<'e> {
 
     /// Declares the same variable at `memory`: as a dummy argument if there is a `scope`, else as
     /// a local. `map` replaces its shape, and learns the new results.
-    pub fn again(self, b: &Builder<'e>, memory: Value<'e>, scope: Option<Value<'e>>, map: &mut ValueMap<'e>) -> Self {
-        const KEPT: [&str; 7] = ["allocatable", "pointer", "target", "optional", "contiguous", "volatile", "asynchronous"];
+    pub fn again(
+        self,
+        b: &Builder<'e>,
+        memory: Value<'e>,
+        scope: Option<Value<'e>>,
+        map: &mut ValueMap<'e>,
+    ) -> Self {
+        const KEPT: [&str; 7] = [
+            "allocatable",
+            "pointer",
+            "target",
+            "optional",
+            "contiguous",
+            "volatile",
+            "asynchronous",
+        ];
         let copy = Self(b.clone_op(self.0, map));
         copy.0.set_operand(MEMORY, memory);
         copy.0.set_operand_group(DUMMY_SCOPE, scope.as_slice());
         copy.0.set_operand_group(STORAGE, &[]);
-        copy.0.set_attribute("storage_offset", b.attribute("0 : ui64"));
+        copy.0
+            .set_attribute("storage_offset", b.attribute("0 : ui64"));
         copy.0.remove_attribute("dummy_arg_no");
         let mut attributes = self.attributes();
         attributes.retain(|name| KEPT.contains(&name.as_str()));
@@ -117,6 +153,10 @@ impl<'e> Declare<'e> {
 
     /// The operations that use the variable.
     pub fn users(self) -> Vec<Op<'e>> {
-        self.0.results().into_iter().flat_map(Value::users).collect()
+        self.0
+            .results()
+            .into_iter()
+            .flat_map(Value::users)
+            .collect()
     }
 }

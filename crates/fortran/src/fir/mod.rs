@@ -10,13 +10,17 @@ pub use types::{FirType, Trait, stored_as};
 
 use acclower::ir::{Builder, Type, Value};
 
-/// Gives the same address another type: a FIR reference, a descriptor's `!fir.box`, or `!llvm.ptr`.
+/// Gives the same address another type: a FIR reference, or `!llvm.ptr`.
 pub fn retype_address<'e>(b: &Builder<'e>, address: Value<'e>, ty: Type<'e>) -> Value<'e> {
-    // Code generation turns a box into the address of its descriptor, and then these casts cancel.
-    if address.ty().described().is_some() || ty.described().is_some() {
-        return b.reinterpret(address, ty);
-    }
     b.cast("fir.convert", address, ty)
+}
+
+/// Builds code that runs only if `condition` holds.
+pub fn when<'e>(b: &Builder<'e>, condition: Value<'e>, build: impl FnOnce(&Builder<'e>)) {
+    let branch = b.op("fir.if").operands(&[condition]).regions(2).build();
+    let then = b.appending_to(branch.body().append_block(&[]));
+    build(&then);
+    then.op("fir.result").build();
 }
 
 /// A local variable of type `ty`.

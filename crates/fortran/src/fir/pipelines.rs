@@ -72,14 +72,27 @@ impl Flang {
     pub fn read(&self, path: &Path) -> Option<Module<'_>> {
         let path = Text::from(path.as_os_str());
         // SAFETY: the path outlives the call, and the module is ours.
-        unsafe { Module::from_option_raw(mlir_sys::mlirModuleCreateParseFromFile(self.0.to_raw(), path.0)) }
+        unsafe {
+            Module::from_option_raw(mlir_sys::mlirModuleCreateParseFromFile(
+                self.0.to_raw(),
+                path.0,
+            ))
+        }
     }
 
-    pub fn hlfir_to_fir(&self, module: &mut Module<'_>, settings: &Settings<'_>) -> Result<(), melior::Error> {
+    pub fn hlfir_to_fir(
+        &self,
+        module: &mut Module<'_>,
+        settings: &Settings<'_>,
+    ) -> Result<(), melior::Error> {
         self.run(acclowerAddHlfirToFir, module, settings)
     }
 
-    pub fn fir_to_llvm(&self, module: &mut Module<'_>, settings: &Settings<'_>) -> Result<(), melior::Error> {
+    pub fn fir_to_llvm(
+        &self,
+        module: &mut Module<'_>,
+        settings: &Settings<'_>,
+    ) -> Result<(), melior::Error> {
         self.run(acclowerAddFirToLlvm, module, settings)
     }
 
@@ -89,7 +102,15 @@ impl Flang {
         module: &mut Module<'_>,
         settings: &Settings<'_>,
     ) -> Result<(), melior::Error> {
-        let manager = PassManager::new(&self.0);
+        // Function passes nest themselves only in a manager that is known to be a module's.
+        let anchor = melior::StringRef::new("builtin.module").to_raw();
+        // SAFETY: the new manager is ours, and is dropped before the context.
+        let manager = unsafe {
+            PassManager::from_raw(mlir_sys::mlirPassManagerCreateOnOperation(
+                self.0.to_raw(),
+                anchor,
+            ))
+        };
         // SAFETY: the passes copy what they need of the settings.
         unsafe { add_passes(manager.to_raw(), settings) };
         manager.run(module)

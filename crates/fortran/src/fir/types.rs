@@ -76,7 +76,9 @@ impl<'e> FirType<'e> for Type<'e> {
 
     fn extents(self) -> Option<Vec<Option<i64>>> {
         let rank = unsafe { acclowerRank(self.to_raw()) };
-        let extent = |dimension| Some(unsafe { acclowerExtent(self.to_raw(), dimension) }).filter(|&extent| extent >= 0);
+        let extent = |dimension| {
+            Some(unsafe { acclowerExtent(self.to_raw(), dimension) }).filter(|&extent| extent >= 0)
+        };
         (rank >= 0).then(|| (0..rank).map(extent).collect())
     }
 
@@ -104,7 +106,10 @@ impl<'e> FirType<'e> for Type<'e> {
 /// The LLVM type in which a `ty` is stored in the module that holds `op`; for a box, its
 /// descriptor. A record with a procedure pointer has none until flang has rewritten it.
 pub fn stored_as<'e>(op: Op<'e>, ty: Type<'e>) -> Option<Type<'e>> {
-    let module = op.ancestors().last().filter(|root| root.is("builtin.module"))?;
+    let module = op
+        .ancestors()
+        .last()
+        .filter(|root| root.is("builtin.module"))?;
     if ty.element().has(Trait::Record) && ty.to_string().contains("!fir.boxproc") {
         return None;
     }

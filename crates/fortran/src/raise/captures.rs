@@ -4,7 +4,7 @@ use super::data::{DataClauses, Raised};
 use super::private::Private;
 use super::{members, usage};
 use crate::fir::Declare;
-use crate::storage::{Storage, absent_unless, or_zeros};
+use crate::storage::{Storage, or_zeros};
 use acclower::acc::{Directive, Group};
 use acclower::ir::{Builder, Op, TypeExt, Value};
 use acclower::{Error, Result};
@@ -28,10 +28,23 @@ pub(super) struct Variable<'a, 'e> {
 pub(super) fn is_repeated(op: Op<'_>) -> bool {
     match op.name() {
         // flang puts the temporaries of a construct's statements at the top of the procedure.
-        "fir.alloca" => !op.result().users().iter().any(|user| user.function() == op.function()),
+        "fir.alloca" => !op
+            .result()
+            .users()
+            .iter()
+            .any(|user| user.function() == op.function()),
         "hlfir.declare" => Declare(op).is("parameter"),
-        "arith.constant" | "llvm.mlir.constant" | "fir.address_of" | "fir.shape" | "fir.shape_shift" | "fir.shift"
-        | "fir.dummy_scope" | "fir.assumed_size_extent" | "fir.zero_bits" | "fir.undefined" | "fir.absent" => true,
+        "arith.constant"
+        | "llvm.mlir.constant"
+        | "fir.address_of"
+        | "fir.shape"
+        | "fir.shape_shift"
+        | "fir.shift"
+        | "fir.dummy_scope"
+        | "fir.assumed_size_extent"
+        | "fir.zero_bits"
+        | "fir.undefined"
+        | "fir.absent" => true,
         _ => false,
     }
 }
@@ -43,22 +56,43 @@ pub(super) fn find<'a, 'e>(
     private: &'a [(Private<'e>, bool)],
 ) -> Result<Vec<Variable<'a, 'e>>> {
     let op = construct.0;
-    let private_of = |declare| private.iter().find(|(private, _)| private.declare == declare);
+    let private_of = |declare| {
+        private
+            .iter()
+            .find(|(private, _)| private.declare == declare)
+    };
     let listed = |declare| data.of(op).iter().find(|raised| raised.covers(declare));
 
     let mut seen = HashSet::new();
     let mut pending: Vec<Declare<'e>> = op.captures().into_iter().filter_map(Declare::of).collect();
     pending.retain(|&declare| seen.insert(declare) && !is_repeated(declare.0));
-    let mut pending: Vec<(Declare<'e>, bool)> = pending.into_iter().rev().map(|declare| (declare, false)).collect();
+    let mut pending: Vec<(Declare<'e>, bool)> = pending
+        .into_iter()
+        .rev()
+        .map(|declare| (declare, false))
+        .collect();
     let mut variables = Vec::new();
     while let Some((declare, is_in_listed_record)) = pending.pop() {
-        let clause = listed(declare).or(data.visible(op, declare)).map(|raised| raised.clause.0.name());
-        let is_mapped = !matches!(clause, Some("acc.deviceptr" | "acc.nocreate")) && private_of(declare).is_none();
-        let members = if is_mapped { members::split(declare, op)? } else { Vec::new() };
+        let clause = listed(declare)
+            .or(data.visible(op, declare))
+            .map(|raised| raised.clause.0.name());
+        let is_mapped = !matches!(clause, Some("acc.deviceptr" | "acc.nocreate"))
+            && private_of(declare).is_none();
+        let members = if is_mapped {
+            members::split(declare, op)?
+        } else {
+            Vec::new()
+        };
         if !members.is_empty() {
             let is_listed = is_in_listed_record || listed(declare).is_some();
-            let is_inside = |member: Declare<'e>| !member.is("pointer") && !member.is("allocatable");
-            pending.extend(members.into_iter().rev().map(|member| (member, is_listed && is_inside(member))));
+            let is_inside =
+                |member: Declare<'e>| !member.is("pointer") && !member.is("allocatable");
+            pending.extend(
+                members
+                    .into_iter()
+                    .rev()
+                    .map(|member| (member, is_listed && is_inside(member))),
+            );
             continue;
         }
         let is_constant = declare.is("intent_in") && !declare.is("pointer");
@@ -67,8 +101,16 @@ pub(super) fn find<'a, 'e>(
             is_aliased: false,
             private: private_of(declare),
             is_in_listed_record,
-            is_only_read: is_constant || declare.0.results().into_iter().all(|value| usage::is_only_read(value, op)),
-            is_only_measured: !declare.users().into_iter().any(|user| user.is_inside(op) && usage::is_real_use(user)),
+            is_only_read: is_constant
+                || declare
+                    .0
+                    .results()
+                    .into_iter()
+                    .all(|value| usage::is_only_read(value, op)),
+            is_only_measured: !declare
+                .users()
+                .into_iter()
+                .any(|user| user.is_inside(op) && usage::is_real_use(user)),
         });
     }
     find_aliases(&mut variables);
@@ -77,21 +119,43 @@ pub(super) fn find<'a, 'e>(
 
 /// An `associate` name, or a component with a clause of its own, is a part of another variable.
 fn find_aliases(variables: &mut [Variable<'_, '_>]) {
-    let origins: Vec<(String, bool)> = variables.iter().map(|variable| origin(variable.declare)).collect();
-    let holds = |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('%'));
+    let origins: Vec<(String, bool)> = variables
+        .iter()
+        .map(|variable| origin(variable.declare))
+        .collect();
+    let holds = |outer: &str, inner: &str| {
+        inner
+            .strip_prefix(outer)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('%'))
+    };
     for (index, (path, is_target)) in origins.iter().enumerate() {
-        let mut others = origins.iter().enumerate().filter(|&(other, _)| other != index);
-        variables[index].is_aliased = *is_target || others.any(|(_, (other, _))| holds(path, other) || holds(other, path));
+        let mut others = origins
+            .iter()
+            .enumerate()
+            .filter(|&(other, _)| other != index);
+        variables[index].is_aliased =
+            *is_target || others.any(|(_, (other, _))| holds(path, other) || holds(other, path));
     }
 }
 
 /// The variable and components that `declare` lies in, and whether a pointer may lead there.
 fn origin(declare: Declare<'_>) -> (String, bool) {
-    const STEPS: [&str; 7] = ["hlfir.declare", "hlfir.designate", "fir.load", "fir.box_addr", "fir.convert", "fir.embox", "fir.rebox"];
+    const STEPS: [&str; 7] = [
+        "hlfir.declare",
+        "hlfir.designate",
+        "fir.load",
+        "fir.box_addr",
+        "fir.convert",
+        "fir.embox",
+        "fir.rebox",
+    ];
     let (mut path, mut components, mut is_target) = (String::new(), String::new(), false);
     let mut step = Some(declare.0);
     while let Some(op) = step.filter(|op| STEPS.contains(&op.name())) {
-        let attributes = op.attribute("fortran_attrs").map(|found| found.to_string()).unwrap_or_default();
+        let attributes = op
+            .attribute("fortran_attrs")
+            .map(|found| found.to_string())
+            .unwrap_or_default();
         is_target |= attributes.contains("pointer") || attributes.contains("target");
         if let Some(component) = op.text("component") {
             components.insert_str(0, &format!("%{component}"));
@@ -101,7 +165,10 @@ fn origin(declare: Declare<'_>) -> (String, bool) {
         step = op.operand(0).definition();
     }
     // Variables in an `equivalence` have the type of a pointer's target.
-    (path, is_target || declare.memory().ty().to_string().starts_with("!fir.ptr"))
+    (
+        path,
+        is_target || declare.memory().ty().to_string().starts_with("!fir.ptr"),
+    )
 }
 
 impl<'e> Variable<'_, 'e> {
@@ -110,54 +177,100 @@ impl<'e> Variable<'_, 'e> {
     }
 
     /// Builds, inside the construct, the variable as its code is to see it.
-    pub fn on_device(&self, inside: &Builder<'e>, construct: Directive<'e>, data: &DataClauses<'e>) -> Result<Value<'e>> {
+    pub fn on_device(
+        &self,
+        inside: &Builder<'e>,
+        construct: Directive<'e>,
+        data: &DataClauses<'e>,
+    ) -> Result<Value<'e>> {
         let declare = self.declare;
-        if let Some((private, _)) = self.private.filter(|&&(_, reads)| !(reads && declare.is("pointer"))) {
+        if let Some((private, _)) = self
+            .private
+            .filter(|&&(_, reads)| !(reads && declare.is("pointer")))
+        {
             return Ok(private.variable(inside, private.address));
         }
         let outside = Builder::before(construct.0);
-        let listed = data.of(construct.0).iter().find(|raised| raised.names(declare) && !raised.clause.0.is("acc.attach"));
+        let listed = data
+            .of(construct.0)
+            .iter()
+            .find(|raised| raised.names(declare) && !raised.clause.0.is("acc.attach"));
         let (storage, address) = match listed {
-            Some(Raised { clause, storage, .. }) => (storage.clone(), clause.result()),
+            Some(Raised {
+                clause, storage, ..
+            }) => (storage.clone(), clause.result()),
             None => {
                 let storage = Storage::of(&outside, declare.raw(), construct.0)?;
-                let address = if self.is_only_measured { None } else { Some(self.describe(&outside, &storage, construct, data)?) };
+                let address = if self.is_only_measured {
+                    None
+                } else {
+                    Some(self.describe(&outside, &storage, construct, data)?)
+                };
                 // Only whether there is data matters then, and a host address must not get out.
-                let placeholder = || inside.cast("llvm.inttoptr", inside.to_i64(outside.is_nonzero(storage.address)), inside.ptr());
+                let placeholder = || {
+                    inside.cast(
+                        "llvm.inttoptr",
+                        inside.to_i64(outside.is_nonzero(storage.address)),
+                        inside.ptr(),
+                    )
+                };
                 let address = address.unwrap_or_else(placeholder);
                 (storage, address)
             }
         };
         let stride = first_stride(&outside, declare, &storage);
-        let variable = storage.relocated(inside, declare.raw().ty(), address, stride.as_slice(), &declare.unique_name());
-        if !declare.is("optional") {
-            return Ok(variable);
-        }
-        Ok(absent_unless(inside, storage.is_present(&outside), variable))
+        Ok(storage.relocated(
+            inside,
+            declare.raw().ty(),
+            address,
+            stride.as_slice(),
+            &declare.unique_name(),
+        ))
     }
 
     /// Tells the core what the variable is, so that it can choose a clause, and returns the
     /// variable's address under that clause.
-    fn describe(&self, b: &Builder<'e>, storage: &Storage<'e>, construct: Directive<'e>, data: &DataClauses<'e>) -> Result<Value<'e>> {
+    fn describe(
+        &self,
+        b: &Builder<'e>,
+        storage: &Storage<'e>,
+        construct: Directive<'e>,
+        data: &DataClauses<'e>,
+    ) -> Result<Value<'e>> {
         let declare = self.declare;
         let visible = data.visible(construct.0, declare);
-        let mut covered = data.visible_section(construct.0, declare.raw()).unwrap_or_else(|| storage.covered(b, &[]));
+        let mut covered = data
+            .visible_section(construct.0, declare.raw())
+            .unwrap_or_else(|| storage.covered(b, &[]));
         covered.name = Some(declare.name());
 
         if covered.ty.is_scalar() && covered.bounds.is_empty() && covered.pointer.is_none() {
-            let ty = b.storage(covered.ty).ok_or_else(|| Error::unsupported(construct.0, "a variable of this type"))?;
+            let ty = b
+                .storage(covered.ty)
+                .ok_or_else(|| Error::unsupported(construct.0, "a variable of this type"))?;
             let is_component = declare.unique_name().contains('%');
             if is_component || visible.is_some_and(|outer| !outer.names(declare)) {
                 // It is a part of something that is shared, so it must not become firstprivate.
                 covered.ty = b.array(ty, 1);
-            } else if declare.is("optional") && visible.is_none() {
-                covered.variable = or_zeros(b, covered.variable, covered.variable, ty);
+            } else if let Some(is_present) = storage.is_present.filter(|_| visible.is_none()) {
+                covered.variable = or_zeros(b, is_present, covered.variable, ty);
             }
         }
-        let maps_nothing = self.is_in_listed_record || visible.is_some_and(|outer| outer.clause.0.is("acc.nocreate"));
-        let clause = covered.build(b, if maps_nothing { "acc.nocreate" } else { "acc.getdeviceptr" });
+        let maps_nothing = self.is_in_listed_record
+            || visible.is_some_and(|outer| outer.clause.0.is("acc.nocreate"));
+        let clause = covered.build(
+            b,
+            if maps_nothing {
+                "acc.nocreate"
+            } else {
+                "acc.getdeviceptr"
+            },
+        );
         if self.is_only_read && !maps_nothing {
-            clause.0.set_attribute("modifiers", b.attribute("#acc<data_clause_modifier readonly>"));
+            clause.0.set_attribute(
+                "modifiers",
+                b.attribute("#acc<data_clause_modifier readonly>"),
+            );
         }
         construct.push(Group::Data, clause.result());
         Ok(clause.result())
@@ -166,8 +279,16 @@ impl<'e> Variable<'_, 'e> {
 
 /// The first stride of an array with a descriptor, in a form from which loops can be vectorised: a
 /// constant if it is contiguous, else marked with the value that it usually has.
-fn first_stride<'e>(b: &Builder<'e>, declare: Declare<'e>, storage: &Storage<'e>) -> Option<Value<'e>> {
-    let stride = storage.axes.first().filter(|_| storage.descriptor.is_some())?.stride;
+fn first_stride<'e>(
+    b: &Builder<'e>,
+    declare: Declare<'e>,
+    storage: &Storage<'e>,
+) -> Option<Value<'e>> {
+    let stride = storage
+        .axes
+        .first()
+        .filter(|_| storage.descriptor.is_some())?
+        .stride;
     let unit = b.i64(storage.number_bytes()?);
     if declare.is("allocatable") || declare.is("contiguous") {
         return Some(unit);

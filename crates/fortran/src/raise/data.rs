@@ -18,7 +18,10 @@ pub(super) struct Raised<'e> {
 impl<'e> Raised<'e> {
     /// Whether it names `declare`, or the common block that holds it.
     pub fn covers(&self, declare: Declare<'e>) -> bool {
-        let block = self.variable.defined_by("fir.address_of").and_then(|address| address.text("symbol"));
+        let block = self
+            .variable
+            .defined_by("fir.address_of")
+            .and_then(|address| address.text("symbol"));
         self.names(declare) || block.is_some() && block == declare.block_symbol()
     }
 
@@ -53,8 +56,14 @@ impl<'e> DataClauses<'e> {
             }
             let exits = clause.exits(directive.0);
             data.apply_to(clause);
-            exits.into_iter().for_each(|exit| follow_entry(exit, clause));
-            raised.push(Raised { clause, variable, storage });
+            exits
+                .into_iter()
+                .for_each(|exit| follow_entry(exit, clause));
+            raised.push(Raised {
+                clause,
+                variable,
+                storage,
+            });
         }
         if !raised.is_empty() {
             self.0.insert(directive.0, raised);
@@ -70,14 +79,22 @@ impl<'e> DataClauses<'e> {
     /// The innermost clause of a `data` construct around `op` that covers `declare`.
     pub fn visible(&self, op: Op<'e>, declare: Declare<'e>) -> Option<&Raised<'e>> {
         let constructs = op.ancestors().filter(|outer| outer.is("acc.data"));
-        constructs.flat_map(|outer| self.of(outer)).find(|raised| raised.covers(declare))
+        constructs
+            .flat_map(|outer| self.of(outer))
+            .find(|raised| raised.covers(declare))
     }
 
     /// What a `data` construct around `op` has mapped of `variable`, if that cannot have moved.
     pub fn visible_section(&self, op: Op<'e>, variable: Value<'e>) -> Option<NewClause<'e>> {
         let declare = Declare::of(variable)?;
-        let outer = self.visible(op, declare).filter(|outer| outer.names(declare))?;
-        outer.clause.pointer().is_none().then(|| outer.clause.to_new())
+        let outer = self
+            .visible(op, declare)
+            .filter(|outer| outer.names(declare))?;
+        outer
+            .clause
+            .pointer()
+            .is_none()
+            .then(|| outer.clause.to_new())
     }
 }
 
@@ -86,7 +103,10 @@ fn follow_entry<'e>(exit: Op<'e>, entry: Clause<'e>) {
     let has_variable = matches!(exit.name(), "acc.copyout" | "acc.update_host");
     if has_variable {
         exit.set_operand(1, entry.variable());
-        exit.set_attribute("varType", exit.editor().type_attribute(entry.variable_type()));
+        exit.set_attribute(
+            "varType",
+            exit.editor().type_attribute(entry.variable_type()),
+        );
     }
     exit.set_operand_group(if has_variable { 2 } else { 1 }, &entry.bounds());
 }
@@ -101,10 +121,8 @@ fn use_device<'e>(construct: Op<'e>, clause: Clause<'e>) -> Result {
     let b = Builder::at_start(construct.body().entry_or_new());
     clause.result().set_type(b.ptr());
     let name = clause.name().unwrap_or_default();
-    let mut on_device = storage.relocated(&b, variable.ty(), clause.result(), &[], &name);
-    if Declare::of(variable).is_some_and(|declare| declare.is("optional")) {
-        on_device = storage.absent_alike(&b, on_device);
-    }
-    uses.into_iter().for_each(|found| found.op.set_operand(found.index, on_device));
+    let on_device = storage.relocated(&b, variable.ty(), clause.result(), &[], &name);
+    uses.into_iter()
+        .for_each(|found| found.op.set_operand(found.index, on_device));
     Ok(())
 }

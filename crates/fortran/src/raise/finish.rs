@@ -1,35 +1,75 @@
 //! Completes the core form after flang's code generation.
 
+use super::CAST;
 use super::private::STAND_IN;
 use super::region::PREFIX;
 use crate::fir;
-use acclower::Result;
 use acclower::ir::{AttributeExt, Builder, Op, Symbols, Type};
-
-const CAST: &str = "builtin.unrealized_conversion_cast";
+use acclower::{Result, acc};
 
 /// Puts each construct's code back, and removes the last of FIR's types.
 pub fn finish(module: Op<'_>) -> Result {
     let symbols = Symbols::new(module);
     let ops = module.descendants_where(|op| !op.is("llvm.mlir.global"));
-    ops.iter().filter(|op| op.name().starts_with("acc.atomic.")).for_each(|&op| retype_atomic(op));
+    ops.iter()
+        .filter(|op| op.name().starts_with("acc.atomic."))
+        .for_each(|&op| retype_atomic(op));
 
+    let constructs: Vec<Op<'_>> = ops
+        .iter()
+        .copied()
+        .filter(|&op| acc::is_compute_construct(op))
+        .collect();
     for call in ops.into_iter().filter(|op| op.is("llvm.call")) {
         let callee = call.text("callee").unwrap_or_default();
         if callee == STAND_IN {
             let (local, private) = (call.operand(0), call.operand(1));
             call.erase();
-            local.users().into_iter().filter(|&user| describes_variable(user)).for_each(Op::erase);
-            local.definition().inspect(|alloca| alloca.replace_with(&[private]));
-        } else if let Some(procedure) = symbols.get(&callee).filter(|_| callee.starts_with(PREFIX)) {
-            procedure.descendants().into_iter().filter(|&op| describes_variable(op)).for_each(Op::erase);
+            local
+                .users()
+                .into_iter()
+                .filter(|&user| describes_variable(user))
+                .for_each(Op::erase);
+            local
+                .definition()
+                .inspect(|alloca| alloca.replace_with(&[private]));
+        } else if let Some(procedure) = symbols.get(&callee).filter(|_| callee.starts_with(PREFIX))
+        {
+            procedure
+                .descendants()
+                .into_iter()
+                .filter(|&op| describes_variable(op))
+                .for_each(Op::erase);
             Builder::before(call).splice(procedure.body(), &call.operands())?;
             call.erase();
             procedure.erase();
         }
     }
-    symbols.get(STAND_IN).inspect(|declaration| declaration.erase());
+    constructs.into_iter().for_each(take_back_temporaries);
+    symbols
+        .get(STAND_IN)
+        .inspect(|declaration| declaration.erase());
     Ok(())
+}
+
+/// Code generation moves the descriptors that are built for the call to the top of the host's
+/// procedure, where the gangs would share them.
+fn take_back_temporaries(construct: Op<'_>) {
+    let inside = Builder::at_start(construct.body().entry_or_new());
+    for alloca in construct
+        .captures()
+        .into_iter()
+        .filter_map(|value| value.defined_by("llvm.alloca"))
+    {
+        if alloca
+            .result()
+            .users()
+            .iter()
+            .all(|user| user.is_inside(construct))
+        {
+            inside.take(alloca);
+        }
+    }
 }
 
 /// Debug information for a variable belongs to the scope of the procedure that is going away.
@@ -40,7 +80,11 @@ fn describes_variable(op: Op<'_>) -> bool {
 /// flang leaves the operands and the region of an atomic operation behind casts to FIR's types.
 fn retype_atomic<'e>(op: Op<'e>) {
     let lowered = |ty: Type<'e>| fir::stored_as(op, ty).unwrap_or(ty);
-    for holder in [op].into_iter().chain(op.children().into_iter().filter(|child| child.is("acc.yield"))) {
+    for holder in [op].into_iter().chain(
+        op.children()
+            .into_iter()
+            .filter(|child| child.is("acc.yield")),
+    ) {
         for (index, operand) in holder.operands().into_iter().enumerate() {
             if let Some(cast) = operand.defined_by(CAST) {
                 holder.set_operand(index, cast.operand(0));
@@ -48,9 +92,18 @@ fn retype_atomic<'e>(op: Op<'e>) {
             }
         }
     }
-    for parameter in op.regions().into_iter().filter_map(|region| region.entry()).flat_map(|block| block.arguments()) {
+    for parameter in op
+        .regions()
+        .into_iter()
+        .filter_map(|region| region.entry())
+        .flat_map(|block| block.arguments())
+    {
         parameter.set_type(lowered(parameter.ty()));
-        parameter.users().into_iter().filter(|user| user.is(CAST)).for_each(|cast| cast.replace_with(&[parameter]));
+        parameter
+            .users()
+            .into_iter()
+            .filter(|user| user.is(CAST))
+            .for_each(|cast| cast.replace_with(&[parameter]));
     }
     if let Some(ty) = op.attribute("element_type").and_then(|ty| ty.held_type()) {
         op.set_attribute("element_type", op.editor().type_attribute(lowered(ty)));

@@ -7,7 +7,7 @@ use super::renaming::hoist;
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::{Storage, or_zeros};
 use acclower::Result;
-use acclower::ir::{Builder, Op, Value};
+use acclower::ir::{Builder, Op, Type, Value};
 
 /// Groups of the operands of `hlfir.designate`.
 const COMPONENT_SHAPE: usize = 1;
@@ -20,14 +20,20 @@ const SHAPE: usize = 4;
 pub(super) fn split<'e>(record: Declare<'e>, construct: Op<'e>) -> Result<Vec<Declare<'e>>> {
     let (mut designators, mut steps) = (Vec::new(), Vec::new());
     let mut results = record.0.results().into_iter();
-    if !results.all(|value| find_designators(value, construct, &mut designators, &mut steps)) || designators.is_empty() {
+    if !results.all(|value| find_designators(value, construct, &mut designators, &mut steps))
+        || designators.is_empty()
+    {
         return Ok(Vec::new());
     }
     let b = Builder::before(construct);
     let storage = Storage::of(&b, record.raw(), construct)?;
     let is_plain = |designator: &Op<'e>| {
-        let ty = designator.text("component").and_then(|name| storage.element.component(&name));
-        ty.is_some_and(|ty| ty.element().character_kind().is_none() && !ty.to_string().starts_with("!fir.boxproc"))
+        let ty = designator
+            .text("component")
+            .and_then(|name| storage.element.component(&name));
+        ty.is_some_and(|ty| {
+            ty.element().character_kind().is_none() && !ty.to_string().starts_with("!fir.boxproc")
+        })
     };
     if !storage.axes.is_empty() || !designators.iter().all(is_plain) {
         return Ok(Vec::new());
@@ -38,7 +44,8 @@ pub(super) fn split<'e>(record: Declare<'e>, construct: Op<'e>) -> Result<Vec<De
     let mut members = Vec::new();
     for same in designators.chunk_by(|a, b| a.text("component") == b.text("component")) {
         let member = declare_member(&b, record, &storage, same[0], construct);
-        same.iter().for_each(|&designator| redirect(designator, member));
+        same.iter()
+            .for_each(|&designator| redirect(designator, member));
         members.push(member);
     }
     steps.into_iter().rev().for_each(Op::erase);
@@ -46,35 +53,58 @@ pub(super) fn split<'e>(record: Declare<'e>, construct: Op<'e>) -> Result<Vec<De
 }
 
 /// Collects the component designators that `value` leads to, and the steps on the way to them.
-fn find_designators<'e>(value: Value<'e>, construct: Op<'e>, designators: &mut Vec<Op<'e>>, steps: &mut Vec<Op<'e>>) -> bool {
-    value.users().into_iter().filter(|user| user.is_inside(construct)).all(|user| {
-        if user.is("hlfir.designate") && user.has("component") {
-            designators.push(user);
-            return true;
-        }
-        steps.push(user);
-        let is_step = user.is("fir.box_addr") || user.is("fir.load") && user.result().ty().described().is_some();
-        is_step && find_designators(user.result(), construct, designators, steps)
-    })
+fn find_designators<'e>(
+    value: Value<'e>,
+    construct: Op<'e>,
+    designators: &mut Vec<Op<'e>>,
+    steps: &mut Vec<Op<'e>>,
+) -> bool {
+    value
+        .users()
+        .into_iter()
+        .filter(|user| user.is_inside(construct))
+        .all(|user| {
+            if user.is("hlfir.designate") && user.has("component") {
+                designators.push(user);
+                return true;
+            }
+            steps.push(user);
+            let is_step = user.is("fir.box_addr")
+                || user.is("fir.load") && user.result().ty().described().is_some();
+            is_step && find_designators(user.result(), construct, designators, steps)
+        })
 }
 
-fn declare_member<'e>(b: &Builder<'e>, record: Declare<'e>, storage: &Storage<'e>, like: Op<'e>, construct: Op<'e>) -> Declare<'e> {
+fn declare_member<'e>(
+    b: &Builder<'e>,
+    record: Declare<'e>,
+    storage: &Storage<'e>,
+    like: Op<'e>,
+    construct: Op<'e>,
+) -> Declare<'e> {
     let name = like.text("component").unwrap_or_default();
-    let ty = storage.element.component(&name).expect("checked by the caller");
+    let ty = storage
+        .element
+        .component(&name)
+        .expect("checked by the caller");
     let groups = like.operand_groups();
-    let shape = groups[if groups[INDICES].is_empty() { SHAPE } else { COMPONENT_SHAPE }].first();
-    let shape = shape.and_then(|shape| shape.definition()).map(|shape| hoist(shape, construct, construct).result());
+    let shape = groups[if groups[INDICES].is_empty() {
+        SHAPE
+    } else {
+        COMPONENT_SHAPE
+    }]
+    .first();
+    let shape = shape
+        .and_then(|shape| shape.definition())
+        .map(|shape| hoist(shape, construct, construct).result());
 
     let whole = fir::retype_address(b, storage.address, storage.element.reference());
-    let field = b.op("fir.field_index").attribute("field_id", b.string(&name));
-    let field = field.attribute("on_type", b.type_attribute(storage.element)).value(b.ty("!fir.field"));
-    let place = b.op("fir.coordinate_of").operands(&[whole, field]).attribute("baseType", b.type_attribute(whole.ty()));
-    let mut place = place.value(ty.reference());
+    let mut place = designate(b, whole, &name, ty);
     if storage.descriptor.is_some() || record.is("optional") {
         // A record with no data has components with none, which the code had better not reach.
         let address = fir::retype_address(b, place, b.ptr());
         let safe = match ty.described().and_then(|_| fir::stored_as(construct, ty)) {
-            Some(descriptor) => or_zeros(b, storage.address, address, descriptor),
+            Some(descriptor) => or_zeros(b, b.is_nonzero(storage.address), address, descriptor),
             None => b.select(b.is_nonzero(storage.address), address, b.null()),
         };
         place = fir::retype_address(b, safe, place.ty());
@@ -83,11 +113,25 @@ fn declare_member<'e>(b: &Builder<'e>, record: Declare<'e>, storage: &Storage<'e
     let member = Declare::build(b, place, shape, &format!("{}%{name}", record.unique_name()));
     let is_pointer = ty.described().is_some() && ty.has(Trait::Pointer);
     for (attribute, applies) in [
-        ("allocatable", ty.described().is_some() && ty.has(Trait::Allocatable)),
+        (
+            "allocatable",
+            ty.described().is_some() && ty.has(Trait::Allocatable),
+        ),
         ("pointer", is_pointer),
-        ("target", !is_pointer && (record.is("target") || record.is("pointer"))),
-        ("intent_in", !is_pointer && record.is("intent_in") && !record.is("pointer")),
-        ("contiguous", like.attribute("fortran_attrs").is_some_and(|found| found.to_string().contains("contiguous")) && is_pointer),
+        (
+            "target",
+            !is_pointer && (record.is("target") || record.is("pointer")),
+        ),
+        (
+            "intent_in",
+            !is_pointer && record.is("intent_in") && !record.is("pointer"),
+        ),
+        (
+            "contiguous",
+            like.attribute("fortran_attrs")
+                .is_some_and(|found| found.to_string().contains("contiguous"))
+                && is_pointer,
+        ),
     ] {
         if applies {
             member.add_attribute(attribute);
@@ -96,10 +140,52 @@ fn declare_member<'e>(b: &Builder<'e>, record: Declare<'e>, storage: &Storage<'e
     member
 }
 
+/// A reference to the whole component `name`, of type `ty`, without its lower bounds.
+fn designate<'e>(b: &Builder<'e>, record: Value<'e>, name: &str, ty: Type<'e>) -> Value<'e> {
+    let constant = |extent| {
+        b.op("arith.constant")
+            .attribute("value", b.integer(b.ty("index"), extent))
+            .value(b.ty("index"))
+    };
+    let extents: Vec<Value<'e>> = ty
+        .extents()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(constant)
+        .collect();
+    let shape = (!extents.is_empty()).then(|| {
+        b.op("fir.shape")
+            .operands(&extents)
+            .value(b.ty(&format!("!fir.shape<{}>", extents.len())))
+    });
+    let designator = b
+        .op("hlfir.designate")
+        .groups(&[&[record], &[], &[], &[], shape.as_slice(), &[]])
+        .attribute("component", b.string(name))
+        .parsed("is_triplet", "array<i1>")
+        .results(&[ty.reference()])
+        .build();
+    if ty.described().is_some() {
+        let kind = if ty.has(Trait::Pointer) {
+            "pointer"
+        } else {
+            "allocatable"
+        };
+        designator.set_attribute(
+            "fortran_attrs",
+            b.attribute(&format!("#fir.var_attrs<{kind}>")),
+        );
+    }
+    designator.result()
+}
+
 /// Makes a designator of a component start from the component's own variable.
 fn redirect<'e>(designator: Op<'e>, member: Declare<'e>) {
     let groups = designator.operand_groups();
-    let selects_part = !groups[INDICES].is_empty() || !groups[SUBSTRING].is_empty() || designator.has("complex_part");
+    let selects_part = !groups[INDICES].is_empty()
+        || !groups[SUBSTRING].is_empty()
+        || designator.has("complex_part");
     if selects_part {
         designator.remove_attribute("component");
         designator.set_operand_group(COMPONENT_SHAPE, &[]);
@@ -107,7 +193,12 @@ fn redirect<'e>(designator: Op<'e>, member: Declare<'e>) {
         return;
     }
     let ty = designator.result().ty();
-    let whole = member.0.results().into_iter().find(|result| result.ty() == ty);
-    let whole = whole.unwrap_or_else(|| Builder::before(designator).cast("fir.convert", member.0.result(), ty));
+    let whole = member
+        .0
+        .results()
+        .into_iter()
+        .find(|result| result.ty() == ty);
+    let whole = whole
+        .unwrap_or_else(|| Builder::before(designator).cast("fir.convert", member.0.result(), ty));
     designator.replace_with(&[whole]);
 }

@@ -24,10 +24,14 @@ use acclower::ir::{Builder, Op};
 use acclower::{Config, Result};
 use data::DataClauses;
 
+const CAST: &str = "builtin.unrealized_conversion_cast";
+
 /// Prepares a module of HLFIR for flang's pipelines.
 pub fn raise(module: Op<'_>) -> Result {
     let ops = module.descendants_where(|op| !op.is("fir.global"));
-    ops.into_iter().filter(|&op| acc::is_acc(op)).try_for_each(acclower::support::check_directive)?;
+    ops.into_iter()
+        .filter(|&op| acc::is_acc(op))
+        .try_for_each(acclower::support::check_directive)?;
 
     let mut emitter = Emitter::new(module, &Config::default());
     let items = module.children();
@@ -35,7 +39,23 @@ pub fn raise(module: Op<'_>) -> Result {
         raise_function(function, &mut emitter)?;
     }
     // flang's recipes have wrong identities and lose lower bounds, so the clauses have new ones.
-    items.into_iter().filter(|&op| Recipe::is_recipe(op) || op.is("acc.routine")).for_each(Op::erase);
+    items
+        .into_iter()
+        .filter(|&op| Recipe::is_recipe(op) || op.is("acc.routine"))
+        .for_each(Op::erase);
+
+    // flang's code generation has its own operation for going between `index` and `i64`.
+    for cast in module
+        .descendants_where(|op| !op.is("fir.global"))
+        .into_iter()
+        .filter(|op| op.is(CAST))
+    {
+        cast.replace_with(&[Builder::before(cast).cast(
+            "fir.convert",
+            cast.operand(0),
+            cast.result().ty(),
+        )]);
+    }
     Ok(())
 }
 
@@ -56,11 +76,17 @@ fn raise_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     private::raise_loop_clauses(&loops, emitter)?;
 
     let mut data = DataClauses::default();
-    for op in ops.into_iter().filter(|&op| !op.is_erased() && Clause::of(op).is_none()) {
+    for op in ops
+        .into_iter()
+        .filter(|&op| !op.is_erased() && Clause::of(op).is_none())
+    {
         let directive = Directive(op);
         if let Some(condition) = directive.operand(Group::If) {
             // Canonicalisation mishandles a directive whose condition it can see is constant.
-            let opaque = Builder::before(op).op("llvm.freeze").operands(&[condition]).value(condition.ty());
+            let opaque = Builder::before(op)
+                .op("llvm.freeze")
+                .operands(&[condition])
+                .value(condition.ty());
             directive.set_operands(Group::If, &[opaque]);
         }
         if acc::is_compute_construct(op) {

@@ -3,7 +3,9 @@
 use super::{allocation, usage};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
-use acclower::acc::{self, Clause, Dimension, Directive, Group, Loop, NewClause, Recipe, RecipeKind};
+use acclower::acc::{
+    self, Clause, Dimension, Directive, Group, Loop, NewClause, Recipe, RecipeKind,
+};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op, Type, TypeExt, Value, ValueMap};
 use acclower::{Error, Result};
@@ -27,34 +29,71 @@ pub(super) struct Private<'e> {
 }
 
 /// Rewrites a privatising clause of `directive`.
-pub(super) fn raise<'e>(directive: Directive<'e>, clause: Clause<'e>, emitter: &mut Emitter<'e>) -> Result<Private<'e>> {
+pub(super) fn raise<'e>(
+    directive: Directive<'e>,
+    clause: Clause<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Result<Private<'e>> {
     let (group, kind) = kind_of(clause, emitter)?;
-    let unsupported = |why: &str| Error::unsupported(clause.0, format!("making {} private, as {why},", clause.quoted_name()));
-    let declare = Declare::of(clause.variable()).ok_or_else(|| unsupported("it is a component or a common block"))?;
+    let unsupported = |why: &str| {
+        Error::unsupported(
+            clause.0,
+            format!("making {} private, as {why},", clause.quoted_name()),
+        )
+    };
+    let declare = Declare::of(clause.variable())
+        .ok_or_else(|| unsupported("it is a component or a common block"))?;
     let b = Builder::before(clause.0);
     let storage = Storage::of(&b, declare.raw(), clause.0)?;
 
     if declare.is("pointer") {
         // What is private is the pointer, not its target, and every gang has its own descriptor.
         if group == Group::Reduction {
-            return Err(Error::unsupported(clause.0, format!("a reduction on the pointer {}", clause.quoted_name())));
+            return Err(Error::unsupported(
+                clause.0,
+                format!("a reduction on the pointer {}", clause.quoted_name()),
+            ));
         }
         directive.remove(group, clause.result());
         clause.erase_if_unused();
-        return Ok(Private { declare, address: storage.address, strides: Vec::new(), storage });
+        return Ok(Private {
+            declare,
+            address: storage.address,
+            strides: Vec::new(),
+            storage,
+        });
     }
-    if storage.element.has(Trait::AllocatableComponents) || declare.raw().ty().has(Trait::Polymorphic) {
-        return Err(unsupported("it is polymorphic or has allocatable components"));
+    if storage.element.has(Trait::AllocatableComponents)
+        || declare.raw().ty().has(Trait::Polymorphic)
+    {
+        return Err(unsupported(
+            "it is polymorphic or has allocatable components",
+        ));
     }
 
     let may_be_null = storage.descriptor.is_some() || declare.is("optional");
-    let is_small = |&ty: &Type<'e>| numbers_in(ty) <= STACK_NUMBERS && (group != Group::Reduction || storage.axes.is_empty());
-    let mut data = match storage.fixed_type(&b).filter(is_small).filter(|_| !may_be_null) {
+    let is_small = |&ty: &Type<'e>| {
+        numbers_in(ty) <= STACK_NUMBERS && (group != Group::Reduction || storage.axes.is_empty())
+    };
+    let mut data = match storage
+        .fixed_type(&b)
+        .filter(is_small)
+        .filter(|_| !may_be_null)
+    {
         Some(ty) => NewClause::whole(storage.address, ty),
         None => {
-            let dimensions = storage.section(&b, &clause.bounds()).ok_or_else(|| unsupported("its size is assumed"))?;
+            let dimensions = storage
+                .section(&b, &clause.bounds())
+                .ok_or_else(|| unsupported("its size is assumed"))?;
             let is_plain_array = !may_be_null && !dimensions.is_empty();
-            storage.covering(&b, &if is_plain_array { dimensions } else { emptied_if_null(&b, &storage, dimensions) })
+            storage.covering(
+                &b,
+                &if is_plain_array {
+                    dimensions
+                } else {
+                    emptied_if_null(&b, &storage, dimensions)
+                },
+            )
         }
     };
     if kind == RecipeKind::Private {
@@ -62,7 +101,12 @@ pub(super) fn raise<'e>(directive: Directive<'e>, clause: Clause<'e>, emitter: &
     }
     data.apply_to(clause);
     emitter.give_recipe(clause, kind)?;
-    Ok(Private { declare, address: clause.result(), strides: storage.packed_strides(&b), storage })
+    Ok(Private {
+        declare,
+        address: clause.result(),
+        strides: storage.packed_strides(&b),
+        storage,
+    })
 }
 
 fn kind_of<'e>(clause: Clause<'e>, emitter: &Emitter<'e>) -> Result<(Group, RecipeKind)> {
@@ -71,7 +115,8 @@ fn kind_of<'e>(clause: Clause<'e>, emitter: &Emitter<'e>) -> Result<(Group, Reci
         "acc.firstprivate" => (Group::FirstPrivate, RecipeKind::FirstPrivate),
         _ => {
             let operator = Recipe::of(clause, &emitter.symbols)?.operator();
-            let operator = operator.ok_or_else(|| Error::unsupported(clause.0, "this reduction operator"))?;
+            let operator =
+                operator.ok_or_else(|| Error::unsupported(clause.0, "this reduction operator"))?;
             (Group::Reduction, RecipeKind::Reduction(operator))
         }
     })
@@ -80,17 +125,36 @@ fn kind_of<'e>(clause: Clause<'e>, emitter: &Emitter<'e>) -> Result<(Group, Reci
 fn numbers_in(ty: Type<'_>) -> i64 {
     match ty.array_parts() {
         Some((length, element)) => length.saturating_mul(numbers_in(element)),
-        None => ty.fields().into_iter().map(numbers_in).fold(0, i64::saturating_add).max(1),
+        None => ty
+            .fields()
+            .into_iter()
+            .map(numbers_in)
+            .fold(0, i64::saturating_add)
+            .max(1),
     }
 }
 
 /// Makes a section cover nothing if the variable has no data. A scalar becomes one element.
-fn emptied_if_null<'e>(b: &Builder<'e>, storage: &Storage<'e>, mut dimensions: Vec<Dimension<'e>>) -> Vec<Dimension<'e>> {
+fn emptied_if_null<'e>(
+    b: &Builder<'e>,
+    storage: &Storage<'e>,
+    mut dimensions: Vec<Dimension<'e>>,
+) -> Vec<Dimension<'e>> {
     let (zero, one) = (b.i64(0), b.i64(1));
-    let last = dimensions.pop().unwrap_or(Dimension { lower: zero, upper: zero, extent: one, stride: storage.element_bytes, start: one });
+    let last = dimensions.pop().unwrap_or(Dimension {
+        lower: zero,
+        upper: zero,
+        extent: one,
+        stride: storage.element_bytes,
+        start: one,
+    });
     let exists = b.is_nonzero(storage.address);
     let upper = b.select(exists, last.upper, b.sub(last.lower, one));
-    dimensions.push(Dimension { upper, extent: b.select(exists, last.extent, zero), ..last });
+    dimensions.push(Dimension {
+        upper,
+        extent: b.select(exists, last.extent, zero),
+        ..last
+    });
     dimensions
 }
 
@@ -99,9 +163,18 @@ impl<'e> Private<'e> {
     pub fn variable(&self, b: &Builder<'e>, address: Value<'e>) -> Value<'e> {
         let storage = &self.storage;
         let has_target = || b.select(b.is_nonzero(storage.address), address, b.null());
-        let address = if self.declare.is("allocatable") { has_target() } else { address };
-        let variable = storage.relocated(b, self.declare.raw().ty(), address, &self.strides, &self.declare.unique_name());
-        if self.declare.is("optional") { storage.absent_alike(b, variable) } else { variable }
+        let address = if self.declare.is("allocatable") {
+            has_target()
+        } else {
+            address
+        };
+        storage.relocated(
+            b,
+            self.declare.raw().ty(),
+            address,
+            &self.strides,
+            &self.declare.unique_name(),
+        )
     }
 }
 
@@ -115,7 +188,9 @@ pub(super) fn raise_loop_clauses<'e>(loops: &[Loop<'e>], emitter: &mut Emitter<'
         let mut copies = Vec::new();
         for clause in found.directive().privatising_clauses()? {
             let named = Declare::of(clause.variable());
-            let is_outer_index = indices.iter().any(|&(outer, _, index)| Some(index) == named && found.0.is_inside(outer.0));
+            let is_outer_index = indices
+                .iter()
+                .any(|&(outer, _, index)| Some(index) == named && found.0.is_inside(outer.0));
             if is_outer_index && clause.0.is("acc.private") && !clause.is_implicit() {
                 let name = clause.quoted_name();
                 clause.0.warn(&format!("{name} is the index of an enclosing loop, so it keeps its value although it is listed as private"));
@@ -123,7 +198,10 @@ pub(super) fn raise_loop_clauses<'e>(loops: &[Loop<'e>], emitter: &mut Emitter<'
                 clause.erase_if_unused();
                 continue;
             }
-            let (is_index, reads_original) = (clause.0.is("acc.private") && is_index(found, clause), !clause.0.is("acc.private"));
+            let (is_index, reads_original) = (
+                clause.0.is("acc.private") && is_index(found, clause),
+                !clause.0.is("acc.private"),
+            );
             let private = raise(found.directive(), clause, emitter)?;
             if !reads_original {
                 usage::mark_as_shape_only(&private.storage);
@@ -135,7 +213,10 @@ pub(super) fn raise_loop_clauses<'e>(loops: &[Loop<'e>], emitter: &mut Emitter<'
             copies.push((copy, private.storage.address));
         }
         found.0.remap_inside(&map);
-        for (copy, original) in copies.into_iter().filter(|(copy, _)| copy.is("allocatable")) {
+        for (copy, original) in copies
+            .into_iter()
+            .filter(|(copy, _)| copy.is("allocatable"))
+        {
             allocation::guard(copy, Some(original), emitter)?;
         }
     }
@@ -151,21 +232,46 @@ fn is_index<'e>(found: Loop<'e>, clause: Clause<'e>) -> bool {
 
 /// The dimension of the loop whose index is stored to `variable`.
 fn dimension_of<'e>(found: Loop<'e>, variable: Value<'e>) -> Option<usize> {
-    let is_stored = |index: &Value<'e>| index.users().iter().any(|user| user.is("fir.store") && user.operand(1) == variable);
-    found.0.body().entry()?.arguments().iter().position(is_stored)
+    let is_stored = |index: &Value<'e>| {
+        index
+            .users()
+            .iter()
+            .any(|user| user.is("fir.store") && user.operand(1) == variable)
+    };
+    found
+        .0
+        .body()
+        .entry()?
+        .arguments()
+        .iter()
+        .position(is_stored)
 }
 
-fn declare_copy<'e>(b: &Builder<'e>, private: &Private<'e>, map: &mut ValueMap<'e>, emitter: &mut Emitter<'e>) -> Declare<'e> {
+fn declare_copy<'e>(
+    b: &Builder<'e>,
+    private: &Private<'e>,
+    map: &mut ValueMap<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Declare<'e> {
     let ty = private.declare.raw().ty();
     let memory = if private.storage.descriptor.is_some() || private.declare.is("optional") {
         private.variable(b, private.address)
     } else {
-        let stored = ty.pointee().filter(|ty| !ty.has(Trait::DynamicSize)).unwrap_or(b.int(8));
+        let stored = ty
+            .pointee()
+            .filter(|ty| !ty.has(Trait::DynamicSize))
+            .unwrap_or(b.int(8));
         let local = fir::local(b, stored, &private.declare.unique_name());
         if emitter.symbols.get(STAND_IN).is_none() {
-            emitter.symbols.add_function(STAND_IN, b.signature(&[b.ptr(); 2], None));
+            emitter
+                .symbols
+                .add_function(STAND_IN, b.signature(&[b.ptr(); 2], None));
         }
-        b.call(STAND_IN, &[fir::retype_address(b, local, b.ptr()), private.address], None);
+        b.call(
+            STAND_IN,
+            &[fir::retype_address(b, local, b.ptr()), private.address],
+            None,
+        );
         b.cast("fir.convert", local, ty)
     };
     private.declare.again(b, memory, None, map)
@@ -173,8 +279,14 @@ fn declare_copy<'e>(b: &Builder<'e>, private: &Private<'e>, map: &mut ValueMap<'
 
 /// Code after a loop that runs in order may read its index, as after a search that ends in `exit`.
 fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>) {
-    let scope = found.0.ancestors().find(|&op| acc::is_compute_construct(op) || op.has("function_type"));
-    let is_read = outer.users().into_iter().any(|user| scope.is_some_and(|scope| user.is_inside(scope)) && usage::is_real_use(user));
+    let scope = found
+        .0
+        .ancestors()
+        .find(|&op| acc::is_compute_construct(op) || op.has("function_type"));
+    let is_read = outer
+        .users()
+        .into_iter()
+        .any(|user| scope.is_some_and(|scope| user.is_inside(scope)) && usage::is_real_use(user));
     if !is_read || found.0.has("independent") {
         return;
     }
@@ -186,7 +298,12 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
         fir::store(&b, b.add(first, b.mul(trips, step)), variable);
         return;
     }
-    let ends = found.0.body().blocks().into_iter().filter_map(|block| block.terminator());
+    let ends = found
+        .0
+        .body()
+        .blocks()
+        .into_iter()
+        .filter_map(|block| block.terminator());
     for end in ends.filter(|end: &Op<'e>| end.is("acc.yield")) {
         let b = Builder::before(end);
         fir::store(&b, fir::load(&b, index.0.result()), variable);

@@ -15,7 +15,11 @@ pub(super) const PREFIX: &str = "acclower.region";
 pub(super) const KERNELS: &str = "acclower.kernels";
 
 /// Raises a compute construct with all its clauses.
-pub(super) fn raise<'e>(construct: Directive<'e>, data: &mut DataClauses<'e>, emitter: &mut Emitter<'e>) -> Result {
+pub(super) fn raise<'e>(
+    construct: Directive<'e>,
+    data: &mut DataClauses<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Result {
     data.raise(construct)?;
     let mut private = Vec::new();
     for clause in construct.privatising_clauses()? {
@@ -25,32 +29,61 @@ pub(super) fn raise<'e>(construct: Directive<'e>, data: &mut DataClauses<'e>, em
     let variables = captures::find(construct, data, &private)?;
 
     let name = emitter.symbols.free_name(PREFIX);
-    let function = emitter.symbols.add(&name, |b| b.op("func.func").regions(1).build());
+    let function = emitter
+        .symbols
+        .add(&name, |b| b.op("func.func").regions(1).build());
     function.set_location(construct.0.location());
     function.body().take_blocks(construct.0.body());
     let call_site = Builder::at_end(construct.0.body().append_block(&[]));
     let entry = function.body().entry_or_new();
-    let mut procedure = Procedure { entry, b: Builder::at_start(entry), arguments: Vec::new(), map: ValueMap::new() };
+    let mut procedure = Procedure {
+        entry,
+        b: Builder::at_start(entry),
+        arguments: Vec::new(),
+        map: ValueMap::new(),
+    };
 
-    let scope = procedure.b.op("fir.dummy_scope").value(procedure.b.ty("!fir.dscope"));
+    let scope = procedure
+        .b
+        .op("fir.dummy_scope")
+        .value(procedure.b.ty("!fir.dscope"));
     let mut dummies = Vec::new();
     for variable in &variables {
         let argument = variable.on_device(&call_site, construct, data)?;
         dummies.push((procedure.pass_variable(variable, argument, scope), variable));
     }
-    function.captures().into_iter().for_each(|value| procedure.import(value));
+    function
+        .captures()
+        .into_iter()
+        .for_each(|value| procedure.import(value));
     function.remap_inside(&procedure.map);
-    for (dummy, variable) in dummies.into_iter().filter(|(dummy, _)| dummy.is("allocatable")) {
+    for (dummy, variable) in dummies
+        .into_iter()
+        .filter(|(dummy, _)| dummy.is("allocatable"))
+    {
         let first_address = || {
             let b = Builder::after(dummy.0);
-            b.load(b.ptr(), crate::fir::retype_address(&b, dummy.raw(), b.ptr()))
+            b.load(
+                b.ptr(),
+                crate::fir::retype_address(&b, dummy.raw(), b.ptr()),
+            )
         };
         allocation::guard(dummy, variable.is_private().then(first_address), emitter)?;
     }
 
     finish_function(function, &procedure.arguments, construct.0);
-    call_site.op("fir.call").operands(&procedure.arguments).attribute("callee", call_site.symbol(&name)).build();
-    call_site.op(if construct.0.is("acc.kernels") { "acc.terminator" } else { "acc.yield" }).build();
+    call_site
+        .op("fir.call")
+        .operands(&procedure.arguments)
+        .attribute("callee", call_site.symbol(&name))
+        .build();
+    call_site
+        .op(if construct.0.is("acc.kernels") {
+            "acc.terminator"
+        } else {
+            "acc.yield"
+        })
+        .build();
     Ok(())
 }
 
@@ -70,10 +103,21 @@ impl<'e> Procedure<'e> {
         self.entry.add_argument(argument.ty())
     }
 
-    fn pass_variable(&mut self, variable: &Variable<'_, 'e>, argument: Value<'e>, scope: Value<'e>) -> Declare<'e> {
-        variable.declare.parameters().into_iter().for_each(|value| self.import(value));
+    fn pass_variable(
+        &mut self,
+        variable: &Variable<'_, 'e>,
+        argument: Value<'e>,
+        scope: Value<'e>,
+    ) -> Declare<'e> {
+        variable
+            .declare
+            .parameters()
+            .into_iter()
+            .for_each(|value| self.import(value));
         let memory = self.pass(argument);
-        let dummy = variable.declare.again(&self.b, memory, Some(scope), &mut self.map);
+        let dummy = variable
+            .declare
+            .again(&self.b, memory, Some(scope), &mut self.map);
         if variable.is_aliased && !dummy.is("pointer") {
             dummy.add_attribute("target");
         }
@@ -88,7 +132,9 @@ impl<'e> Procedure<'e> {
         }
         match value.definition().filter(|&op| captures::is_repeated(op)) {
             Some(op) => {
-                op.operands().into_iter().for_each(|operand| self.import(operand));
+                op.operands()
+                    .into_iter()
+                    .for_each(|operand| self.import(operand));
                 self.b.clone_op(op, &mut self.map);
             }
             None => {
@@ -108,7 +154,11 @@ fn finish_function<'e>(function: Op<'e>, arguments: &[Value<'e>], construct: Op<
     if construct.is("acc.kernels") {
         function.set_attribute(KERNELS, editor.unit());
     }
-    let ends = function.body().blocks().into_iter().filter_map(Block::terminator);
+    let ends = function
+        .body()
+        .blocks()
+        .into_iter()
+        .filter_map(Block::terminator);
     for end in ends.filter(|&end| acclower::acc::is_acc(end)) {
         Builder::before(end).op("func.return").build();
         end.erase();

@@ -11,11 +11,19 @@ pub(super) fn undo(op: Op<'_>) -> Result {
     if op.is("acc.cache") {
         // A hint that a CPU has no use for.
         undo_clause(Clause(op), op.block().parent());
-        op.result().users().into_iter().for_each(|user| Directive(user).remove(Group::Cache, op.result()));
+        op.result()
+            .users()
+            .into_iter()
+            .for_each(|user| Directive(user).remove(Group::Cache, op.result()));
         Clause(op).erase_if_unused();
     } else if op.is("acc.loop") || op.is("acc.data") || acc::is_compute_construct(op) {
         let directive = Directive(op);
-        for clause in [directive.clauses(Group::Data)?, directive.privatising_clauses()?].concat() {
+        for clause in [
+            directive.clauses(Group::Data)?,
+            directive.privatising_clauses()?,
+        ]
+        .concat()
+        {
             undo_clause(clause, op);
         }
     }
@@ -25,10 +33,19 @@ pub(super) fn undo(op: Op<'_>) -> Result {
 fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
     let mut users = clause.result().users();
     users.retain(|user| user.is_inside(scope));
-    clause.result().replace_uses_where(clause.variable(), |user| user.is_inside(scope));
+    clause
+        .result()
+        .replace_uses_where(clause.variable(), |user| user.is_inside(scope));
 
-    let unboxed = users.iter().filter(|user| user.is("fir.box_addr")).flat_map(|user| user.result().users());
-    let declarations = users.iter().copied().chain(unboxed).filter(|user| user.is("hlfir.declare"));
+    let unboxed = users
+        .iter()
+        .filter(|user| user.is("fir.box_addr"))
+        .flat_map(|user| user.result().users());
+    let declarations = users
+        .iter()
+        .copied()
+        .chain(unboxed)
+        .filter(|user| user.is("hlfir.declare"));
     for inner in declarations.map(Declare).collect::<Vec<_>>() {
         match Declare::of(clause.variable()) {
             Some(outer) if outer.unique_name() == inner.unique_name() => merge(inner, outer),
@@ -47,14 +64,26 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
 fn merge<'e>(inner: Declare<'e>, outer: Declare<'e>) {
     let candidates = outer.0.results();
     for (result, same_place) in inner.0.results().into_iter().zip(&candidates) {
-        if let Some(&found) = [same_place].into_iter().chain(&candidates).find(|found| found.ty() == result.ty()) {
+        if let Some(&found) = [same_place]
+            .into_iter()
+            .chain(&candidates)
+            .find(|found| found.ty() == result.ty())
+        {
             result.replace_uses(found);
         }
     }
     if inner.0.is_unused() {
-        let sources: Vec<Op<'e>> = inner.0.operands().into_iter().filter_map(Value::definition).collect();
+        let sources: Vec<Op<'e>> = inner
+            .0
+            .operands()
+            .into_iter()
+            .filter_map(Value::definition)
+            .collect();
         inner.0.erase();
-        for source in sources.into_iter().filter(|source| source.is("fir.box_addr") && source.is_unused()) {
+        for source in sources
+            .into_iter()
+            .filter(|source| source.is("fir.box_addr") && source.is_unused())
+        {
             source.erase();
         }
     }
@@ -64,8 +93,16 @@ fn merge<'e>(inner: Declare<'e>, outer: Declare<'e>) {
 pub(super) fn hoist<'e>(op: Op<'e>, place: Op<'e>, scope: Op<'e>) -> Op<'e> {
     let mut map = ValueMap::new();
     for operand in op.operands() {
-        if let Some(source) = operand.definition().filter(|source| source.is_inside(scope)) {
-            map.extend(source.results().into_iter().zip(hoist(source, place, scope).results()));
+        if let Some(source) = operand
+            .definition()
+            .filter(|source| source.is_inside(scope))
+        {
+            map.extend(
+                source
+                    .results()
+                    .into_iter()
+                    .zip(hoist(source, place, scope).results()),
+            );
         }
     }
     Builder::before(place).clone_op(op, &mut map)

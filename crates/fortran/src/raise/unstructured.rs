@@ -23,10 +23,22 @@ struct Spelled<'e> {
 
 /// Makes the outermost loop in `found` a structured one, unless the body leaves it early.
 pub(super) fn recover_bounds(found: Loop<'_>) {
-    let Some(spelled) = Some(found.0).filter(|op| op.has("unstructured")).and_then(recognise) else {
+    let Some(spelled) = Some(found.0)
+        .filter(|op| op.has("unstructured"))
+        .and_then(recognise)
+    else {
         return;
     };
-    let Spelled { entry, header, latch, exit, first_block, index, limits, counter } = spelled;
+    let Spelled {
+        entry,
+        header,
+        latch,
+        exit,
+        first_block,
+        index,
+        limits,
+        counter,
+    } = spelled;
     let controls = |op: &Op<'_>| op.is("fir.store") && [index, counter].contains(&op.operand(1));
 
     let outside = Builder::before(found.0);
@@ -52,10 +64,15 @@ pub(super) fn recover_bounds(found: Loop<'_>) {
     exit.move_to(bin.body());
     bin.erase();
 
-    for (group, limit) in [Group::Lower, Group::Upper, Group::Step].into_iter().zip(limits) {
+    for (group, limit) in [Group::Lower, Group::Upper, Group::Step]
+        .into_iter()
+        .zip(limits)
+    {
         found.directive().set_operands(group, &[limit]);
     }
-    found.0.set_attribute("inclusiveUpperbound", outside.attribute("array<i1: true>"));
+    found
+        .0
+        .set_attribute("inclusiveUpperbound", outside.attribute("array<i1: true>"));
     found.0.remove_attribute("unstructured");
 }
 
@@ -71,20 +88,42 @@ fn recognise(op: Op<'_>) -> Option<Spelled<'_>> {
         return None;
     };
     let blocks = op.body().blocks();
-    let branching_to = |target| blocks.iter().copied().filter(move |block| block.successors().contains(&target));
-    let [latch] = branching_to(header).filter(|&block| block != entry).collect::<Vec<_>>()[..] else {
+    let branching_to = |target| {
+        blocks
+            .iter()
+            .copied()
+            .filter(move |block| block.successors().contains(&target))
+    };
+    let [latch] = branching_to(header)
+        .filter(|&block| block != entry)
+        .collect::<Vec<_>>()[..]
+    else {
         return None;
     };
     let leaves = |block: &&Block<'_>| block.terminator().is_some_and(|last| last.is("acc.yield"));
-    let ends_only_at_exit = branching_to(exit).count() == 1 && exit.ops().len() == 1 && blocks.iter().filter(leaves).eq([&exit]);
-    if !ends_only_at_exit || !set_count.is("fir.store") || !set_index.is("fir.store") || latch.successors().len() != 1 {
+    let ends_only_at_exit = branching_to(exit).count() == 1
+        && exit.ops().len() == 1
+        && blocks.iter().filter(leaves).eq([&exit]);
+    if !ends_only_at_exit
+        || !set_count.is("fir.store")
+        || !set_index.is("fir.store")
+        || latch.successors().len() != 1
+    {
         return None;
     }
 
     // count = (last - first + step) / step
     let quotient = set_count.operand(0).defined_by("arith.divsi")?;
-    let difference = quotient.operand(0).defined_by("arith.addi")?.operand(0).defined_by("arith.subi")?;
-    let limits = [difference.operand(1), difference.operand(0), quotient.operand(1)];
+    let difference = quotient
+        .operand(0)
+        .defined_by("arith.addi")?
+        .operand(0)
+        .defined_by("arith.subi")?;
+    let limits = [
+        difference.operand(1),
+        difference.operand(0),
+        quotient.operand(1),
+    ];
     (limits[0] == set_index.operand(0)).then(|| Spelled {
         entry,
         header,

@@ -4,16 +4,15 @@ use crate::fir::FirType;
 use crate::storage::Storage;
 use acclower::ir::{Op, Value};
 
-/// On the cast of a variable to its address: only its shape is read, to size a private copy.
+/// On a use of a variable: only its shape is read, to size a private copy.
 const SHAPE_ONLY: &str = "acclower.shape_only";
 
 /// Records that `storage` was read for its shape alone, so that its data need not be on the device.
 pub(super) fn mark_as_shape_only(storage: &Storage<'_>) {
-    let address = storage.descriptor.map_or(storage.address, |descriptor| descriptor.address);
-    if let Some(cast) = address.definition() {
-        match cast.is_unused() {
-            true => cast.erase(),
-            false => cast.set_attribute(SHAPE_ONLY, cast.editor().unit()),
+    for &reader in &storage.readers {
+        match reader.is("fir.convert") && reader.is_unused() {
+            true => reader.erase(),
+            false => reader.set_attribute(SHAPE_ONLY, reader.editor().unit()),
         }
     }
 }
@@ -25,16 +24,23 @@ pub(super) fn is_real_use(user: Op<'_>) -> bool {
 
 /// Whether the code in `construct` only reads the variable or part of one that `value` stands for.
 pub(super) fn is_only_read<'e>(value: Value<'e>, construct: Op<'e>) -> bool {
-    let mut uses = value.uses().into_iter().filter(|found| found.op.is_inside(construct) && is_real_use(found.op));
+    let mut uses = value
+        .uses()
+        .into_iter()
+        .filter(|found| found.op.is_inside(construct) && is_real_use(found.op));
     uses.all(|found| match found.op.name() {
         "fir.load" if found.op.result().ty().described().is_none() => true,
-        "fir.load" | "fir.convert" | "fir.box_addr" | "fir.embox" | "fir.rebox" | "hlfir.designate" | "hlfir.declare" => {
-            found.op.results().into_iter().all(|part| is_only_read(part, construct))
-        }
+        "fir.load" | "fir.convert" | "fir.box_addr" | "fir.embox" | "fir.rebox"
+        | "hlfir.designate" | "hlfir.declare" => found
+            .op
+            .results()
+            .into_iter()
+            .all(|part| is_only_read(part, construct)),
         "hlfir.assign" => found.index == 0,
-        "fir.box_dims" | "fir.box_elesize" | "fir.is_present" | "hlfir.as_expr" | "hlfir.sum" | "hlfir.product"
-        | "hlfir.maxval" | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc" | "hlfir.dot_product" | "hlfir.matmul"
-        | "hlfir.transpose" | "hlfir.all" | "hlfir.any" | "hlfir.count" => true,
+        "fir.box_dims" | "fir.box_elesize" | "fir.is_present" | "hlfir.as_expr" | "hlfir.sum"
+        | "hlfir.product" | "hlfir.maxval" | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc"
+        | "hlfir.dot_product" | "hlfir.matmul" | "hlfir.transpose" | "hlfir.all" | "hlfir.any"
+        | "hlfir.count" => true,
         _ => false,
     })
 }
