@@ -1,36 +1,214 @@
 //! The choices that a user of the lowering can make.
 
 use crate::acc::DeviceType;
+use acclower_abi::{EntryPoint, map, queue};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-/// How to lower.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+type DisplayName = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+/// The map flags that the lowering sends, by the names that options give them.
+const MAP_FLAGS: [(&str, i64); 18] = [
+    ("to", map::TO),
+    ("from", map::FROM),
+    ("delete", map::DELETE),
+    ("ptr_and_obj", map::PTR_AND_OBJ),
+    ("return_param", map::RETURN_PARAM),
+    ("private", map::PRIVATE),
+    ("implicit", map::IMPLICIT),
+    ("devptr", map::DEVPTR),
+    ("no_create", map::NO_CREATE),
+    ("init_zero", map::INIT_ZERO),
+    ("if_present", map::IF_PRESENT),
+    ("present", map::PRESENT),
+    ("descriptor", map::DESCRIPTOR),
+    ("reduction", map::REDUCTION),
+    ("attach", map::ATTACH),
+    ("detach", map::DETACH),
+    ("always_to", map::ALWAYS_TO),
+    ("always_from", map::ALWAYS_FROM),
+];
+
+/// How to lower. The default suits acclower's own runtime.
+///
+/// ```
+/// let mut config = acclower::Config::default();
+/// config.set_option("device-type", "nvidia")?;
+/// config.set_option("symbol", "__tgt_acc_wait:my_wait")?;
+/// config.set_display_name(|symbol| Some(symbol.strip_prefix("_QMmP")?.to_owned()));
+/// assert!(config.set_option("map-flag", "sideways:1").is_err());
+/// # Ok::<(), acclower::OptionError>(())
+/// ```
+#[derive(Clone, Default)]
 pub struct Config {
-    /// The device type whose `device_type` clauses apply. With none, the program chooses them by
-    /// the device that it runs on.
-    pub device_type: Option<DeviceType>,
+    device_type: Option<DeviceType>,
+    symbols: HashMap<EntryPoint, String>,
+    device_numbers: HashMap<DeviceType, i64>,
+    map_flags: HashMap<i64, i64>,
+    queues: HashMap<i64, i64>,
+    function_names: HashMap<String, String>,
+    display_name: Option<Arc<DisplayName>>,
+}
+
+/// An option that [`Config::set_option`] cannot take.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptionError {
+    /// There is no option of this name.
+    #[error(
+        "unknown option '{0}'; expected device-type, symbol, device-number, map-flag, sync-queue, \
+         default-queue or function-name"
+    )]
+    Unknown(String),
+    /// A part of the value is not what the option takes.
+    #[error("option '{option}' expects {expected}, not '{found}'")]
+    Value {
+        /// The option.
+        option: String,
+        /// What it takes.
+        expected: &'static str,
+        /// What it was given.
+        found: String,
+    },
 }
 
 impl Config {
-    /// Reads a pass's options: `name=value`, separated by spaces.
-    pub(crate) fn parse(options: &str) -> Result<Self, String> {
-        let mut config = Self::default();
-        let options = options.trim().trim_start_matches('{').trim_end_matches('}');
-        for option in options.split_whitespace() {
-            match option.split_once('=') {
-                Some(("device-type", name)) => {
-                    let expected = "host, multicore, nvidia, radeon or default";
-                    let unknown = || format!("unknown device type '{name}'; expected {expected}");
-                    config.device_type = Some(DeviceType::named(name).ok_or_else(unknown)?);
-                }
-                _ => {
-                    return Err(format!(
-                        "unknown option '{option}'; expected device-type=TYPE"
-                    ));
-                }
+    /// Sets an option. The passes take the same ones, as `name=value`.
+    ///
+    /// | Name | Value | Effect |
+    /// | --- | --- | --- |
+    /// | `device-type` | `TYPE` | This type's `device_type` clauses apply, instead of those of the device that the program runs on |
+    /// | `symbol` | `ENTRY:SYMBOL` | Calls `SYMBOL` instead of the runtime function `ENTRY` |
+    /// | `device-number` | `TYPE:N` | Sends `N` for the device type |
+    /// | `map-flag` | `FLAG:N` | Sends the bits `N` for the map flag, such as `to` or `if_present` |
+    /// | `sync-queue` | `N` | Sends `N`, not -1, for no `async` |
+    /// | `default-queue` | `N` | Sends `N`, not -4, for `async` with no value |
+    /// | `function-name` | `SYMBOL:NAME` | Idents show `NAME` for the function `SYMBOL` |
+    ///
+    /// `TYPE` is `none`, `star`, `default`, `host`, `multicore`, `nvidia` or `radeon`. A number is
+    /// decimal, or hexadecimal after `0x`. An option with a colon may be given once for each key.
+    pub fn set_option(&mut self, name: &str, value: &str) -> Result<(), OptionError> {
+        let wrong = |expected, found: &str| OptionError::Value {
+            option: name.into(),
+            expected,
+            found: found.into(),
+        };
+        let pair = || {
+            value
+                .split_once(':')
+                .filter(|(_, right)| !right.is_empty())
+                .ok_or_else(|| wrong("two parts with a ':' between them", value))
+        };
+        let device = |text| {
+            DeviceType::named(text).ok_or_else(|| {
+                wrong(
+                    "none, star, default, host, multicore, nvidia or radeon",
+                    text,
+                )
+            })
+        };
+        let number = |text: &str| {
+            let parsed = text
+                .strip_prefix("0x")
+                .map_or_else(|| text.parse(), |digits| i64::from_str_radix(digits, 16));
+            parsed.map_err(|_| wrong("a 64-bit integer", text))
+        };
+        match name {
+            "device-type" => self.device_type = Some(device(value)?),
+            "sync-queue" => _ = self.queues.insert(queue::SYNC, number(value)?),
+            "default-queue" => _ = self.queues.insert(queue::NO_VALUE, number(value)?),
+            "device-number" => {
+                _ = self
+                    .device_numbers
+                    .insert(device(pair()?.0)?, number(pair()?.1)?)
             }
+            "function-name" => {
+                _ = self
+                    .function_names
+                    .insert(pair()?.0.into(), pair()?.1.into())
+            }
+            "symbol" => {
+                let (usual, symbol) = pair()?;
+                let entry = EntryPoint::ALL.iter().find(|entry| entry.symbol() == usual);
+                self.symbols.insert(
+                    *entry.ok_or_else(|| wrong("a function of the runtime", usual))?,
+                    symbol.into(),
+                );
+            }
+            "map-flag" => {
+                let (flag, bits) = pair()?;
+                let usual = MAP_FLAGS.iter().find(|&&(found, _)| found == flag);
+                self.map_flags.insert(
+                    usual
+                        .ok_or_else(|| wrong("the name of a map flag", flag))?
+                        .1,
+                    number(bits)?,
+                );
+            }
+            _ => return Err(OptionError::Unknown(name.into())),
+        }
+        Ok(())
+    }
+
+    /// Has idents show what `name` returns for a function's symbol, if it returns anything.
+    pub fn set_display_name(
+        &mut self,
+        name: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
+    ) {
+        self.display_name = Some(Arc::new(name));
+    }
+
+    /// Reads a pass's options: `name=value`, separated by spaces.
+    pub(crate) fn parse(options: &str) -> Result<Self, OptionError> {
+        let mut config = Self::default();
+        for option in options
+            .trim()
+            .trim_start_matches('{')
+            .trim_end_matches('}')
+            .split_whitespace()
+        {
+            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            config.set_option(name, value)?;
         }
         Ok(config)
+    }
+
+    pub(crate) fn symbol(&self, function: EntryPoint) -> &str {
+        self.symbols
+            .get(&function)
+            .map_or(function.symbol(), String::as_str)
+    }
+
+    pub(crate) fn device_number(&self, ty: DeviceType) -> i64 {
+        self.device_numbers.get(&ty).copied().unwrap_or(ty.number())
+    }
+
+    /// The word to send for `flags`, which have their usual values.
+    pub(crate) fn map_flags(&self, flags: i64) -> i64 {
+        let present = MAP_FLAGS
+            .iter()
+            .map(|&(_, flag)| flag)
+            .filter(|flag| flags & flag != 0);
+        present.fold(0, |word, flag| {
+            word | self.map_flags.get(&flag).unwrap_or(&flag)
+        })
+    }
+
+    /// The number to send for the queue that usually has `number`.
+    pub(crate) fn queue(&self, number: i64) -> i64 {
+        self.queues.get(&number).copied().unwrap_or(number)
+    }
+
+    pub(crate) fn display_name(&self, symbol: &str) -> Option<String> {
+        self.function_names
+            .get(symbol)
+            .cloned()
+            .or_else(|| self.display_name.as_ref()?(symbol))
+    }
+
+    /// The device type whose clauses serve every device that is not told apart at run time.
+    pub(crate) fn usual_device_type(&self) -> DeviceType {
+        self.device_type.unwrap_or(DeviceType::Star)
     }
 
     /// The different answers of `choose` on the devices that the program may run on. The last
@@ -39,8 +217,7 @@ impl Config {
         &self,
         mut choose: impl FnMut(DeviceType) -> crate::Result<T>,
     ) -> crate::Result<Vec<(DeviceType, T)>> {
-        let rest = self.device_type.unwrap_or(DeviceType::Star);
-        let usual = choose(rest)?;
+        let usual = choose(self.usual_device_type())?;
         let mut variants = Vec::new();
         if self.device_type.is_none() {
             for ty in [DeviceType::Host, DeviceType::Multicore] {
@@ -48,7 +225,7 @@ impl Config {
             }
             variants.retain(|(_, answer)| *answer != usual);
         }
-        variants.push((rest, usual));
+        variants.push((self.usual_device_type(), usual));
         Ok(variants)
     }
 }

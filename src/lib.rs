@@ -1,32 +1,63 @@
 //! Lowers MLIR's OpenACC dialect to the LLVM dialect: runtime calls for the host, and kernels for
 //! CPU threads and SIMD.
 //!
-//! [`lower`] does it in one call, and [`register_passes`] lets a pipeline name `acc-to-llvm` or its
-//! stages. `docs/architecture.md` describes the input, which is called the core form.
+//! ```
+//! use acclower::melior::ir::Module;
+//!
+//! let context = acclower::context();
+//! let mut module = Module::parse(&context, "
+//!     func.func @clear(%a: memref<?xf32>, %n: index) {
+//!       %c0 = arith.constant 0 : index
+//!       %c1 = arith.constant 1 : index
+//!       %zero = arith.constant 0.0 : f32
+//!       acc.parallel {
+//!         acc.loop control(%i : index) = (%c0 : index) to (%n : index) step (%c1 : index) {
+//!           memref.store %zero, %a[%i] : memref<?xf32>
+//!           acc.yield
+//!         } attributes {independent = [#acc.device_type<none>]}
+//!         acc.yield
+//!       }
+//!       return
+//!     }").unwrap();
+//!
+//! acclower::lower(&mut module, &acclower::Config::default())?;
+//! let ir = acclower::llvm::Module::from_mlir(&mut module)?.to_string();
+//! assert!(ir.contains("@__tgt_acc_kernel("));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Lower a module in one call | [`lower`] |
+//! | Add single stages to your pass manager | [`Stage`], or [`register_passes`] to name them in a pipeline |
+//! | Assemble a pass from our patterns and yours | [`Patterns`], with [`emit`] for runtime calls and [`ir`] for control flow |
+//! | Target another runtime | [`Config`] |
+//! | Raise your own types to the core form | [`acc`], and [`emit::Emitter::give_recipe`] |
+//! | Get LLVM IR or an object | [`llvm`] |
+//!
+//! The input is plain MLIR over `memref`, or the core form that `docs/core-form.md` describes.
 
-// The building blocks of front ends are not stable yet, so they are kept out of the documentation.
-#[doc(hidden)]
 pub mod acc;
-#[doc(hidden)]
 pub mod emit;
-#[doc(hidden)]
 pub mod ir;
-#[doc(hidden)]
-pub mod support;
+pub mod llvm;
 
 mod config;
 mod error;
 mod host;
 mod kernel;
-pub mod llvm;
 mod memory;
+mod memrefs;
 mod outline;
 mod passes;
+mod patterns;
 mod prepare;
+mod support;
+mod tidy;
 
-pub use acc::DeviceType;
-pub use config::Config;
+pub use config::{Config, OptionError};
 pub use error::{Error, Result};
 pub use ir::Position;
 pub use melior;
-pub use passes::{lower, register_passes};
+pub use passes::{Stage, context, lower, register_passes};
+pub use patterns::{Family, Patterns};

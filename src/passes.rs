@@ -1,104 +1,180 @@
-//! The stages as MLIR passes, and the whole lowering in one call.
+//! The stages, as MLIR passes and as one call.
 
-use crate::ir::Op;
-use crate::ir::pass::{self, PassName, Pipeline};
-use crate::{Config, Result, host, kernel, outline, prepare};
+use crate::ir::pass::{self, PassName, Pipeline, StockPasses};
+use crate::ir::{self, Op};
+use crate::{Config, Error, Patterns, Position, Result, host, kernel, memrefs, outline, prepare};
+use melior::Context;
+use melior::diagnostic::DiagnosticSeverity;
+use melior::dialect::DialectRegistry;
 use melior::ir::Module;
+use melior::ir::operation::OperationLike;
 use melior::pass::{OperationPassManager, PassManager};
-use std::sync::Once;
+use std::sync::{Arc, Mutex, Once};
 
-/// The outcome of building a pipeline, with a message if it failed.
-type Built = std::result::Result<(), String>;
-
-/// One step of the lowering.
-struct Stage {
-    name: PassName,
-    run: for<'e> fn(Op<'e>, &Config) -> Result,
+/// One part of the lowering. Each leaves valid IR, and needs those before it to have run if the
+/// module has compute constructs.
+///
+/// ```
+/// use acclower::{Config, Stage, melior};
+///
+/// let context = acclower::context();
+/// let text = "func.func @f() { acc.wait \n return }";
+/// let mut module = melior::ir::Module::parse(&context, text).unwrap();
+/// let manager = melior::pass::PassManager::new(&context);
+/// Stage::Host.add_to(manager.as_operation_pass_manager(), &Config::default());
+/// manager.run(&mut module)?;
+/// assert!(module.as_operation().to_string().contains("__tgt_acc_wait"));
+/// # Ok::<(), melior::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// `acc-prepare`: converts everything but `acc` to the LLVM dialect, then decides the implicit
+    /// clauses, the kernels and the schedules.
+    Prepare,
+    /// `acc-outline`: moves each kernel into a function.
+    Outline,
+    /// `acc-lower-host`: lowers the directives and launches to runtime calls.
+    Host,
+    /// `acc-lower-kernels`: lowers the kernels to code for CPU threads and SIMD.
+    Kernels,
 }
 
-static PREPARE: Stage = Stage {
-    name: PassName("acc-prepare"),
-    run: prepare::run,
-};
-static OUTLINE: Stage = Stage {
-    name: PassName("acc-outline"),
-    run: outline::run,
-};
-static HOST: Stage = Stage {
-    name: PassName("acc-lower-host"),
-    run: host::lower,
-};
-static KERNELS: Stage = Stage {
-    name: PassName("acc-lower-kernels"),
-    run: kernel::lower,
-};
+const STAGES: [Stage; 4] = [Stage::Prepare, Stage::Outline, Stage::Host, Stage::Kernels];
 
-/// The analyses of `prepare` read the LLVM dialect, so everything but `acc` is converted first.
-const CONVERT_THE_REST: &str =
-    "lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts";
-/// Guards within single-block regions are `scf`, and `index` operands are behind casts.
-const TIDY_UP: &str = "reconcile-unrealized-casts";
+/// One pass of ours, or some of MLIR's.
+enum Step {
+    Ours(PassName, for<'e> fn(Op<'e>, &Config) -> Result),
+    Stock(StockPasses),
+}
+
+static PREPARE: [Step; 6] = [
+    Step::Ours(PassName("acc-adapt-memrefs"), memrefs::run),
+    // The first of these also folds, and is slow on large functions.
+    Step::Stock(StockPasses {
+        pipeline: "expand-strided-metadata,lower-affine",
+        wants: |name| {
+            name.starts_with("affine.")
+                || matches!(
+                    name,
+                    "memref.subview" | "memref.expand_shape" | "memref.collapse_shape"
+                )
+        },
+    }),
+    Step::Stock(StockPasses {
+        pipeline: "convert-scf-to-cf",
+        wants: |name| name.starts_with("scf."),
+    }),
+    Step::Stock(StockPasses {
+        pipeline: "convert-math-to-llvm,convert-math-to-libm",
+        wants: |name| name.starts_with("math."),
+    }),
+    // The analyses that follow read the LLVM dialect.
+    Step::Stock(StockPasses {
+        pipeline: "convert-to-llvm",
+        wants: |name| {
+            !["llvm.", "acc.", "builtin."]
+                .iter()
+                .any(|dialect| name.starts_with(dialect))
+        },
+    }),
+    Step::Ours(PassName("acc-prepare"), prepare::run),
+];
+static OUTLINE: [Step; 1] = [Step::Ours(PassName("acc-outline"), outline::run)];
+static HOST: [Step; 1] = [Step::Ours(PassName("acc-lower-host"), host::lower)];
+static KERNELS: [Step; 1] = [Step::Ours(PassName("acc-lower-kernels"), kernel::lower)];
+
+impl Stage {
+    fn steps(self) -> &'static [Step] {
+        match self {
+            Self::Prepare => &PREPARE,
+            Self::Outline => &OUTLINE,
+            Self::Host => &HOST,
+            Self::Kernels => &KERNELS,
+        }
+    }
+
+    /// Appends it to a manager that runs on modules. Errors become diagnostics.
+    pub fn add_to(self, manager: OperationPassManager<'_, '_>, config: &Config) {
+        for step in self.steps() {
+            match step {
+                Step::Stock(passes) => add_stock(manager, passes),
+                Step::Ours(name, run) => {
+                    let config = config.clone();
+                    pass::add_pass(manager, name, move |root| {
+                        for_each_module(root, |module| run(module, &config))
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Patterns {
+    /// Appends a pass that applies the patterns to a manager that runs on modules.
+    pub fn add_to(&self, manager: OperationPassManager<'_, '_>, config: &Config) {
+        static NAME: PassName = PassName("acc-apply-patterns");
+        let (patterns, config) = (self.clone(), config.clone());
+        pass::add_pass(manager, &NAME, move |root| {
+            for_each_module(root, |module| patterns.apply(module, &config))
+        });
+    }
+}
+
+fn add_stock(manager: OperationPassManager<'_, '_>, passes: &'static StockPasses) {
+    register_passes();
+    pass::add_stock(manager, passes);
+}
+
+/// Each module has its own symbols, so it is lowered by itself.
+fn for_each_module<'e>(root: Op<'e>, run: impl FnMut(Op<'e>) -> Result) -> Result {
+    let nested = root.descendants_where(|op| op.is("builtin.module"));
+    nested
+        .into_iter()
+        .filter(|op| op.is("builtin.module"))
+        .chain([root])
+        .try_for_each(run)
+}
+
+fn build(
+    stages: &[Stage],
+    manager: OperationPassManager<'_, '_>,
+    options: &str,
+) -> std::result::Result<(), String> {
+    let config = Config::parse(options).map_err(|error| error.to_string())?;
+    stages
+        .iter()
+        .for_each(|stage| stage.add_to(manager, &config));
+    Ok(())
+}
 
 static PIPELINES: [Pipeline; 5] = [
     Pipeline {
         name: "acc-to-llvm",
         description: "Lower a module with OpenACC to the LLVM dialect",
-        build: |manager, options| add_all_stages(manager, &Config::parse(options)?),
+        build: |manager, options| build(&STAGES, manager, options),
     },
     Pipeline {
         name: "acc-prepare",
         description: "Decide the implicit clauses, kernels and schedules of OpenACC compute constructs",
-        build: |manager, options| {
-            pass::add_registered(manager, CONVERT_THE_REST)?;
-            PREPARE.add_with(manager, options)
-        },
+        build: |manager, options| build(&[Stage::Prepare], manager, options),
     },
     Pipeline {
         name: "acc-outline",
         description: "Move prepared OpenACC compute regions into kernel functions",
-        build: |manager, options| OUTLINE.add_with(manager, options),
+        build: |manager, options| build(&[Stage::Outline], manager, options),
     },
     Pipeline {
         name: "acc-lower-host",
         description: "Lower OpenACC directives and launches to runtime calls",
-        build: |manager, options| HOST.add_with(manager, options),
+        build: |manager, options| build(&[Stage::Host], manager, options),
     },
     Pipeline {
         name: "acc-lower-kernels",
         description: "Lower outlined OpenACC kernels to code for CPU threads and SIMD",
-        build: |manager, options| {
-            KERNELS.add_with(manager, options)?;
-            pass::add_registered(manager, TIDY_UP)
-        },
+        build: |manager, options| build(&[Stage::Kernels], manager, options),
     },
 ];
-
-impl Stage {
-    fn add_with(&'static self, manager: OperationPassManager<'_, '_>, options: &str) -> Built {
-        self.add(manager, &Config::parse(options)?);
-        Ok(())
-    }
-
-    fn add(&'static self, manager: OperationPassManager<'_, '_>, config: &Config) {
-        let config = config.clone();
-        pass::add_pass(manager, &self.name, move |root| {
-            let nested = root.descendants_where(|op| op.is("builtin.module"));
-            let mut modules = nested
-                .into_iter()
-                .filter(|op| op.is("builtin.module"))
-                .chain([root]);
-            modules.try_for_each(|module| (self.run)(module, &config))
-        });
-    }
-}
-
-fn add_all_stages(manager: OperationPassManager<'_, '_>, config: &Config) -> Built {
-    pass::add_registered(manager, CONVERT_THE_REST)?;
-    for stage in [&PREPARE, &OUTLINE, &HOST, &KERNELS] {
-        stage.add(manager, config);
-    }
-    pass::add_registered(manager, TIDY_UP)
-}
 
 /// Registers `acc-to-llvm` and its stages, with MLIR's own passes, so that pipelines can name them.
 pub fn register_passes() {
@@ -109,16 +185,76 @@ pub fn register_passes() {
     });
 }
 
-/// Lowers `module` to the LLVM dialect, as `acc-to-llvm` does. Its context must have MLIR's
-/// dialects and their extensions registered, and gets the diagnostics if it fails.
-pub fn lower(
-    context: &melior::Context,
-    module: &mut Module<'_>,
-    config: &Config,
-) -> std::result::Result<(), melior::Error> {
-    register_passes();
-    let manager = PassManager::new(context);
-    add_all_stages(manager.as_operation_pass_manager(), config)
-        .map_err(melior::Error::ParsePassPipeline)?;
-    manager.run(module)
+/// A context that knows all of MLIR's dialects, and loads each when it is first used.
+pub fn context() -> Context {
+    Context::new_with_registry(&all_dialects(), false)
+}
+
+fn all_dialects() -> DialectRegistry {
+    let registry = DialectRegistry::new();
+    melior::utility::register_all_dialects(&registry);
+    registry
+}
+
+/// Lowers `module` to the LLVM dialect, as `acc-to-llvm` does.
+///
+/// Warnings go to the diagnostic handlers of the module's context. After an error the module is
+/// partly lowered, and good only for dropping. Modules of different contexts can be lowered on
+/// different threads at once.
+pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
+    ir::edit(module, |root| {
+        root.editor()
+            .context()
+            .append_dialect_registry(&all_dialects());
+        crate::support::check_nesting(root)
+    })?;
+    verify(module)?;
+    for step in STAGES.iter().flat_map(|stage| stage.steps()) {
+        match step {
+            Step::Ours(_, run) => ir::edit(module, |root| {
+                for_each_module(root, |module| run(module, config))
+            })?,
+            Step::Stock(passes) => first_error(module, |context, module| {
+                let manager = PassManager::new(context);
+                manager.enable_verifier(false);
+                add_stock(manager.as_operation_pass_manager(), passes);
+                manager.run(module).is_ok()
+            })?,
+        }
+    }
+    verify(module)
+}
+
+fn verify(module: &mut Module<'_>) -> Result {
+    first_error(module, |_, module| module.as_operation().verify())
+}
+
+/// Runs something of MLIR's, and if it fails, returns the first error that it reported.
+fn first_error<'c>(
+    module: &mut Module<'c>,
+    action: impl FnOnce(&Context, &mut Module<'c>) -> bool,
+) -> Result {
+    let errors = Arc::new(Mutex::new(Vec::new()));
+    let reported = Arc::clone(&errors);
+    let succeeded = ir::with_context(module, |context, module| {
+        let handler = context.attach_diagnostic_handler(move |diagnostic| {
+            let is_error = matches!(diagnostic.severity(), DiagnosticSeverity::Error);
+            if is_error && let Ok(mut errors) = reported.lock() {
+                errors.push((Position::of(diagnostic.location()), diagnostic.to_string()));
+            }
+            is_error
+        });
+        let succeeded = action(context, module);
+        context.detach_diagnostic_handler(handler);
+        succeeded
+    });
+    if succeeded {
+        return Ok(());
+    }
+    let first = errors
+        .lock()
+        .ok()
+        .and_then(|errors| errors.first().cloned());
+    let (position, message) = first.unwrap_or((None, "a pass of MLIR's failed".into()));
+    Err(Error::Invalid { position, message })
 }

@@ -5,7 +5,7 @@ use crate::ir::{AttributeExt, Op, TypeExt};
 use crate::{Error, Result};
 
 /// Fails at the first `acc` operation or clause of `module` that would not be lowered.
-pub fn check(module: Op<'_>) -> Result {
+pub(crate) fn check(module: Op<'_>) -> Result {
     acc::own_ops(module)
         .into_iter()
         .filter(|&op| acc::is_acc(op))
@@ -66,8 +66,49 @@ pub fn check_directive(op: Op<'_>) -> Result {
     }
 }
 
+/// The deepest that regions may nest. MLIR's own passes recurse once for each level.
+pub(crate) const MAX_NESTING: usize = 256;
+
+/// Fails if the regions of `module` nest too deeply.
+pub(crate) fn check_nesting(module: Op<'_>) -> Result {
+    let mut level = module.children();
+    for _ in 0..MAX_NESTING {
+        level = level.into_iter().flat_map(Op::children).collect();
+    }
+    let too_deep = |&op| Error::invalid(op, format!("regions nest more than {MAX_NESTING} deep"));
+    level.first().map(too_deep).map_or(Ok(()), Err)
+}
+
+/// Fails if `op` is on a type of flang's, which only `acc-flang` can make sense of.
+pub(crate) fn check_front_end_types(op: Op<'_>) -> Result {
+    let recipe_type = op
+        .attribute("type")
+        .and_then(|ty| ty.held_type())
+        .filter(|_| Recipe::is_recipe(op));
+    let has_variable = Clause::of(op).is_some() || op.name().starts_with("acc.atomic.");
+    let variable_type = op
+        .operands()
+        .first()
+        .filter(|_| has_variable)
+        .map(|variable| variable.ty());
+    match recipe_type
+        .or(variable_type)
+        .filter(|ty| !ty.is_pointer() && ty.to_string().starts_with("!fir."))
+    {
+        None => Ok(()),
+        Some(_) => Err(Error::invalid(
+            op,
+            format!(
+                "'{}' is on a FIR type; compile Fortran with acc-flang, whose --emit-acc=core prints the form that this pass takes",
+                op.name()
+            ),
+        )),
+    }
+}
+
 fn check_op(op: Op<'_>) -> Result {
     check_directive(op)?;
+    check_front_end_types(op)?;
     let editor = op.editor();
     let is_atomic = op.name().starts_with("acc.atomic.") && !op.is("acc.atomic.capture");
     if Clause::of(op).is_some() || is_atomic {

@@ -80,6 +80,16 @@ impl<'e> Dimension<'e> {
             .value(b.ty("!acc.data_bounds_ty"))
     }
 
+    /// The first and last index of `bounds`, which belong to `user`.
+    pub(crate) fn range(
+        b: &Builder<'e>,
+        bounds: Value<'e>,
+        user: Op<'e>,
+    ) -> Result<(Value<'e>, Value<'e>)> {
+        let [lower, upper, _] = Operands::read(b, bounds, user)?.range(b)?;
+        Ok((lower, upper))
+    }
+
     /// The `index` that an `acc.get_lowerbound`, or one of its kin, reads.
     pub(crate) fn answer(b: &Builder<'e>, query: Op<'e>) -> Result<Value<'e>> {
         let operands = Operands::read(b, query.operand(0), query)?;

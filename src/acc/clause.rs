@@ -147,6 +147,33 @@ impl<'e> Clause<'e> {
         exits
     }
 
+    /// Gives one of its exit operations its variable and bounds.
+    pub fn lead(self, exit: Op<'e>) {
+        let has_variable = matches!(exit.name(), "acc.copyout" | "acc.update_host");
+        if has_variable {
+            exit.set_operand(1, self.variable());
+            exit.set_attribute(
+                "varType",
+                exit.editor().type_attribute(self.variable_type()),
+            );
+        }
+        exit.set_operand_group(if has_variable { 2 } else { 1 }, &self.bounds());
+    }
+
+    /// Removes an `acc.cache`, which a CPU has no use for.
+    pub fn drop_as_hint(self) {
+        for user in self
+            .result()
+            .users()
+            .into_iter()
+            .filter(|user| user.is("acc.loop"))
+        {
+            super::Directive(user).remove(super::Group::Cache, self.result());
+        }
+        self.result().replace_uses(self.variable());
+        self.erase_if_unused();
+    }
+
     /// Erases it, and the bounds that only it used, if nothing uses its result.
     pub fn erase_if_unused(self) {
         if self.0.is_erased() || !self.0.is_unused() {

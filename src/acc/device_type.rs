@@ -4,7 +4,7 @@ use crate::ir::{AttributeExt, Op};
 use acclower_abi::device;
 
 /// What a `device_type` clause can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceType {
     /// Marks the clauses that come before any `device_type`.

@@ -16,6 +16,8 @@ pub use loops::{Independence, Loop, Schedule};
 pub use recipe::{Operator, Recipe, RecipeKind};
 pub use synchronisation::{Queue, Wait};
 
+pub use crate::support::check_directive;
+
 use crate::ir::Op;
 
 /// On a data clause with a `varPtrPtr`: the type of the record, such as a Fortran descriptor, that

@@ -34,6 +34,9 @@ impl<'e> Emitter<'e> {
                 let function = op
                     .function()
                     .and_then(|function| function.attribute("sym_name")?.bytes());
+                let shown = function
+                    .and_then(|symbol| self.config.display_name(std::str::from_utf8(symbol).ok()?));
+                let function = shown.as_ref().map(String::as_bytes).or(function);
                 let mut source = Vec::new();
                 for name in [
                     at.file.as_os_str().as_bytes(),

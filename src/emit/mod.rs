@@ -5,11 +5,13 @@ mod queues;
 mod recipes;
 mod reductions;
 
-use crate::acc::RecipeKind;
+use crate::acc::{Clause, DeviceType, RecipeKind, Section};
 use crate::ir::{Builder, Op, Symbols, Type, Value};
 use crate::{Config, Error, Result};
-use acclower_abi::{CType, EntryPoint};
+use acclower_abi::{CType, map};
 use std::collections::HashMap;
+
+pub use acclower_abi::EntryPoint;
 
 /// Adds to one module, and remembers what it has added so that nothing is there twice.
 pub struct Emitter<'e> {
@@ -52,7 +54,7 @@ impl<'e> Emitter<'e> {
         let parameters: Vec<Type<'e>> = function.parameters().iter().copied().map(lower).collect();
         let result = function.result().map(lower);
         let signature = b.signature(&parameters, result);
-        let symbol = function.symbol();
+        let symbol = self.config.symbol(function);
         match self.symbols.get(symbol) {
             None => drop(self.symbols.add_function(symbol, signature)),
             Some(found)
@@ -65,6 +67,30 @@ impl<'e> Emitter<'e> {
             }
         }
         Ok(b.call(symbol, arguments, result))
+    }
+
+    /// The `i64` that names a device type to the runtime. [`DeviceType::Unqualified`] stands for
+    /// the current one.
+    pub fn device_type(&self, b: &Builder<'e>, ty: DeviceType) -> Value<'e> {
+        b.i64(self.config.device_number(ty))
+    }
+
+    /// The device address of the variable of a `use_device` clause. If it is absent, that is an
+    /// error when the program runs, or with `if_present` gives the host address.
+    pub fn device_pointer(
+        &mut self,
+        b: &Builder<'e>,
+        clause: Clause<'e>,
+        if_present: bool,
+    ) -> Result<Value<'e>> {
+        let host = clause.host_variable();
+        // Element 0 need not be mapped when a later section is.
+        let mapped = Section::of(b, clause)?.map_or(host, |section| section.first_element(b, host));
+        let flags = self
+            .config
+            .map_flags(if if_present { map::IF_PRESENT } else { 0 });
+        let arguments = [self.ident(b, clause.0), host, b.i64(flags), mapped];
+        Ok(self.call(b, EntryPoint::GetDevicePtr, &arguments)?.result())
     }
 
     /// An array of `values` in the function's frame, or null if there are none.

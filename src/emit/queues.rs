@@ -25,7 +25,11 @@ impl<'e> Emitter<'e> {
         let mut is_named = b.bool(false);
         let mut alternatives = Vec::new();
         for (ty, answer) in variants {
-            let is_current = b.compare(current, Compare::Equal, b.i32(ty.number()));
+            let is_current = b.compare(
+                current,
+                Compare::Equal,
+                b.i32(self.config.device_number(ty)),
+            );
             is_named = b.binary("llvm.or", is_named, is_current);
             alternatives.push((Some(is_current), answer));
         }
@@ -42,8 +46,8 @@ impl<'e> Emitter<'e> {
             .rev()
         {
             let number = match queue {
-                Queue::Sync => b.i64(queue::SYNC),
-                Queue::Default => b.i64(queue::NO_VALUE),
+                Queue::Sync => b.i64(self.config.queue(queue::SYNC)),
+                Queue::Default => b.i64(self.config.queue(queue::NO_VALUE)),
                 Queue::Numbered(number) => b.to_i64(number),
             };
             chosen = Some(
@@ -81,7 +85,7 @@ impl<'e> Emitter<'e> {
         let arguments = [
             self.ident(b, op),
             b.i64(0),
-            b.i64(device::NONE),
+            self.device_type(b, DeviceType::Unqualified),
             device,
             b.i32(queues.len() as i64),
             Self::array(b, &queues),

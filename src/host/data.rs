@@ -6,7 +6,7 @@ use crate::acc::{self, Clause, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op, Value};
 use crate::{Error, Result};
-use acclower_abi::{COMPUTE_REGION, EntryPoint, device, map};
+use acclower_abi::{COMPUTE_REGION, EntryPoint, map};
 
 pub(super) const PATTERNS: &[Pattern] = &[
     ("acc.data", data),
@@ -64,7 +64,11 @@ impl<'e> DataCalls<'e> {
         } else {
             0
         };
-        let head = [emitter.ident(b, at), b.i64(flags), b.i64(device::NONE)];
+        let head = [
+            emitter.ident(b, at),
+            b.i64(flags),
+            emitter.device_type(b, acc::DeviceType::Unqualified),
+        ];
         let slots = Slots::describe(b, emitter, &self.mappings)?;
         let arrays = slots.store(b);
         emitter.call(b, function, &[&head[..], &arrays, &[self.queue]].concat())?;

@@ -29,7 +29,11 @@ fn for_each_type<'e>(op: Op<'e>, emitter: &mut Emitter<'e>, function: EntryPoint
             number.map_or_else(|| b.i64(device::CURRENT_NUMBER), |number| b.to_i64(number));
         let (ident, flags) = (emitter.ident(b, op), b.i64(0));
         for ty in types {
-            emitter.call(b, function, &[ident, flags, b.i64(ty.number()), number])?;
+            emitter.call(
+                b,
+                function,
+                &[ident, flags, emitter.device_type(b, ty), number],
+            )?;
         }
         Ok(())
     })?;
@@ -44,19 +48,21 @@ fn set<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         if let Some(queue) = directive.operand(Group::DefaultAsync) {
             emitter.call(b, EntryPoint::SetDefaultAsync, &[ident, b.to_i64(queue)])?;
         }
-        let ty = DeviceType::listed(op, "device_type")
-            .pop()
-            .map(DeviceType::number);
+        let ty = DeviceType::listed(op, "device_type").pop();
         if let Some(number) = directive.operand(Group::DeviceNum) {
             let arguments = [
                 ident,
                 b.i64(0),
-                b.i64(ty.unwrap_or(device::NONE)),
+                emitter.device_type(b, ty.unwrap_or(DeviceType::Unqualified)),
                 b.to_i64(number),
             ];
             emitter.call(b, EntryPoint::SetDeviceNum, &arguments)?;
         } else if let Some(ty) = ty {
-            emitter.call(b, EntryPoint::SetDeviceType, &[ident, b.i64(0), b.i64(ty)])?;
+            emitter.call(
+                b,
+                EntryPoint::SetDeviceType,
+                &[ident, b.i64(0), emitter.device_type(b, ty)],
+            )?;
         }
         Ok(())
     })?;

@@ -6,7 +6,7 @@ use crate::acc::{self, Clause, DeviceType, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Op, Value};
 use crate::{Error, Result};
-use acclower_abi::{EntryPoint, KernelArgs, device};
+use acclower_abi::{EntryPoint, KernelArgs};
 
 pub(super) const PATTERNS: &[Pattern] = &[
     ("acc.parallel", launch),
@@ -87,13 +87,20 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     ]
     .concat();
 
-    let current = b.i64(device::NONE);
-    let on_host = |condition| b.select(condition, current, b.i64(device::HOST));
+    let current = emitter.device_type(&b, DeviceType::Unqualified);
+    let on_host = |condition| {
+        b.select(
+            condition,
+            current,
+            emitter.device_type(&b, DeviceType::Host),
+        )
+    };
+    let device = directive.operand(Group::If).map_or(current, on_host);
     let arguments = [
         emitter.ident(&b, op),
         b.address_of(&kernel),
         b.i64(0),
-        directive.operand(Group::If).map_or(current, on_host),
+        device,
         Emitter::record(&b, &fields).0,
         emitter.queue(&b, directive)?,
         emitter.string(&b, &format!("acc.kernel_name.{kernel}"), &kernel),

@@ -1,8 +1,4 @@
 //! Lowers the directives that run on the host to calls of the runtime.
-//!
-//! Each family of directives has a file of patterns. They are applied last to first and without
-//! folding: splitting a block first to last would be quadratic, and canonicalising `acc`
-//! operations changes their meaning.
 
 mod data;
 mod devices;
@@ -12,47 +8,41 @@ mod launch;
 mod slots;
 mod wait;
 
-use crate::acc::{self, Clause, Dimension, Recipe};
+use crate::acc::{self, Clause, Dimension};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op};
-use crate::{Config, Error, Result, support};
-use std::collections::HashMap;
+use crate::{Config, Error, Family, Patterns, Result, support};
 
 /// A rewrite pattern: the name of an operation, and what replaces and erases it.
-type Pattern = (&'static str, for<'e> fn(Op<'e>, &mut Emitter<'e>) -> Result);
+pub(crate) type Pattern = (&'static str, for<'e> fn(Op<'e>, &mut Emitter<'e>) -> Result);
 
-const FAMILIES: [&[Pattern]; 6] = [
-    data::PATTERNS,
-    devices::PATTERNS,
-    host_data::PATTERNS,
-    launch::PATTERNS,
-    wait::PATTERNS,
-    &[
-        ("acc.get_lowerbound", bounds_query),
-        ("acc.get_upperbound", bounds_query),
-        ("acc.get_extent", bounds_query),
-        ("acc.get_stride", bounds_query),
-    ],
-];
+/// The patterns of one family.
+pub(crate) fn patterns(family: Family) -> &'static [Pattern] {
+    match family {
+        Family::Wait => wait::PATTERNS,
+        Family::Devices => devices::PATTERNS,
+        Family::Data => data::PATTERNS,
+        Family::HostData => host_data::PATTERNS,
+        Family::Launch => launch::PATTERNS,
+    }
+}
 
 /// Lowers every directive of `module` that is outside its kernels.
-pub fn lower<'e>(module: Op<'e>, config: &Config) -> Result {
-    support::check(module)?;
-    let patterns: HashMap<_, _> = FAMILIES.concat().into_iter().collect();
-    let mut emitter = Emitter::new(module, config);
-    let is_host_code =
-        |op: Op<'e>| !op.is("builtin.module") && !op.has(acc::KERNEL) && !Recipe::is_recipe(op);
-    let mut ops = module.descendants_where(is_host_code);
+pub fn lower(module: Op<'_>, config: &Config) -> Result {
+    let mut ops = crate::patterns::host_code(module);
     ops.retain(|&op| acc::is_acc(op));
+    ops.iter().copied().try_for_each(support::check_directive)?;
 
-    if !ops.is_empty() {
-        crate::llvm::give_data_layout(module)?;
+    let mut patterns = Patterns::of(Family::ALL);
+    for query in [
+        "acc.get_lowerbound",
+        "acc.get_upperbound",
+        "acc.get_extent",
+        "acc.get_stride",
+    ] {
+        patterns.insert(query, bounds_query);
     }
-    for &op in ops.iter().rev() {
-        if let Some(rewrite) = patterns.get(op.name()) {
-            rewrite(op, &mut emitter)?;
-        }
-    }
+    patterns.apply(module, config)?;
     ops.into_iter()
         .rev()
         .filter(|op| !op.is_erased())

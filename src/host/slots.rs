@@ -113,7 +113,7 @@ impl<'e> Slots<'e> {
             self.bases.push(base);
             self.pointers.push(pointer);
             self.sizes.push(size);
-            self.types.push(b.i64(flags));
+            self.types.push(b.i64(emitter.config.map_flags(flags)));
             self.names.push(name);
             self.descs.push(desc);
         };

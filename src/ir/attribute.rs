@@ -123,6 +123,10 @@ impl<'e> AttributeExt<'e> for Attribute<'e> {
                 indices()
                     .map(|i| mlirDenseI32ArrayGetElement(raw, i).into())
                     .collect()
+            } else if mlirAttributeIsADenseI64Array(raw) {
+                indices()
+                    .map(|i| mlirDenseI64ArrayGetElement(raw, i))
+                    .collect()
             } else if mlirAttributeIsADenseBoolArray(raw) {
                 indices()
                     .map(|i| mlirDenseBoolArrayGetElement(raw, i).into())

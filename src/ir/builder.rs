@@ -97,6 +97,11 @@ impl<'e> Builder<'e> {
             self.point.set(Self::after(op).point.get());
             return;
         }
+        let destination = self.block().parent();
+        assert!(
+            destination != op && !destination.is_inside(op),
+            "an operation cannot hold itself"
+        );
         op.block();
         // SAFETY: `op` is in a block, and is put into another at once.
         unsafe { mlirOperationRemoveFromParent(op.raw) };

@@ -15,6 +15,12 @@ pub type BuildPipeline = unsafe extern "C" fn(
 ) -> bool;
 
 unsafe extern "C" {
+    pub fn acclowerAddConditional(
+        manager: MlirOpPassManager,
+        pipeline: MlirStringRef,
+        wanted: unsafe extern "C" fn(data: *const c_void, name: MlirStringRef) -> bool,
+        data: *const c_void,
+    ) -> bool;
     pub fn acclowerRetire(op: MlirOperation);
     pub fn acclowerDestroyRetired(op: MlirOperation);
     pub fn acclowerLastOperation(block: MlirBlock) -> MlirOperation;

@@ -27,6 +27,7 @@ pub use location::Position;
 pub use melior::ir::{Attribute, Location, Type};
 pub use op::Op;
 pub use symbols::Symbols;
+pub(crate) use types::MemRefLayout;
 pub use types::TypeExt;
 pub use value::{Use, Value};
 
@@ -53,6 +54,16 @@ pub fn edit<T>(module: &mut Module<'_>, change: impl for<'e> FnOnce(Op<'e>) -> T
     unsafe { edit_raw(mlir_sys::mlirModuleGetOperation(module.to_raw()), change) }
 }
 
+/// Calls `action` with the context of `module`.
+pub(crate) fn with_context<'c, T>(
+    module: &mut Module<'c>,
+    action: impl FnOnce(&Context, &mut Module<'c>) -> T,
+) -> T {
+    let handle = module.context();
+    // SAFETY: the reference points at `handle`, which outlives the call.
+    action(unsafe { handle.to_ref() }, module)
+}
+
 /// # Safety
 ///
 /// `root` must be valid, and nothing else may use it during the call.
@@ -64,6 +75,9 @@ unsafe fn edit_raw<T>(root: MlirOperation, change: impl for<'e> FnOnce(Op<'e>) -
         parsed_types: RefCell::default(),
         parsed_attributes: RefCell::default(),
     };
+    for dialect in ["llvm", "scf", "acc"] {
+        editor.context().get_or_load_dialect(dialect);
+    }
     change(Op::new(&editor, root))
 }
 

@@ -50,25 +50,26 @@ pub fn add_pass(
     ));
 }
 
-/// Appends registered passes, given as the text of a pipeline.
-pub fn add_registered(
-    manager: OperationPassManager<'_, '_>,
-    pipeline: &str,
-) -> std::result::Result<(), String> {
-    unsafe extern "C" fn collect(text: MlirStringRef, message: *mut c_void) {
-        // SAFETY: `message` is the string below, and `text` lives during this call.
-        unsafe { (*message.cast::<String>()) += &String::from_utf8_lossy(ffi::bytes(text)) }
+/// Passes of MLIR's that run only if there is an operation whose name they want.
+pub struct StockPasses {
+    pub pipeline: &'static str,
+    pub wants: fn(&str) -> bool,
+}
+
+/// Appends `passes`, which must be registered.
+pub fn add_stock(manager: OperationPassManager<'_, '_>, passes: &'static StockPasses) {
+    unsafe extern "C" fn wanted(data: *const c_void, name: MlirStringRef) -> bool {
+        // SAFETY: `data` is the static description, and the name lives in the context.
+        let (passes, name) = unsafe { (&*data.cast::<StockPasses>(), ffi::bytes(name)) };
+        std::str::from_utf8(name).is_ok_and(passes.wants)
     }
-    let mut message = String::new();
-    let (pipeline, out) = (ffi::string(pipeline), (&raw mut message).cast());
-    // SAFETY: the text and the message outlive the call.
-    let result =
-        unsafe { mlirOpPassManagerAddPipeline(manager.to_raw(), pipeline, Some(collect), out) };
-    if result.value == 0 {
-        Err(message)
-    } else {
-        Ok(())
-    }
+    let (pipeline, data) = (
+        ffi::string(passes.pipeline),
+        std::ptr::from_ref(passes).cast(),
+    );
+    // SAFETY: everything that MLIR keeps is static.
+    let added = unsafe { ffi::acclowerAddConditional(manager.to_raw(), pipeline, wanted, data) };
+    assert!(added, "MLIR's own passes are registered");
 }
 
 /// A named sequence of passes.

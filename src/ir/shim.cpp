@@ -5,11 +5,53 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
 
+namespace {
+
+using Wanted = bool (*)(const void *data, MlirStringRef operationName);
+
+// Runs other passes only on IR that holds an operation for them.
+struct ConditionalPasses : PassWrapper<ConditionalPasses, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConditionalPasses)
+
+  StringRef getName() const override { return "acc-convert-other-dialects"; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    passes.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    WalkResult search = getOperation()->walk([&](Operation *op) {
+      bool found = wanted(data, wrap(op->getName().getStringRef()));
+      return found ? WalkResult::interrupt() : WalkResult::advance();
+    });
+    if (search.wasInterrupted() && failed(runPipeline(passes, getOperation())))
+      signalPassFailure();
+  }
+
+  OpPassManager passes{ModuleOp::getOperationName()};
+  Wanted wanted;
+  const void *data;
+};
+
+} // namespace
+
 extern "C" {
+
+bool acclowerAddConditional(MlirOpPassManager manager, MlirStringRef pipeline,
+                            Wanted wanted, const void *data) {
+  auto pass = std::make_unique<ConditionalPasses>();
+  pass->wanted = wanted;
+  pass->data = data;
+  if (failed(parsePassPipeline(unwrap(pipeline), pass->passes)))
+    return false;
+  unwrap(manager)->addPass(std::move(pass));
+  return true;
+}
 
 // Takes `op` out of the IR and out of every use list, without freeing it.
 void acclowerRetire(MlirOperation op) {

@@ -70,6 +70,38 @@ impl Editor {
     }
 }
 
+/// What the type of a memref says. A number that is not constant is missing.
+#[derive(Clone)]
+pub(crate) struct MemRefLayout<'e> {
+    pub element: Type<'e>,
+    pub offset: Option<i64>,
+    pub sizes: Vec<Option<i64>>,
+    pub strides: Vec<Option<i64>>,
+}
+
+impl<'e> MemRefLayout<'e> {
+    /// The layout of a ranked and strided memref in the default memory space.
+    pub fn of(ty: Type<'e>) -> Option<Self> {
+        let raw = ty.to_raw();
+        if !ty.is_mem_ref() || !unsafe { mlirMemRefTypeGetMemorySpace(raw) }.ptr.is_null() {
+            return None;
+        }
+        let constant = |number| (!unsafe { mlirShapedTypeIsDynamicSize(number) }).then_some(number);
+        let rank = unsafe { mlirShapedTypeGetRank(raw) };
+        let (mut strides, mut offset) = (vec![0; rank as usize], 0);
+        let is_strided =
+            unsafe { mlirMemRefTypeGetStridesAndOffset(raw, strides.as_mut_ptr(), &mut offset) };
+        (is_strided.value != 0).then(|| Self {
+            element: unsafe { Type::from_raw(mlirShapedTypeGetElementType(raw)) },
+            offset: constant(offset),
+            sizes: (0..rank)
+                .map(|index| constant(unsafe { mlirShapedTypeGetDimSize(raw, index as isize) }))
+                .collect(),
+            strides: strides.into_iter().map(constant).collect(),
+        })
+    }
+}
+
 /// Reads a type of any kind, and answers with nothing if the kind is another.
 pub trait TypeExt<'e> {
     /// Whether it is an `!llvm.ptr`.

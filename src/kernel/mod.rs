@@ -48,5 +48,6 @@ pub fn lower(module: Op<'_>, config: &Config) -> Result {
             ));
         }
     }
+    crate::tidy::cancel_casts(module);
     Ok(())
 }

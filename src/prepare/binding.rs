@@ -1,7 +1,7 @@
 //! Makes the code under a privatising clause use the private copy, whichever name it used.
 
 use crate::Result;
-use crate::acc::{self, Clause, Directive, Group};
+use crate::acc::{self, Directive};
 use crate::ir::{Builder, Op, Symbols, Value, ValueMap};
 use std::collections::HashMap;
 
@@ -15,9 +15,7 @@ pub(super) fn bind_private_variables<'e>(
     for &top in tops {
         // Inner clauses first, so that an outer one binds what they name and not what they cover.
         for op in top.descendants().into_iter().rev().chain([top]) {
-            if op.is("acc.cache") {
-                drop_cache_hint(Clause(op));
-            } else if op.is("acc.loop") || acc::is_compute_construct(op) {
+            if op.is("acc.loop") || acc::is_compute_construct(op) {
                 let clauses = Directive(op).privatising_clauses()?.into_iter();
                 let named = clauses.filter(|clause| !names_nothing(clause.variable()));
                 let map: ValueMap<'e> = named
@@ -64,17 +62,4 @@ fn unify_global_addresses<'e>(function: Op<'e>, symbols: &Symbols<'e>) {
             op.replace_with(&[address]);
         }
     }
-}
-
-fn drop_cache_hint(hint: Clause<'_>) {
-    for user in hint
-        .result()
-        .users()
-        .into_iter()
-        .filter(|user| user.is("acc.loop"))
-    {
-        Directive(user).remove(Group::Cache, hint.result());
-    }
-    hint.result().replace_uses(hint.variable());
-    hint.erase_if_unused();
 }

@@ -19,6 +19,7 @@ use crate::{Config, Error, Result, support};
 
 /// Prepares the compute constructs of `module`, and the loops outside them.
 pub fn run(module: Op<'_>, config: &Config) -> Result {
+    crate::tidy::cancel_casts(module);
     support::check(module)?;
     let mut emitter = Emitter::new(module, config);
     for function in module.children() {
@@ -33,6 +34,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         if tops.is_empty() {
             continue;
         }
+        crate::tidy::forward_aggregate_parts(function);
         binding::bind_private_variables(function, &tops, &emitter.symbols)?;
         let mut temporaries = implicit::Temporaries::default();
         for op in tops.into_iter().rev() {

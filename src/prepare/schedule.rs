@@ -39,10 +39,7 @@ pub(super) fn decide<'e>(
 /// Schedules a loop that is outside any compute construct. Its caller's gang runs all of it.
 pub(super) fn decide_orphan(orphan: Loop<'_>, config: &Config) -> Result {
     let loops = [vec![orphan], Loop::all_in(orphan.0)].concat();
-    let mut nest = Nest::requested(
-        loops.clone(),
-        config.device_type.unwrap_or(DeviceType::Star),
-    )?;
+    let mut nest = Nest::requested(loops.clone(), config.usual_device_type())?;
     for found in loops {
         let schedule = nest.0.get_mut(&found.0).expect("every loop has a schedule");
         if schedule.gang.is_some() {

@@ -34,9 +34,6 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
 
     let mut module = flang.read(hlfir).ok_or(Failed)?;
     edit(&mut module, raise::raise)?;
-    if std::env::var_os("DUMP").is_some() {
-        eprintln!("{}", module.as_operation());
-    }
     flang
         .hlfir_to_fir(&mut module, &settings)
         .map_err(|_| Failed)?;
@@ -46,7 +43,9 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     edit(&mut module, raise::finish)?;
 
     if options.emit != Emit::Core {
-        acclower::lower(&flang.0, &mut module, &Config::default()).map_err(|_| Failed)?;
+        let mut config = Config::default();
+        config.set_display_name(source_name);
+        acclower::lower(&mut module, &config).map_err(|error| diagnostics.report(&error))?;
         if settings.debug_info > 0 {
             give_kernels_line_tables(&flang, &mut module)?;
         }
@@ -62,6 +61,17 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
         eprintln!("error: {message}");
         Failed
     })
+}
+
+/// The name of a module's or internal procedure. In its symbol, capitals separate the scopes.
+fn source_name(symbol: &str) -> Option<String> {
+    Some(
+        symbol
+            .strip_prefix("_Q")?
+            .rsplit(|c: char| c.is_ascii_uppercase())
+            .next()?
+            .into(),
+    )
 }
 
 fn give_kernels_line_tables(flang: &Flang, module: &mut Module<'_>) -> Result<(), Failed> {

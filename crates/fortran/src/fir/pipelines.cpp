@@ -9,7 +9,8 @@
 // Mirrors `Settings` in pipelines.rs.
 struct Settings {
   int32_t optimisation, debugInfo, dwarfVersion, framePointer, complexRange;
-  bool stackArrays, underscoring, versionLoops, wrapIntegers, instrument, openMP;
+  bool stackArrays, underscoring, versionLoops, wrapIntegers, instrument,
+      openMP;
   bool noInfinities, noNans, approximateFunctions, noSignedZeros, unsafeMath;
   MlirStringRef source, reciprocals, vectorWidth, splitDwarfFile;
 };
@@ -19,9 +20,11 @@ static MLIRToLLVMPassPipelineConfig configure(const Settings &settings) {
   using Range = Fortran::frontend::CodeGenOptions::ComplexRangeKind;
   using namespace llvm::codegenoptions;
   const Level levels[] = {Level::O0, Level::O1, Level::O2, Level::O3};
-  const DebugInfoKind debugKinds[] = {NoDebugInfo, DebugLineTablesOnly, FullDebugInfo};
+  const DebugInfoKind debugKinds[] = {NoDebugInfo, DebugLineTablesOnly,
+                                      FullDebugInfo};
   const llvm::FramePointerKind framePointers[] = {
-      llvm::FramePointerKind::None, llvm::FramePointerKind::NonLeaf, llvm::FramePointerKind::All};
+      llvm::FramePointerKind::None, llvm::FramePointerKind::NonLeaf,
+      llvm::FramePointerKind::All};
   const Range ranges[] = {Range::CX_Full, Range::CX_Improved, Range::CX_Basic};
 
   MLIRToLLVMPassPipelineConfig config(levels[settings.optimisation]);
@@ -63,9 +66,10 @@ void acclowerLoadFlang(MlirContext context) {
 
 void acclowerAddHlfirToFir(MlirPassManager manager, const Settings *settings) {
   unwrap(manager)->setNesting(mlir::OpPassManager::Nesting::Implicit);
-  fir::createHLFIRToFIRPassPipeline(
-      *unwrap(manager), settings->openMP ? fir::EnableOpenMP::Full : fir::EnableOpenMP::None,
-      configure(*settings).OptLevel);
+  fir::createHLFIRToFIRPassPipeline(*unwrap(manager),
+                                    settings->openMP ? fir::EnableOpenMP::Full
+                                                     : fir::EnableOpenMP::None,
+                                    configure(*settings).OptLevel);
 }
 
 void acclowerAddFirToLlvm(MlirPassManager manager, const Settings *settings) {
@@ -73,6 +77,7 @@ void acclowerAddFirToLlvm(MlirPassManager manager, const Settings *settings) {
   MLIRToLLVMPassPipelineConfig config = configure(*settings);
   fir::registerDefaultInlinerPass(config);
   fir::createDefaultFIROptimizerPassPipeline(*unwrap(manager), config);
-  fir::createDefaultFIRCodeGenPassPipeline(*unwrap(manager), config, unwrap(settings->source));
+  fir::createDefaultFIRCodeGenPassPipeline(*unwrap(manager), config,
+                                           unwrap(settings->source));
 }
 }

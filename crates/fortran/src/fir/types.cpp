@@ -8,7 +8,9 @@
 extern "C" {
 
 // What a reference points at, or a null type.
-MlirType acclowerPointee(MlirType type) { return wrap(fir::dyn_cast_ptrEleTy(unwrap(type))); }
+MlirType acclowerPointee(MlirType type) {
+  return wrap(fir::dyn_cast_ptrEleTy(unwrap(type)));
+}
 
 // What a descriptor describes, or a null type.
 MlirType acclowerDescribed(MlirType type) {
@@ -16,7 +18,9 @@ MlirType acclowerDescribed(MlirType type) {
   return wrap(box ? fir::unwrapRefType(box.getEleTy()) : mlir::Type());
 }
 
-MlirType acclowerElement(MlirType type) { return wrap(fir::unwrapSequenceType(unwrap(type))); }
+MlirType acclowerElement(MlirType type) {
+  return wrap(fir::unwrapSequenceType(unwrap(type)));
+}
 
 // Negative if the rank is assumed.
 int32_t acclowerRank(MlirType type) {
@@ -45,15 +49,23 @@ MlirType acclowerComponent(MlirType type, MlirStringRef name) {
 bool acclowerHasTrait(MlirType raw, int32_t trait) {
   mlir::Type type = unwrap(raw);
   const bool answers[] = {
-      mlir::isa<fir::RecordType>(type), fir::isPolymorphicType(type), fir::isAllocatableType(type),
-      fir::isPointerType(type),         fir::hasDynamicSize(type),    fir::isRecordWithAllocatableMember(type),
+      mlir::isa<fir::RecordType>(type),
+      fir::isPolymorphicType(type),
+      fir::isAllocatableType(type),
+      fir::isPointerType(type),
+      fir::hasDynamicSize(type),
+      fir::isRecordWithAllocatableMember(type),
   };
   return answers[trait];
 }
 
-MlirType acclowerReferenceTo(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
+MlirType acclowerReferenceTo(MlirType type) {
+  return wrap(fir::ReferenceType::get(unwrap(type)));
+}
 
-MlirType acclowerBoxOf(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
+MlirType acclowerBoxOf(MlirType type) {
+  return wrap(fir::BoxType::get(unwrap(type)));
+}
 
 // The LLVM type that a `type` is stored as, or a null type.
 MlirType acclowerStoredAs(MlirOperation root, MlirType type) {

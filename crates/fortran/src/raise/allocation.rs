@@ -1,9 +1,10 @@
 //! A construct works on its own copy of an allocatable's descriptor, so an allocation made there
 //! would be lost. OpenACC forbids one; this makes sure that it is reported.
 
-use crate::fir::{self, Declare};
+use crate::fir::{self, Declare, FirType};
+use crate::storage::Storage;
 use acclower::emit::Emitter;
-use acclower::ir::{Builder, Op, Value};
+use acclower::ir::{Builder, Compare, Op, TypeExt, Value};
 use acclower::{Error, Result};
 
 /// Flang's runtime prints a message with a file and line, and stops the program.
@@ -24,15 +25,18 @@ pub(super) fn guard<'e>(
             );
             return Err(Error::invalid(user, message));
         }
-        if user.is("fir.store")
-            || user.is("fir.call")
-            || user.is("hlfir.assign") && user.has("realloc")
-        {
+        let reallocates = user.is("hlfir.assign")
+            && user.has("realloc")
+            && Declare::of(user.operand(1)) == Some(declare);
+        if reallocates && original.is_none() && assign_in_place(user, declare, emitter)? {
+            continue;
+        }
+        if user.is("fir.store") || user.is("fir.call") || reallocates {
             let data =
                 |b: &Builder<'e>| b.load(b.ptr(), fir::retype_address(b, declare.raw(), b.ptr()));
             let before = data(&Builder::before(user));
             let b = Builder::after(user);
-            let mut is_wrong = b.compare(before, acclower::ir::Compare::NotEqual, data(&b));
+            let mut is_wrong = b.compare(before, Compare::NotEqual, data(&b));
             if let Some(original) = original {
                 is_wrong = b.binary("llvm.and", is_wrong, b.is_nonzero(original));
             }
@@ -42,6 +46,59 @@ pub(super) fn guard<'e>(
         }
     }
     Ok(())
+}
+
+/// Makes an assignment that may reallocate `declare` a plain one, which needs no temporary, after a
+/// check of the shapes. It cannot if a length or a dynamic type may change as well.
+fn assign_in_place<'e>(
+    assignment: Op<'e>,
+    declare: Declare<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Result<bool> {
+    let b = Builder::before(assignment);
+    let target = Storage::of(&b, declare.raw(), assignment)?;
+    let source = assignment.operand(0);
+    let elemental = source.defined_by("hlfir.elemental");
+    let shape = elemental.and_then(|elemental| elemental.operand(0).defined_by("fir.shape"));
+    let extents: Vec<Option<Value<'e>>> = match shape {
+        _ if target.element_type.is_none() => return Ok(false),
+        Some(shape) => shape
+            .operands()
+            .into_iter()
+            .map(|extent| Some(b.to_i64(extent)))
+            .collect(),
+        None if source.ty().is_scalar() => Vec::new(),
+        None if source.ty().pointee().or(source.ty().described()).is_some() => {
+            Storage::of(&b, source, assignment)?
+                .axes
+                .iter()
+                .map(|axis| axis.extent)
+                .collect()
+        }
+        None => return Ok(false),
+    };
+    let mut is_wrong = b.not(b.is_nonzero(target.address));
+    for (wanted, found) in extents
+        .into_iter()
+        .zip(&target.axes)
+        .filter_map(|(wanted, axis)| wanted.zip(axis.extent))
+    {
+        is_wrong = b.binary(
+            "llvm.or",
+            is_wrong,
+            b.compare(wanted, Compare::NotEqual, found),
+        );
+    }
+    let name = declare.name().replace('%', "%%");
+    let message =
+        format!("assigning to '{name}' would allocate it in an OpenACC compute construct");
+    report_if(&b, is_wrong, assignment, &message, emitter);
+    let data = fir::load(&b, declare.0.result());
+    // flang avoids the temporary only if nothing with an effect comes between the two.
+    elemental.inspect(|&elemental| b.take(elemental));
+    assignment.set_operand(1, data);
+    assignment.remove_attribute("realloc");
+    Ok(true)
 }
 
 fn report_if<'e>(

@@ -56,9 +56,7 @@ impl<'e> DataClauses<'e> {
             }
             let exits = clause.exits(directive.0);
             data.apply_to(clause);
-            exits
-                .into_iter()
-                .for_each(|exit| follow_entry(exit, clause));
+            exits.into_iter().for_each(|exit| clause.lead(exit));
             raised.push(Raised {
                 clause,
                 variable,
@@ -96,19 +94,6 @@ impl<'e> DataClauses<'e> {
             .is_none()
             .then(|| outer.clause.to_new())
     }
-}
-
-/// Gives an exit operation the variable and bounds of its entry.
-fn follow_entry<'e>(exit: Op<'e>, entry: Clause<'e>) {
-    let has_variable = matches!(exit.name(), "acc.copyout" | "acc.update_host");
-    if has_variable {
-        exit.set_operand(1, entry.variable());
-        exit.set_attribute(
-            "varType",
-            exit.editor().type_attribute(entry.variable_type()),
-        );
-    }
-    exit.set_operand_group(if has_variable { 2 } else { 1 }, &entry.bounds());
 }
 
 /// Has the code of a `host_data` construct use a variable whose data is at the clause's result.

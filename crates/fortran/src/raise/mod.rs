@@ -31,7 +31,7 @@ pub fn raise(module: Op<'_>) -> Result {
     let ops = module.descendants_where(|op| !op.is("fir.global"));
     ops.into_iter()
         .filter(|&op| acc::is_acc(op))
-        .try_for_each(acclower::support::check_directive)?;
+        .try_for_each(acc::check_directive)?;
 
     let mut emitter = Emitter::new(module, &Config::default());
     let items = module.children();

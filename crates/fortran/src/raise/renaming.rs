@@ -9,13 +9,8 @@ use acclower::ir::{Builder, Op, Value, ValueMap};
 /// Makes the code under the clauses of `op` use the variables that they name.
 pub(super) fn undo(op: Op<'_>) -> Result {
     if op.is("acc.cache") {
-        // A hint that a CPU has no use for.
         undo_clause(Clause(op), op.block().parent());
-        op.result()
-            .users()
-            .into_iter()
-            .for_each(|user| Directive(user).remove(Group::Cache, op.result()));
-        Clause(op).erase_if_unused();
+        Clause(op).drop_as_hint();
     } else if op.is("acc.loop") || op.is("acc.data") || acc::is_compute_construct(op) {
         let directive = Directive(op);
         for clause in [

@@ -148,7 +148,11 @@ fn lower_mlir(bytes: &[u8], name: &str) -> Result<llvm::Module, Failure> {
     let context = Context::new();
     let mut module = acclower_tools::parse_mlir(&context, bytes, name).ok_or(Failure::Reported)?;
     // Input that is lowered already stays as it is.
-    acclower::lower(&context, &mut module, &Config::default()).map_err(|_| Failure::Reported)?;
+    acclower::lower(&mut module, &Config::default()).map_err(|error| {
+        let place = error.position().map_or(name.into(), ToString::to_string);
+        eprintln!("{place}: error: {error}");
+        Failure::Reported
+    })?;
     llvm::Module::from_mlir(&mut module).map_err(|error| explain(error, name))
 }
 

@@ -1,0 +1,161 @@
+//! The front end for plain MLIR: raises `acc` over `memref` and `scf` to the core form.
+//!
+//! A memref is seen through a cast to its LLVM descriptor, which cancels when MLIR's own passes
+//! convert the code around it.
+
+mod loops;
+mod recipes;
+mod view;
+
+use crate::acc::{self, Clause, Directive, Group, Loop, Recipe};
+use crate::ir::{Builder, Op, Value, ValueMap};
+use crate::{Config, Error, Result, support};
+use melior::ir::TypeLike;
+use view::{View, Views};
+
+/// Rewrites every clause, recipe and atomic operation of `module` that is on a memref.
+pub fn run(module: Op<'_>, _: &Config) -> Result {
+    support::check_nesting(module)?;
+    let mut ops = acc::own_ops(module);
+    ops.retain(|&op| acc::is_acc(op));
+    ops.iter().copied().try_for_each(support::check_directive)?;
+    ops.iter()
+        .copied()
+        .try_for_each(support::check_front_end_types)?;
+    if !ops.is_empty() {
+        // The conversions that follow leave sizes for translation to fold.
+        crate::llvm::give_data_layout(module)?;
+    }
+    ops.iter()
+        .copied()
+        .filter_map(Loop::of)
+        .for_each(loops::take_bounds_of_scf);
+
+    // A clause on the result of a data clause means the same as one on its variable.
+    for clause in ops
+        .iter()
+        .copied()
+        .filter_map(Clause::of)
+        .filter(|clause| is_memref(clause.variable()))
+    {
+        clause.0.set_operand(0, clause.host_variable());
+    }
+    let mut views = Views::default();
+    for &op in ops.iter().rev().filter(|op| !op.is_erased()) {
+        if Recipe::is_recipe(op) {
+            recipes::raise(op)?;
+        } else if op.is("acc.cache") {
+            Clause(op).drop_as_hint();
+        } else if op.name().starts_with("acc.atomic.") {
+            raise_atomic(op, &mut views)?;
+        } else if Clause::of(op).is_none() {
+            raise_directive(Directive(op), &mut views)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_memref(value: Value<'_>) -> bool {
+    value.ty().is_mem_ref() || value.ty().is_unranked_mem_ref()
+}
+
+fn raise_atomic<'e>(op: Op<'e>, views: &mut Views<'e>) -> Result {
+    for (index, operand) in op
+        .operands()
+        .into_iter()
+        .enumerate()
+        .filter(|&(_, operand)| is_memref(operand))
+    {
+        let place = op
+            .parent()
+            .filter(|parent| parent.is("acc.atomic.capture"))
+            .unwrap_or(op);
+        op.set_operand(index, views.at(operand, place)?.address);
+    }
+    Ok(())
+}
+
+/// Inner directives have been raised already, so what their clauses read of a memref is a use of it
+/// like any other.
+fn raise_directive<'e>(directive: Directive<'e>, views: &mut Views<'e>) -> Result {
+    let op = directive.0;
+    let is_device_code = acc::is_compute_construct(op) || op.is("acc.loop");
+    let inside = op
+        .regions()
+        .first()
+        .and_then(|region| region.entry())
+        .map(Builder::at_start);
+    let mut map = ValueMap::new();
+
+    for clause in [
+        directive.privatising_clauses()?,
+        directive.clauses(Group::Data)?,
+    ]
+    .concat()
+    {
+        let variable = views.variable_of(clause);
+        if !is_memref(variable) {
+            continue;
+        }
+        let view = views.at(variable, clause.0)?;
+        let mut uses = clause.result().uses();
+        uses.retain(|found| found.op.is_inside(op) && !acc::is_acc(found.op));
+        raise_clause(clause, &view)?;
+        if let Some(b) = inside
+            .as_ref()
+            .filter(|_| is_device_code || !uses.is_empty())
+        {
+            let memref = view.relocated(b, clause.result(), clause.is_privatising());
+            uses.iter()
+                .for_each(|found| found.op.set_operand(found.index, memref));
+            if is_device_code {
+                map.entry(variable).or_insert(memref);
+            }
+        }
+    }
+    op.remap_inside(&map);
+
+    if acc::is_compute_construct(op) {
+        let inside = Builder::at_start(op.body().entry_or_new());
+        let mut map = ValueMap::new();
+        for memref in op.captures().into_iter().filter(|&value| is_memref(value)) {
+            let b = Builder::before(op);
+            let host = Clause::defining(memref)
+                .filter(|outer| !outer.0.is("acc.use_device"))
+                .map_or(memref, Clause::host_variable);
+            let view = views.at(host, op)?;
+            let described = view.covered(&b, &[], op)?.build(&b, "acc.getdeviceptr");
+            directive.push(Group::Data, described.result());
+            map.insert(memref, view.relocated(&inside, described.result(), false));
+        }
+        op.remap_inside(&map);
+    }
+    Ok(())
+}
+
+fn raise_clause<'e>(clause: Clause<'e>, view: &View<'e>) -> Result {
+    if !is_memref(clause.variable()) {
+        // Another directive shares it, and has raised it.
+        return Ok(());
+    }
+    if clause.pointer().is_some() || clause.0.is("acc.attach") {
+        return Err(Error::unsupported(clause.0, "attaching a memref"));
+    }
+    // A recipe for a memref type acts on all of it.
+    let bounds = if clause.is_privatising() {
+        Vec::new()
+    } else {
+        clause.bounds()
+    };
+    view.covered(&Builder::before(clause.0), &bounds, clause.0)?
+        .apply_to(clause);
+    for exit in clause
+        .result()
+        .users()
+        .into_iter()
+        .filter(|&user| Clause::is_exit(user))
+    {
+        clause.lead(exit);
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Makes a recipe for a memref type take and yield addresses.
+
+use super::view::{self, View};
+use crate::ir::{AttributeExt, Builder, Op};
+use crate::{Error, Result};
+use melior::ir::TypeLike;
+
+/// Each region rebuilds its memrefs from an address and, unless the type says it all, from bounds.
+pub(super) fn raise(recipe: Op<'_>) -> Result {
+    let Some(ty) = recipe
+        .attribute("type")
+        .and_then(|ty| ty.held_type())
+        .filter(|ty| ty.is_mem_ref())
+    else {
+        return Ok(());
+    };
+    let layout = view::layout_of(ty, recipe)?;
+    for (index, region) in recipe.regions().into_iter().enumerate() {
+        let Some(entry) = region.entry() else {
+            continue;
+        };
+        let variables = entry.arguments();
+        if variables.iter().any(|variable| variable.ty() != ty) {
+            return Err(Error::unsupported(
+                recipe,
+                "a recipe for a section of a memref",
+            ));
+        }
+        let b = Builder::at_start(entry);
+        // The destroy region may leave out the private copy, which comes before the bounds.
+        (variables.len()..if index == 0 { 1 } else { 2 })
+            .for_each(|_| _ = entry.add_argument(b.ptr()));
+        let rank = if view::fixed_type(&b, &layout).is_some() {
+            0
+        } else {
+            layout.sizes.len()
+        };
+        let bounds: Vec<_> = (0..rank)
+            .map(|_| entry.add_argument(b.ty("!acc.data_bounds_ty")))
+            .collect();
+
+        for (position, variable) in variables.into_iter().enumerate() {
+            let uses = variable.uses();
+            variable.set_type(b.ptr());
+            let memref = View::from_bounds(&b, ty, layout.clone(), variable, &bounds).relocated(
+                &b,
+                variable,
+                position > 0,
+            );
+            uses.into_iter()
+                .for_each(|found| found.op.set_operand(found.index, memref));
+        }
+        for last in region
+            .blocks()
+            .into_iter()
+            .filter_map(|block| block.terminator())
+            .filter(|last| last.is("acc.yield"))
+        {
+            for (index, yielded) in last
+                .operands()
+                .into_iter()
+                .enumerate()
+                .filter(|(_, value)| value.ty() == ty)
+            {
+                last.set_operand(
+                    index,
+                    View::read(&Builder::before(last), yielded, recipe)?.address,
+                );
+            }
+        }
+    }
+    // The address is all that is kept of a private copy, so it must be the one to free.
+    recipe
+        .descendants()
+        .into_iter()
+        .filter(|op| op.is("memref.alloc"))
+        .for_each(|alloc| alloc.remove_attribute("alignment"));
+    recipe.set_attribute(
+        "type",
+        recipe.editor().type_attribute(recipe.editor().ptr()),
+    );
+    Ok(())
+}
