@@ -37,7 +37,8 @@ void acc_set_device_type(acc_device_t dev_type);
 acc_device_t acc_get_device_type(void);
 void acc_set_device_num(int dev_num, acc_device_t dev_type);
 int acc_get_device_num(acc_device_t dev_type);
-size_t acc_get_property(int dev_num, acc_device_t dev_type, acc_device_property_t property);
+size_t acc_get_property(int dev_num, acc_device_t dev_type,
+                        acc_device_property_t property);
 const char *acc_get_property_string(int dev_num, acc_device_t dev_type,
                                     acc_device_property_t property);
 void acc_init(acc_device_t dev_type);
@@ -71,18 +72,21 @@ void acc_map_data(void *data_arg, void *data_dev, size_t bytes);
 void acc_unmap_data(void *data_arg);
 void *acc_deviceptr(void *data_arg);
 void *acc_hostptr(void *data_dev);
-void acc_memcpy_to_device(void *data_dev_dest, void *data_host_src, size_t bytes);
-void acc_memcpy_to_device_async(void *data_dev_dest, void *data_host_src, size_t bytes,
-                                int async_arg);
-void acc_memcpy_from_device(void *data_host_dest, void *data_dev_src, size_t bytes);
-void acc_memcpy_from_device_async(void *data_host_dest, void *data_dev_src, size_t bytes,
-                                  int async_arg);
+void acc_memcpy_to_device(void *data_dev_dest, void *data_host_src,
+                          size_t bytes);
+void acc_memcpy_to_device_async(void *data_dev_dest, void *data_host_src,
+                                size_t bytes, int async_arg);
+void acc_memcpy_from_device(void *data_host_dest, void *data_dev_src,
+                            size_t bytes);
+void acc_memcpy_from_device_async(void *data_host_dest, void *data_dev_src,
+                                  size_t bytes, int async_arg);
 void acc_memcpy_device(void *data_dev_dest, void *data_dev_src, size_t bytes);
-void acc_memcpy_device_async(void *data_dev_dest, void *data_dev_src, size_t bytes, int async_arg);
-void acc_memcpy_d2d(void *data_arg_dest, void *data_arg_src, size_t bytes, int dev_num_dest,
-                    int dev_num_src);
-void acc_memcpy_d2d_async(void *data_arg_dest, void *data_arg_src, size_t bytes, int dev_num_dest,
-                          int dev_num_src, int async_arg_src);
+void acc_memcpy_device_async(void *data_dev_dest, void *data_dev_src,
+                             size_t bytes, int async_arg);
+void acc_memcpy_d2d(void *data_arg_dest, void *data_arg_src, size_t bytes,
+                    int dev_num_dest, int dev_num_src);
+void acc_memcpy_d2d_async(void *data_arg_dest, void *data_arg_src, size_t bytes,
+                          int dev_num_dest, int dev_num_src, int async_arg_src);
 
 /* Data. */
 int acc_is_present(void *data_arg, size_t bytes);

@@ -1,4 +1,5 @@
-/* Checks the header's constants and prototypes against the library, on `discrete`. */
+/* Checks the header's constants and prototypes against the library, on
+ * `discrete`. */
 #include <assert.h>
 #include <openacc.h>
 #include <stdio.h>
@@ -14,7 +15,8 @@ int main(void) {
 
   assert(acc_get_device_type() == acc_device_discrete);
   assert(property(acc_device_discrete, acc_property_memory) == unused);
-  assert(property(acc_device_discrete, acc_property_free_memory) == unused - 1000);
+  assert(property(acc_device_discrete, acc_property_free_memory) ==
+         unused - 1000);
   assert(!property(acc_device_discrete, acc_property_shared_memory_support));
   assert(property(acc_device_multicore, acc_property_shared_memory_support));
   assert(!acc_get_property_string(0, acc_device_host, acc_property_memory));
@@ -28,7 +30,8 @@ int main(void) {
   acc_wait_device(5, 0);
   assert(b[0] == 1 && b[1] == 2);
 
-  printf("%s by %s\n", acc_get_property_string(0, acc_device_discrete, acc_property_name),
+  printf("%s by %s\n",
+         acc_get_property_string(0, acc_device_discrete, acc_property_name),
          acc_get_property_string(0, acc_device_discrete, acc_property_vendor));
   return 0;
 }
