@@ -44,5 +44,12 @@ config.substitutions += [
         "%link-runtime",
         command(f"-L{products}", f"-Wl,-rpath,{products}", "-lacclower_rt"),
     ),
+    ("%plugin", command(products / "libacclower_plugin.so")),
+    (
+        "%install",
+        command("env", f"CARGO_TARGET_DIR={target}", f"MLIR_SYS_220_PREFIX={llvm}")
+        + " PREFIX=%t/prefix "
+        + command(tests.parent / "scripts/install"),
+    ),
     ("%repository", command(tests.parent)),
 ]

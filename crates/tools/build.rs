@@ -2,6 +2,6 @@
 
 fn main() {
     let llvm = acclower_build::Llvm::find();
-    llvm.compile("acclower_tools", &["src/shim.cpp"]);
+    llvm.compile("acclower_tools", &["src/opt.cpp", "src/shim.cpp"]);
     llvm.add_rpath();
 }

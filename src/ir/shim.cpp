@@ -4,6 +4,7 @@
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/InitAllExtensions.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -21,6 +22,9 @@ struct ConditionalPasses : PassWrapper<ConditionalPasses, OperationPass<>> {
   StringRef getName() const override { return "acc-convert-other-dialects"; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
+    // `convert-to-llvm` skips a dialect whose extension the tool lacks, and
+    // fir-opt lacks most.
+    registerAllExtensions(registry);
     passes.getDependentDialects(registry);
   }
 

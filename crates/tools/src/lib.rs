@@ -2,15 +2,20 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int};
-use std::os::unix::ffi::OsStringExt;
+mod files;
+mod opt;
+
+use std::ffi::{CStr, c_char};
 
 use acclower::melior::ir::Module;
 use acclower::melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
+use files::admit_mlir;
+pub use files::write_file;
+pub use opt::run_mlir_opt;
+
 unsafe extern "C" {
-    fn acclowerOptMain(argc: c_int, argv: *mut *mut c_char) -> bool;
     fn acclowerParseModule(
         context: MlirContext,
         bytes: MlirStringRef,
@@ -20,20 +25,11 @@ unsafe extern "C" {
     fn acclowerExitOnFatalError(prefix: *const c_char);
 }
 
-/// Runs `mlir-opt` on this process's arguments, and says whether it succeeded.
-pub fn run_mlir_opt() -> bool {
-    let mut arguments: Vec<*mut c_char> = std::env::args_os()
-        .map(|argument| CString::new(argument.into_vec()).expect("arguments hold no NUL"))
-        .map(CString::into_raw)
-        .collect();
-    let count = arguments.len() as c_int;
-    arguments.push(std::ptr::null_mut());
-    // SAFETY: the arguments have the form of `main`'s, and like those are never freed.
-    unsafe { acclowerOptMain(count, arguments.leak().as_mut_ptr()) }
-}
-
 /// Parses and verifies MLIR text or bytecode. The context prints this and all later diagnostics.
 pub fn parse_mlir<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Option<Module<'c>> {
+    if !admit_mlir(bytes, name) {
+        return None;
+    }
     let bytes = MlirStringRef {
         data: bytes.as_ptr().cast(),
         length: bytes.len(),

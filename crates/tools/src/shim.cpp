@@ -5,7 +5,6 @@
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/SourceMgr.h"
@@ -21,11 +20,6 @@ static DialectRegistry allDialects() {
 }
 
 extern "C" {
-
-bool acclowerOptMain(int argc, char **argv) {
-  DialectRegistry registry = allDialects();
-  return succeeded(MlirOptMain(argc, argv, "OpenACC to LLVM\n", registry));
-}
 
 // Parses text or bytecode. From here on, the context prints its diagnostics
 // with the source line; the printer is left to the end of the process.
@@ -56,13 +50,14 @@ bool acclowerIsUnknownCpu(MlirStringRef tripleName, MlirStringRef cpu) {
 }
 
 // LLVM reports some faults of its input, such as an intrinsic of another
-// target, as fatal errors, which abort by default.
+// target, as fatal errors, which abort by default. So does a lack of memory.
 void acclowerExitOnFatalError(const char *prefix) {
-  llvm::install_fatal_error_handler(
-      [](void *prefix, const char *reason, bool) {
-        llvm::errs() << static_cast<const char *>(prefix) << reason << "\n";
-        std::_Exit(1);
-      },
-      const_cast<char *>(prefix));
+  auto report = [](void *prefix, const char *reason, bool) {
+    llvm::errs() << static_cast<const char *>(prefix) << reason << "\n";
+    std::_Exit(1);
+  };
+  llvm::install_fatal_error_handler(report, const_cast<char *>(prefix));
+  llvm::install_bad_alloc_error_handler(report, const_cast<char *>(prefix));
+  std::set_new_handler([] { llvm::report_bad_alloc_error("out of memory"); });
 }
 }

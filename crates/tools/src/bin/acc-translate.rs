@@ -1,8 +1,7 @@
 //! Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -42,7 +41,6 @@ enum Emit {
 }
 
 const STANDARD_STREAM: &str = "-";
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 enum Failure {
     /// The user has seen the reason.
@@ -88,7 +86,7 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
     };
     let bytes =
         read(input).map_err(|error| Failure::Message(format!("cannot read {name}: {error}")))?;
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+    let bytes = acclower_nesting::without_byte_order_mark(&bytes);
     let module = if is_llvm_ir(input, bytes) {
         llvm::Module::parse(bytes, &name).map_err(|error| explain(error, &name))?
     } else {
@@ -176,21 +174,10 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A file appears whole or not at all.
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if is_standard_stream(path) {
         let mut stream = io::stdout();
         return stream.write_all(bytes).and_then(|()| stream.flush());
     }
-    // A device, a pipe or a link must be written through, not replaced.
-    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(Path::new(".")))
-        .map_err(|error| io::Error::from(error.kind()))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    acclower_tools::write_file(path, bytes)
 }

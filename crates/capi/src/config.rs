@@ -1,0 +1,90 @@
+//! `AccLowerConfig`.
+
+use std::ffi::c_void;
+
+use acclower::llvm::{self, OptLevel};
+use mlir_sys::MlirStringRef;
+
+use crate::diagnostics::{Callback, Failure, Reporter, Status};
+use crate::strings::{Write, bytes, collect, string_ref};
+
+/// What an `AccLowerConfig` points to.
+#[derive(Default)]
+pub struct Config {
+    pub lowering: acclower::Config,
+    pub code: llvm::Options,
+    pub reporter: Reporter,
+}
+
+/// `AccLowerConfig`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Handle(pub *mut Config);
+
+#[unsafe(no_mangle)]
+extern "C" fn acclowerConfigCreate() -> Handle {
+    Handle(Box::into_raw(Box::default()))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn acclowerConfigDestroy(config: Handle) {
+    if !config.0.is_null() {
+        drop(unsafe { Box::from_raw(config.0) });
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn acclowerConfigSetOption(
+    config: Handle,
+    name: MlirStringRef,
+    value: MlirStringRef,
+) -> Status {
+    let config = unsafe { &mut *config.0 };
+    let [name, value] = [name, value].map(|text| String::from_utf8_lossy(unsafe { bytes(text) }));
+    config.reporter.run(|| config.set_option(&name, &value))
+}
+
+impl Config {
+    fn set_option(&mut self, name: &str, value: &str) -> Result<(), Failure> {
+        let wrong = |expected| Failure::invalid(format!("'{name}={value}': expected {expected}"));
+        match (name, value) {
+            ("opt-level", "0") => self.code.opt_level = OptLevel::O0,
+            ("opt-level", "1") => self.code.opt_level = OptLevel::O1,
+            ("opt-level", "2") => self.code.opt_level = OptLevel::O2,
+            ("opt-level", "3") => self.code.opt_level = OptLevel::O3,
+            ("opt-level", _) => return Err(wrong("0, 1, 2 or 3")),
+            ("cpu", "baseline") => self.code.cpu = None,
+            ("cpu", "native") => self.code.cpu = Some(value.into()),
+            ("cpu", _) => return Err(wrong("baseline or native")),
+            _ => (self.lowering.set_option(name, value)).map_err(Failure::invalid)?,
+        }
+        Ok(())
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn acclowerConfigSetDiagnosticCallback(
+    config: Handle,
+    callback: Option<Callback>,
+    user_data: *mut c_void,
+) {
+    unsafe { (*config.0).reporter = Reporter(callback.map(|callback| (callback, user_data))) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn acclowerConfigSetDisplayNameCallback(
+    config: Handle,
+    callback: Option<unsafe extern "C" fn(MlirStringRef, Write, *mut c_void, *mut c_void)>,
+    user_data: *mut c_void,
+) {
+    // The header tells the caller that its data may reach other threads.
+    let user_data = user_data as usize;
+    let display_name = move |symbol: &str| {
+        let (callback, symbol) = (callback?, string_ref(symbol.as_bytes()));
+        let name = collect(|write, data| unsafe { callback(symbol, write, data, user_data as _) });
+        (!name.is_empty()).then(|| String::from_utf8_lossy(&name).into_owned())
+    };
+    unsafe { &mut *config.0 }
+        .lowering
+        .set_display_name(display_name);
+}

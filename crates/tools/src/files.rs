@@ -1,0 +1,66 @@
+//! What the tools do about bad input files and failed writes.
+
+use std::ffi::c_int;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// Says whether MLIR's readers may be given `bytes`, and if not, prints why.
+pub fn admit_mlir(bytes: &[u8], name: &str) -> bool {
+    if acclower_nesting::is_bytecode(bytes) {
+        exit_on_crash(format!(
+            "{name}: error: crashed on this bytecode, which may be damaged or nested too deeply\n"
+        ));
+        return true;
+    }
+    acclower_nesting::check(bytes)
+        .inspect_err(|error| eprintln!("{name}:{}:{}: error: {error}", error.line, error.column))
+        .is_ok()
+}
+
+/// MLIR trusts bytecode in many places, and only MLIR can read it, so it cannot be checked first.
+fn exit_on_crash(message: String) {
+    static MESSAGE: OnceLock<String> = OnceLock::new();
+    extern "C" fn report(_signal: c_int) {
+        let message = MESSAGE.get().map_or("", String::as_str);
+        // SAFETY: both calls are allowed in a signal handler.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
+            libc::_exit(1);
+        }
+    }
+    MESSAGE.get_or_init(|| message);
+    // SAFETY: zero is a valid `sigaction`, and Rust has given this thread a stack for signals.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = report as *const () as usize;
+        action.sa_flags = libc::SA_ONSTACK;
+        for signal in [
+            libc::SIGSEGV,
+            libc::SIGBUS,
+            libc::SIGABRT,
+            libc::SIGILL,
+            libc::SIGFPE,
+        ] {
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
+
+/// Writes a file so that it appears whole or not at all.
+pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A link stays a link, and a device or a pipe is written through.
+    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(Path::new(".")))
+        .map_err(|error| io::Error::from(error.kind()))?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
