@@ -2,9 +2,11 @@
 
 MLIR_SYS_220_PREFIX ?= /usr/lib/llvm-22
 CARGO_TARGET_DIR ?= target
+PREFIX ?= /usr/local
+export PREFIX DESTDIR
 export PATH := $(abspath $(CARGO_TARGET_DIR))/release:$(MLIR_SYS_220_PREFIX)/bin:$(PATH)
 
-.PHONY: build deps demo test lint bench
+.PHONY: build deps demo test lint bench install package
 .NOTPARALLEL:
 
 build: deps
@@ -25,3 +27,9 @@ lint: deps
 
 bench: build
 	@benches/run.py
+
+install: build
+	scripts/install
+
+package: build
+	scripts/package
