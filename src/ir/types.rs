@@ -103,7 +103,7 @@ impl<'e> MemRefLayout<'e> {
 }
 
 /// Reads a type of any kind, and answers with nothing if the kind is another.
-pub trait TypeExt<'e> {
+pub trait TypeExt<'e>: Copy {
     /// Whether it is an `!llvm.ptr`.
     fn is_pointer(self) -> bool;
     /// Whether it is an `!llvm.struct`.
