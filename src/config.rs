@@ -8,7 +8,7 @@ use std::sync::Arc;
 type DisplayName = dyn Fn(&str) -> Option<String> + Send + Sync;
 
 /// The map flags that the lowering sends, by the names that options give them.
-const MAP_FLAGS: [(&str, i64); 18] = [
+const MAP_FLAGS: [(&str, i64); 20] = [
     ("to", map::TO),
     ("from", map::FROM),
     ("delete", map::DELETE),
@@ -19,12 +19,14 @@ const MAP_FLAGS: [(&str, i64); 18] = [
     ("devptr", map::DEVPTR),
     ("no_create", map::NO_CREATE),
     ("init_zero", map::INIT_ZERO),
+    ("device_resident", map::DEVICE_RESIDENT),
     ("if_present", map::IF_PRESENT),
     ("present", map::PRESENT),
     ("descriptor", map::DESCRIPTOR),
     ("reduction", map::REDUCTION),
     ("attach", map::ATTACH),
     ("detach", map::DETACH),
+    ("link", map::LINK),
     ("always_to", map::ALWAYS_TO),
     ("always_from", map::ALWAYS_FROM),
 ];

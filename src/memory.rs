@@ -1,7 +1,7 @@
 //! What the stages need to know of addresses: where one comes from, and how it is used.
 
 use crate::acc::Clause;
-use crate::ir::{AttributeExt, Builder, Op, Type, Use, Value};
+use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, Use, Value};
 use std::collections::HashSet;
 
 /// The address that `pointer` is an offset from.
@@ -10,6 +10,12 @@ pub fn base_of(mut pointer: Value<'_>) -> Value<'_> {
         pointer = gep.operand(0);
     }
     pointer
+}
+
+/// The global variable that `address` is the address of, unless it is constant.
+pub fn variable_global<'e>(address: Value<'e>, symbols: &Symbols<'e>) -> Option<Op<'e>> {
+    let global = symbols.referenced(address.defined_by("llvm.mlir.addressof")?, "global_name")?;
+    (global.is("llvm.mlir.global") && !global.has("constant")).then_some(global)
 }
 
 /// Whether `pointer` leads into storage that belongs to one gang of `construct`.
@@ -80,7 +86,10 @@ pub fn accesses(pointer: Value<'_>) -> Vec<(Op<'_>, Access)> {
         for used in pointer.uses() {
             if used.op.is("llvm.getelementptr") {
                 pending.push(used.op.result());
-            } else if !Clause::is_exit(used.op) && !used.op.is("acc.data") {
+            } else if !Clause::is_exit(used.op)
+                && !used.op.is("acc.data")
+                && !used.op.name().starts_with("acc.declare")
+            {
                 found.push((used.op, Access::of(used)));
             }
         }

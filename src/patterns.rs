@@ -19,6 +19,8 @@ pub enum Family {
     Devices,
     /// `data`, `enter data`, `exit data` and `update`.
     Data,
+    /// `declare`.
+    Declare,
     /// `host_data`.
     HostData,
     /// The launches that [`Stage::Outline`](crate::Stage::Outline) leaves.
@@ -31,6 +33,7 @@ impl Family {
         Self::Wait,
         Self::Devices,
         Self::Data,
+        Self::Declare,
         Self::HostData,
         Self::Launch,
     ];

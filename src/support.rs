@@ -20,28 +20,8 @@ pub fn check_directive(op: Op<'_>) -> Result {
             .find(|&outer| acc::is_compute_construct(outer))
     };
     match op.name() {
-        "acc.declare"
-        | "acc.declare_enter"
-        | "acc.declare_exit"
-        | "acc.declare_link"
-        | "acc.declare_device_resident"
-        | "acc.global_ctor"
-        | "acc.global_dtor" => unsupported(&format!("the 'declare' directive ('{}')", op.name())),
         "acc.kernel_environment" | "acc.firstprivate_map" => {
             unsupported(&format!("'{}'", op.name()))
-        }
-        "acc.routine" => {
-            let lists = |name| {
-                op.attribute(name)
-                    .is_some_and(|list| !list.items().is_empty())
-            };
-            match () {
-                () if lists("bindIdName") || lists("bindStrName") => {
-                    unsupported("'bind' on 'routine'")
-                }
-                () if lists("gang") || lists("gangDim") => unsupported("'gang' on 'routine'"),
-                () => Ok(()),
-            }
         }
         "acc.loop" if !op.results().is_empty() => unsupported("a branch out of an 'acc.loop'"),
         "acc.loop"

@@ -134,6 +134,7 @@ impl<'e> Clause<'e> {
             } else if found.op != directive
                 && super::is_acc(found.op)
                 && Self::of(found.op).is_none()
+                && !found.op.is("acc.declare_exit")
             {
                 others.push(found.op);
             }

@@ -31,6 +31,7 @@ pub enum Group {
     VectorArguments,
     Tile,
     Cache,
+    Token,
 }
 
 /// The order of each operation's groups, as `OpenACCOps.td` declares them.
@@ -46,6 +47,7 @@ fn groups_of(name: &str) -> &'static [Group] {
         "acc.serial" => &[Async, Wait, If, SelfCondition, Reduction, Private, FirstPrivate, Data],
         "acc.data" | "acc.update" => &[If, Async, Wait, Data],
         "acc.enter_data" | "acc.exit_data" => &[If, Async, WaitDevnum, Wait, Data],
+        "acc.declare_exit" => &[Token, Data],
         "acc.host_data" => &[If, Data],
         "acc.init" | "acc.shutdown" => &[DeviceNum, If],
         "acc.set" => &[DefaultAsync, DeviceNum, If],
@@ -80,6 +82,9 @@ impl<'e> Directive<'e> {
 
     /// The operands of `group`; none if the directive has no such group.
     pub fn operands(self, group: Group) -> Vec<Value<'e>> {
+        if group == Group::Data && matches!(self.0.name(), "acc.declare" | "acc.declare_enter") {
+            return self.0.operands();
+        }
         let values = |index| self.0.operand_groups().swap_remove(index);
         self.index(group).map(values).unwrap_or_default()
     }

@@ -150,7 +150,13 @@ impl<'e> Loop<'e> {
             .min(self.rank())
     }
 
-    fn gang_dimension(self, ty: DeviceType) -> Result<usize> {
+    /// The size in its `gang(static:)` on the device `target`, unless that is `*`.
+    pub(crate) fn chunk(self, target: DeviceType) -> Option<Value<'e>> {
+        let size = target.choose(|ty| self.gang_argument("Static", ty))?;
+        size.constant().is_none_or(|size| size > 0).then_some(size)
+    }
+
+    fn gang_argument(self, wanted: &str, ty: DeviceType) -> Option<Value<'e>> {
         let all = self.directive().operands(Group::GangArguments);
         let kinds = self
             .0
@@ -164,9 +170,12 @@ impl<'e> Loop<'e> {
         let types = types.zip(sizes.unwrap_or_default());
         let types = types.flat_map(|(ty, size)| std::iter::repeat_n(ty, size as usize));
         let mut arguments = all.into_iter().zip(kinds.unwrap_or_default()).zip(types);
-        let dimension =
-            arguments.find(|&((_, kind), found)| found == ty && kind.cases()[0] == "Dim");
-        match dimension.map(|((value, _), _)| value.constant()) {
+        let found = arguments.find(|&((_, kind), found)| found == ty && kind.cases()[0] == wanted);
+        found.map(|((value, _), _)| value)
+    }
+
+    fn gang_dimension(self, ty: DeviceType) -> Result<usize> {
+        match self.gang_argument("Dim", ty).map(Value::constant) {
             None => Ok(0),
             Some(Some(dimension @ 1..=3)) => Ok(dimension as usize - 1),
             Some(_) => Err(Error::invalid(
@@ -183,6 +192,11 @@ impl<'e> Loop<'e> {
 
     /// Replaces its scheduling clauses by `schedule`. Sizes, tiles and `cache` are hints, and go.
     pub fn set_schedule(self, schedule: Schedule) {
+        self.set_schedule_with_chunk(schedule, None);
+    }
+
+    /// Like [`Loop::set_schedule`], with the size of the chunks that are dealt to the gangs.
+    pub(crate) fn set_schedule_with_chunk(self, schedule: Schedule, chunk: Option<Value<'e>>) {
         let (op, directive) = (self.0, self.directive());
         let b = Builder::before(op);
         for (group, stem) in [
@@ -197,11 +211,17 @@ impl<'e> Loop<'e> {
             }
         }
         let unqualified = b.attribute(UNQUALIFIED);
+        let dimension = schedule.gang.filter(|&dimension| dimension > 0);
+        let arguments = [
+            dimension.map(|dimension| ("Dim", b.i64(dimension as i64 + 1))),
+            schedule.gang.and(chunk).map(|size| ("Static", size)),
+        ];
+        let (kinds, arguments): (Vec<_>, Vec<_>) = arguments.into_iter().flatten().unzip();
         for (name, is_set) in [
             ("seq", schedule.independence == Independence::Seq),
             ("auto_", schedule.independence == Independence::Auto),
             ("independent", schedule.is_parallel()),
-            ("gang", schedule.gang == Some(0)),
+            ("gang", schedule.gang.is_some() && arguments.is_empty()),
             ("worker", schedule.worker),
             ("vector", schedule.vector),
             ("collapseDeviceType", schedule.collapsed != self.rank()),
@@ -218,13 +238,12 @@ impl<'e> Loop<'e> {
                 b.attribute(&format!("[{}]", schedule.collapsed)),
             );
         }
-        if let Some(dimension @ 1..) = schedule.gang {
-            directive.set_operands(Group::GangArguments, &[b.i64(dimension as i64 + 1)]);
-            op.set_attribute(
-                "gangOperandsArgType",
-                b.attribute("[#acc.gang_arg_type<Dim>]"),
-            );
-            op.set_attribute("gangOperandsSegments", b.i32_array(&[1]));
+        if !arguments.is_empty() {
+            let kind = |kind| b.attribute(&format!("#acc.gang_arg_type<{kind}>"));
+            let kinds: Vec<_> = kinds.into_iter().map(kind).collect();
+            directive.set_operands(Group::GangArguments, &arguments);
+            op.set_attribute("gangOperandsArgType", b.list(&kinds));
+            op.set_attribute("gangOperandsSegments", b.i32_array(&[kinds.len() as i32]));
             op.set_attribute("gangOperandsDeviceType", unqualified);
         }
     }

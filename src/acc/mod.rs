@@ -6,6 +6,7 @@ mod device_type;
 mod directive;
 mod loops;
 mod recipe;
+mod routine;
 mod synchronisation;
 
 pub use bounds::{Dimension, Section};
@@ -14,6 +15,7 @@ pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
 pub use loops::{Independence, Loop, Schedule};
 pub use recipe::{Operator, Recipe, RecipeKind};
+pub(crate) use routine::Routines;
 pub use synchronisation::{Queue, Wait};
 
 pub use crate::support::check_directive;

@@ -69,6 +69,27 @@ impl<'e> Emitter<'e> {
         Ok(b.call(symbol, arguments, result))
     }
 
+    /// Like [`Emitter::call`], for a function whose answer is the same throughout its caller's run.
+    /// LLVM may then move the call out of loops.
+    pub(crate) fn query(
+        &mut self,
+        b: &Builder<'e>,
+        function: EntryPoint,
+        arguments: &[Value<'e>],
+    ) -> Result<Value<'e>> {
+        let call = self.call(b, function, arguments)?;
+        let declaration = self.symbols.referenced(call, "callee");
+        let declaration = declaration.expect("the call declared it");
+        let effects = "#llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, \
+                       errnoMem = none, targetMem0 = none, targetMem1 = none>";
+        declaration.set_attribute("memory_effects", b.attribute(effects));
+        declaration.set_attribute("passthrough", b.attribute("[\"speculatable\"]"));
+        for name in ["no_unwind", "will_return"] {
+            declaration.set_attribute(name, b.unit());
+        }
+        Ok(call.result())
+    }
+
     /// The `i64` that names a device type to the runtime. [`DeviceType::Unqualified`] stands for
     /// the current one.
     pub fn device_type(&self, b: &Builder<'e>, ty: DeviceType) -> Value<'e> {

@@ -6,7 +6,7 @@ use crate::acc::{self, Clause, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op, Value};
 use crate::{Error, Result};
-use acclower_abi::{COMPUTE_REGION, EntryPoint, map};
+use acclower_abi::{COMPUTE_REGION, DECLARE_REGION, EntryPoint, map};
 
 pub(super) const PATTERNS: &[Pattern] = &[
     ("acc.data", data),
@@ -22,7 +22,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
 ];
 
 /// The calls that one directive makes.
-struct DataCalls<'e> {
+pub(super) struct DataCalls<'e> {
     op: Op<'e>,
     clauses: Vec<Clause<'e>>,
     mappings: Vec<Mapping<'e>>,
@@ -32,7 +32,7 @@ struct DataCalls<'e> {
 
 impl<'e> DataCalls<'e> {
     /// Reads the directive, and makes its waits, which its `if` does not guard.
-    fn start(b: &Builder<'e>, op: Op<'e>, emitter: &mut Emitter<'e>) -> Result<Self> {
+    pub fn start(b: &Builder<'e>, op: Op<'e>, emitter: &mut Emitter<'e>) -> Result<Self> {
         let directive = Directive(op);
         let clauses = directive.clauses(Group::Data)?;
         let (mappings, exits) = Mapping::collect(op, &clauses)?;
@@ -47,8 +47,13 @@ impl<'e> DataCalls<'e> {
         })
     }
 
+    /// Whether any of its data is reached through a pointer.
+    pub fn has_pointer(&self) -> bool {
+        self.clauses.iter().any(|clause| clause.pointer().is_some())
+    }
+
     /// Calls `function` with the position of `at`, and returns the addresses that come back.
-    fn call(
+    pub fn call(
         &self,
         b: &Builder<'e>,
         emitter: &mut Emitter<'e>,
@@ -59,10 +64,11 @@ impl<'e> DataCalls<'e> {
             return Ok(Vec::new());
         }
         let at = at.filter(|at| at.position().is_some()).unwrap_or(self.op);
-        let flags = if self.op.has(acc::COMPUTE) {
-            COMPUTE_REGION
-        } else {
-            0
+        let is_region = matches!(function, EntryPoint::DataBegin | EntryPoint::DataEnd);
+        let flags = match () {
+            () if self.op.has(acc::COMPUTE) => COMPUTE_REGION,
+            () if is_region && self.op.name().starts_with("acc.declare") => DECLARE_REGION,
+            () => 0,
         };
         let head = [
             emitter.ident(b, at),
@@ -71,7 +77,12 @@ impl<'e> DataCalls<'e> {
         ];
         let slots = Slots::describe(b, emitter, &self.mappings)?;
         let arrays = slots.store(b);
-        emitter.call(b, function, &[&head[..], &arrays, &[self.queue]].concat())?;
+        let tail = match function {
+            EntryPoint::MirrorAlloc | EntryPoint::MirrorDealloc => vec![],
+            EntryPoint::Declare => vec![self.queue, b.null()],
+            _ => vec![self.queue],
+        };
+        emitter.call(b, function, &[&head[..], &arrays, &tail].concat())?;
 
         let bases = b.array(b.ptr(), slots.bases.len());
         let returned = self
@@ -86,7 +97,7 @@ impl<'e> DataCalls<'e> {
             .collect())
     }
 
-    fn finish(self) -> Result {
+    pub fn finish(self) -> Result {
         self.op.erase();
         self.exits
             .into_iter()
@@ -112,7 +123,7 @@ fn standalone<'e>(op: Op<'e>, emitter: &mut Emitter<'e>, function: EntryPoint) -
     calls.finish()
 }
 
-fn data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+pub(super) fn data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let b = Builder::before(op);
     let mut calls = DataCalls::start(&b, op, emitter)?;
     let mut condition = Directive(op)

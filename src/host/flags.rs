@@ -14,6 +14,8 @@ pub(super) fn of_clause<'e>(
     let mut flags = match clause.0.name() {
         "acc.copyin" | "acc.update_device" => map::TO,
         "acc.create" | "acc.getdeviceptr" => 0,
+        "acc.declare_device_resident" => map::DEVICE_RESIDENT,
+        "acc.declare_link" => map::LINK,
         "acc.present" => map::PRESENT,
         "acc.nocreate" => map::NO_CREATE,
         "acc.deviceptr" => map::DEVPTR,

@@ -1,6 +1,7 @@
 //! Lowers the directives that run on the host to calls of the runtime.
 
 mod data;
+mod declare;
 mod devices;
 mod flags;
 mod host_data;
@@ -22,6 +23,7 @@ pub(crate) fn patterns(family: Family) -> &'static [Pattern] {
         Family::Wait => wait::PATTERNS,
         Family::Devices => devices::PATTERNS,
         Family::Data => data::PATTERNS,
+        Family::Declare => declare::PATTERNS,
         Family::HostData => host_data::PATTERNS,
         Family::Launch => launch::PATTERNS,
     }

@@ -1,12 +1,13 @@
 //! The `atomic` construct. An `if` clause is not consulted: being atomic is always right.
 
+use crate::emit::{Emitter, EntryPoint};
 use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
 use crate::{Error, Result};
 
 const MONOTONIC: &str = "2 : i64";
 
 /// Lowers an `acc.atomic.*` operation that is not a part of a capture.
-pub(super) fn lower(op: Op<'_>) -> Result {
+pub(super) fn lower<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let b = Builder::before(op);
     let mut parts = if op.is("acc.atomic.capture") {
         op.children()
@@ -20,23 +21,48 @@ pub(super) fn lower(op: Op<'_>) -> Result {
         .find(|part| part.is("acc.atomic.read"));
     let change = parts.iter().copied().find(|&part| Some(part) != read);
 
-    let cell = Cell::of(&b, change.or(read).unwrap_or(op))?;
-    let [old, new] = match change {
-        None => [cell.value(&b, cell.load(&b)); 2],
-        Some(write) if write.is("acc.atomic.write") => {
-            let new = b.reinterpret(write.operand(1), cell.ty);
-            [
-                cell.value(&b, cell.modify(&b, EXCHANGE, cell.bits(&b, new))),
-                new,
-            ]
+    let access = change.or(read).unwrap_or(op);
+    let (address, ty) = (access.operand(0), type_of(access)?);
+    let [old, new] = match Cell::of(address, ty) {
+        Some(cell) => cell.apply(&b, change)?,
+        None => {
+            emitter.call(&b, EntryPoint::AtomicLock, &[address])?;
+            let old = b.load(ty, address);
+            let new = change
+                .map(|change| new_value(&b, change, old))
+                .transpose()?;
+            new.inspect(|&new| b.store(new, address));
+            emitter.call(&b, EntryPoint::AtomicUnlock, &[address])?;
+            [old, new.unwrap_or(old)]
         }
-        Some(update) => cell.update(&b, update)?,
     };
     if let Some(read) = read {
         b.store(if read == parts[0] { old } else { new }, read.operand(1));
     }
     op.erase();
     Ok(())
+}
+
+/// The type in which the variable of `op` is stored.
+fn type_of(op: Op<'_>) -> Result<Type<'_>> {
+    let ty = match op.name() {
+        "acc.atomic.read" => op.attribute("element_type").and_then(|ty| ty.held_type()),
+        "acc.atomic.write" => Some(op.operand(1).ty()),
+        _ => (op.body().entry()).and_then(|entry| Some(entry.arguments().first()?.ty())),
+    };
+    let ty = ty.ok_or_else(|| Error::invalid(op, "the atomic operation has no type"))?;
+    let unsupported = || Error::unsupported(op, format!("an atomic operation on '{ty}'"));
+    op.editor().storage(ty).ok_or_else(unsupported)
+}
+
+/// What the write or update `change` makes of the value `old`.
+fn new_value<'e>(b: &Builder<'e>, change: Op<'e>, old: Value<'e>) -> Result<Value<'e>> {
+    if change.is("acc.atomic.write") {
+        return Ok(b.reinterpret(change.operand(1), old.ty()));
+    }
+    let parameter = change.body().entry_or_new().arguments()[0];
+    let yielded = b.splice(change.body(), &[b.reinterpret(old, parameter.ty())])?;
+    Ok(b.reinterpret(yielded[0], old.ty()))
 }
 
 /// `llvm.atomicrmw`'s number for an exchange.
@@ -69,18 +95,8 @@ struct Cell<'e> {
 }
 
 impl<'e> Cell<'e> {
-    fn of(b: &Builder<'e>, op: Op<'e>) -> Result<Self> {
-        let ty = match op.name() {
-            "acc.atomic.read" => op.attribute("element_type").and_then(|ty| ty.held_type()),
-            "acc.atomic.write" => Some(op.operand(1).ty()),
-            _ => op
-                .body()
-                .entry()
-                .and_then(|entry| Some(entry.arguments().first()?.ty())),
-        };
-        let ty = ty.ok_or_else(|| Error::invalid(op, "the atomic operation has no type"))?;
-        let unsupported = || Error::unsupported(op, format!("an atomic operation on '{ty}'"));
-        let ty = b.storage(ty).ok_or_else(unsupported)?;
+    /// The variable at `address`, if the hardware can act on all of it at once.
+    fn of(address: Value<'e>, ty: Type<'e>) -> Option<Self> {
         let parts = if ty.is_llvm_struct() {
             ty.fields()
         } else {
@@ -93,13 +109,24 @@ impl<'e> Cell<'e> {
                 part.bit_width()
             }
         };
-        match parts.into_iter().map(width).sum::<Option<u32>>() {
-            Some(bits @ (8 | 16 | 32 | 64)) => Ok(Self {
-                address: op.operand(0),
-                ty,
-                word: b.int(bits),
-            }),
-            _ => Err(unsupported()),
+        let bits = parts.into_iter().map(width).sum::<Option<u32>>()?;
+        matches!(bits, 8 | 16 | 32 | 64).then(|| Self {
+            address,
+            ty,
+            word: address.editor().int(bits),
+        })
+    }
+
+    /// Makes `change`, or only reads if there is none, and returns the values before and after.
+    fn apply(&self, b: &Builder<'e>, change: Option<Op<'e>>) -> Result<[Value<'e>; 2]> {
+        match change {
+            None => Ok([self.value(b, self.load(b)); 2]),
+            Some(write) if write.is("acc.atomic.write") => {
+                let new = b.reinterpret(write.operand(1), self.ty);
+                let old = self.modify(b, EXCHANGE, self.bits(b, new));
+                Ok([self.value(b, old), new])
+            }
+            Some(update) => self.update(b, update),
         }
     }
 
@@ -140,13 +167,8 @@ impl<'e> Cell<'e> {
             .value(operand.ty())
     }
 
-    /// Applies the region of `update`, and returns the values before and after.
     fn update(&self, b: &Builder<'e>, update: Op<'e>) -> Result<[Value<'e>; 2]> {
         let parameter = update.body().entry_or_new().arguments()[0];
-        let apply = |b: &Builder<'e>, old| -> Result<Value<'e>> {
-            let yielded = b.splice(update.body(), &[b.reinterpret(old, parameter.ty())])?;
-            Ok(b.reinterpret(yielded[0], self.ty))
-        };
         if let [step, last] = update.children()[..]
             && let Some((operation, commutes)) = read_modify_write(step.name())
             && last.operands() == step.results()
@@ -155,7 +177,7 @@ impl<'e> Cell<'e> {
             && (left == parameter || commutes)
         {
             let old = self.modify(b, operation, if left == parameter { right } else { left });
-            return Ok([old, apply(b, old)?]);
+            return Ok([old, new_value(b, update, old)?]);
         }
 
         let (head, done) = b.cut();
@@ -164,7 +186,7 @@ impl<'e> Cell<'e> {
         let inside = b.appending_to(retry);
         let expected = retry.arguments()[0];
         let old = self.value(&inside, expected);
-        let new = apply(&inside, old)?;
+        let new = new_value(&inside, update, old)?;
         let outcome = inside
             .op("llvm.cmpxchg")
             .operands(&[self.address, expected, self.bits(&inside, new)])

@@ -24,6 +24,7 @@ pub fn lower(module: Op<'_>, config: &Config) -> Result {
     }
 
     let mut emitter = Emitter::new(module, config);
+    cpu::routines::adapt(module, &mut emitter)?;
     for function in module
         .children()
         .into_iter()

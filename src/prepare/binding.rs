@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::acc::{self, Directive};
 use crate::ir::{Builder, Op, Symbols, Value, ValueMap};
+use crate::memory::variable_global;
 use std::collections::HashMap;
 
 /// Binds the private variables of `tops`, the outermost constructs and loops of `function`.
@@ -37,12 +38,6 @@ pub(super) fn names_nothing(variable: Value<'_>) -> bool {
         )
     };
     variable.definition().is_some_and(is_placeholder)
-}
-
-/// The global variable that `address` is the address of, unless it is constant.
-pub(super) fn variable_global<'e>(address: Value<'e>, symbols: &Symbols<'e>) -> Option<Op<'e>> {
-    let global = symbols.referenced(address.defined_by("llvm.mlir.addressof")?, "global_name")?;
-    (global.is("llvm.mlir.global") && !global.has("constant")).then_some(global)
 }
 
 /// Gives each global variable one address, outside every construct, so that equal variables are

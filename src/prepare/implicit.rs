@@ -1,19 +1,19 @@
 //! Gives a data clause to each variable that a compute construct uses without one.
 
-use super::binding::{names_nothing, variable_global};
+use super::binding::names_nothing;
 use crate::Result;
 use crate::acc::{self, Clause, Dimension, Directive, Group, Loop, NewClause};
 use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
-use crate::memory::{self, Access};
+use crate::memory::{self, Access, variable_global};
 use std::collections::{HashMap, HashSet};
 
 /// Afterwards the region reaches every variable through a clause's result or holds its own copy.
 pub(super) fn add_clauses<'e>(
     construct: Directive<'e>,
-    temporaries: &mut Temporaries<'e>,
+    function: &mut FunctionFacts<'e>,
     symbols: &Symbols<'e>,
 ) -> Result {
-    let surroundings = Surroundings::of(construct)?;
+    let surroundings = Surroundings::of(construct, &function.declared)?;
     copy_reduction_variables(construct)?;
     describe_captured_pointers(construct, &surroundings, symbols)?;
 
@@ -33,7 +33,13 @@ pub(super) fn add_clauses<'e>(
     let mut data = Vec::new();
     for clause in clauses {
         match clause.is_description() {
-            true => data.push(decide(construct, clause, &surroundings, temporaries)?),
+            true => data.push(decide(
+                construct,
+                clause,
+                &surroundings,
+                &mut function.temporaries,
+                symbols,
+            )?),
             false => data.push(Some(clause.result())),
         }
     }
@@ -43,7 +49,30 @@ pub(super) fn add_clauses<'e>(
     Ok(())
 }
 
-/// What the `data` constructs around a compute construct say.
+/// What the constructs of one function have in common.
+pub(super) struct FunctionFacts<'e> {
+    /// The clause of each variable that the function lists in `declare`.
+    declared: HashMap<Value<'e>, Clause<'e>>,
+    temporaries: Temporaries<'e>,
+}
+
+impl<'e> FunctionFacts<'e> {
+    pub fn of(function: Op<'e>) -> Result<Self> {
+        let mut declared = HashMap::new();
+        for op in function.children() {
+            if op.is("acc.declare_enter") && !op.is_unused() {
+                let clauses = Directive(op).clauses(Group::Data)?.into_iter();
+                declared.extend(clauses.map(|clause| (clause.host_variable(), clause)));
+            }
+        }
+        Ok(Self {
+            declared,
+            temporaries: Temporaries::default(),
+        })
+    }
+}
+
+/// What the `data` constructs and `declare` directives around a compute construct say.
 struct Surroundings<'e> {
     /// The innermost clause on each variable.
     visible: HashMap<Value<'e>, Clause<'e>>,
@@ -51,19 +80,22 @@ struct Surroundings<'e> {
 }
 
 impl<'e> Surroundings<'e> {
-    fn of(construct: Directive<'e>) -> Result<Self> {
+    fn of(construct: Directive<'e>, declared: &HashMap<Value<'e>, Clause<'e>>) -> Result<Self> {
         let mut visible = HashMap::new();
         let mut default = construct.default_clause();
         for data in construct
             .0
             .ancestors()
-            .filter(|op| op.is("acc.data"))
+            .filter(|op| op.is("acc.data") || op.is("acc.declare"))
             .map(Directive)
         {
             default = default.or(data.default_clause());
             for clause in data.clauses(Group::Data)? {
                 visible.entry(clause.host_variable()).or_insert(clause);
             }
+        }
+        for (&variable, &clause) in declared {
+            visible.entry(variable).or_insert(clause);
         }
         Ok(Self {
             visible,
@@ -187,6 +219,7 @@ fn decide<'e>(
     described: Clause<'e>,
     surroundings: &Surroundings<'e>,
     temporaries: &mut Temporaries<'e>,
+    symbols: &Symbols<'e>,
 ) -> Result<Option<Value<'e>>> {
     let replace = |address| {
         described
@@ -206,8 +239,10 @@ fn decide<'e>(
     }
 
     let is_scalar = described.is_scalar();
+    let global = variable_global(memory::base_of(variable), symbols);
     if is_scalar
         && visible.is_none()
+        && !global.is_some_and(|global| global.has("acc.declare"))
         && !construct.0.is("acc.kernels")
         && !is_reduced_to_host(construct, &accesses)?
     {
@@ -301,7 +336,7 @@ fn pass_by_value<'e>(
 /// The local scalars of one function whose value nobody takes from a construct. Copying one back
 /// from an `async` construct would write to a stack frame that may be gone.
 #[derive(Default)]
-pub(super) struct Temporaries<'e>(HashMap<Value<'e>, bool>);
+struct Temporaries<'e>(HashMap<Value<'e>, bool>);
 
 impl<'e> Temporaries<'e> {
     fn contains(&mut self, described: Clause<'e>) -> Result<bool> {

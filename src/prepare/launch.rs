@@ -6,14 +6,17 @@ use crate::ir::{Builder, Value};
 
 const SIZES: [Group; 3] = [Group::NumGangs, Group::NumWorkers, Group::VectorLength];
 
+/// A loop's schedule, and its `gang(static:)`.
+type LoopClauses<'e> = (Schedule, Option<Value<'e>>);
+
 /// Everything in a construct's kernels that may differ by `device_type`.
 pub(super) fn clauses_for(
     construct: Directive<'_>,
     target: DeviceType,
-) -> Result<([Vec<Value<'_>>; 3], Vec<Schedule>)> {
+) -> Result<([Vec<Value<'_>>; 3], Vec<LoopClauses<'_>>)> {
     let schedules: Result<_> = Loop::all_in(construct.0)
         .into_iter()
-        .map(|found| found.requested(target))
+        .map(|found| Ok((found.requested(target)?, found.chunk(target))))
         .collect();
     Ok((
         SIZES.map(|group| construct.launch_size(group, target)),
@@ -82,8 +85,9 @@ pub(super) fn set_sizes<'e>(
     launch: Directive<'e>,
     construct: Directive<'e>,
     target: DeviceType,
+    calls_gang_routine: bool,
 ) -> Result {
-    let mut has_gang_loop = false;
+    let mut has_gang_loop = calls_gang_routine && !construct.0.is("acc.serial");
     for found in Loop::all_in(launch.0) {
         has_gang_loop |= found.schedule()?.gang == Some(0);
     }

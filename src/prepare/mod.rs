@@ -12,7 +12,7 @@ mod scalars;
 mod schedule;
 mod split;
 
-use crate::acc::{self, DeviceType, Directive, Group, Loop};
+use crate::acc::{self, DeviceType, Directive, Group, Loop, Routines};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op, ValueMap};
 use crate::{Config, Error, Result, support};
@@ -22,6 +22,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
     crate::tidy::cancel_casts(module);
     support::check(module)?;
     let mut emitter = Emitter::new(module, config);
+    let routines = Routines::of(module);
     for function in module.children() {
         if function.is("builtin.module") || function.has(acc::KERNEL) {
             continue;
@@ -36,11 +37,11 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         }
         crate::tidy::forward_aggregate_parts(function);
         binding::bind_private_variables(function, &tops, &emitter.symbols)?;
-        let mut temporaries = implicit::Temporaries::default();
+        let mut facts = implicit::FunctionFacts::of(function)?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {
-                Some(orphan) => schedule::decide_orphan(orphan, config)?,
-                None => prepare_construct(Directive(op), &mut temporaries, &mut emitter)?,
+                Some(orphan) => schedule::decide_orphan(orphan, &routines, config)?,
+                None => prepare_construct(Directive(op), &mut facts, &routines, &mut emitter)?,
             }
         }
     }
@@ -49,7 +50,8 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
 
 fn prepare_construct<'e>(
     construct: Directive<'e>,
-    temporaries: &mut implicit::Temporaries<'e>,
+    facts: &mut implicit::FunctionFacts<'e>,
+    routines: &Routines<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
     if construct.0.is("acc.kernels") && !construct.privatising_clauses()?.is_empty() {
@@ -58,7 +60,7 @@ fn prepare_construct<'e>(
             "a private or reduction clause on 'acc.kernels'",
         ));
     }
-    implicit::add_clauses(construct, temporaries, &emitter.symbols)?;
+    implicit::add_clauses(construct, facts, &emitter.symbols)?;
     let region = wrap_in_data_region(construct)?;
 
     // Devices whose clauses differ each get their own copy of the construct.
@@ -68,13 +70,19 @@ fn prepare_construct<'e>(
     let variants =
         emitter.by_device(&b, |ty| Ok(Target(ty, launch::clauses_for(construct, ty)?)))?;
     if let [(_, Target(only, _))] = variants[..] {
-        return into_launches(construct, region, only, emitter);
+        return into_launches(construct, region, only, routines, emitter);
     }
     for (applies, Target(ty, _)) in variants {
         b.guard(applies, |b| {
             let mut map = ValueMap::new();
             let copies: Vec<Op<'e>> = code.iter().map(|&op| b.clone_op(op, &mut map)).collect();
-            into_launches(Directive(copies[copies.len() - 1]), region, ty, emitter)
+            into_launches(
+                Directive(copies[copies.len() - 1]),
+                region,
+                ty,
+                routines,
+                emitter,
+            )
         })?;
     }
     code.iter().rev().for_each(|op| op.erase());
@@ -132,15 +140,17 @@ fn into_launches<'e>(
     construct: Directive<'e>,
     region: Directive<'e>,
     target: DeviceType,
+    routines: &Routines<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    schedule::decide(construct, region, target, emitter)?;
+    schedule::decide(construct, region, target, routines, emitter)?;
     let launches = match construct.0.is("acc.kernels") {
         true => split::into_kernels(construct, region)?,
         false => vec![launch::of_whole_construct(construct, region)],
     };
     for &launch in &launches {
-        launch::set_sizes(launch, construct, target)?;
+        let calls_gang = routines.calls_gang(launch.0, emitter.config.usual_device_type());
+        launch::set_sizes(launch, construct, target, calls_gang)?;
         reductions::place(launch)?;
     }
     construct.0.erase();

@@ -4,20 +4,24 @@
 //! user said otherwise. That suits a CPU's threads and SIMD as it does a GPU's blocks and threads.
 
 use super::scalars::SharedScalars;
-use crate::acc::{self, Clause, DeviceType, Directive, Group, Independence, Loop, Schedule};
+use crate::acc::{
+    self, Clause, DeviceType, Directive, Group, Independence, Loop, Routines, Schedule,
+};
 use crate::emit::Emitter;
 use crate::ir::Op;
-use crate::{Config, Error, Result, memory};
-use std::collections::HashMap;
+use crate::{Config, Result, memory};
+use std::collections::{HashMap, HashSet};
 
 /// Schedules every loop of `construct` for the device `target`.
 pub(super) fn decide<'e>(
     construct: Directive<'e>,
     region: Directive<'e>,
     target: DeviceType,
+    routines: &Routines<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    let mut nest = Nest::requested(Loop::all_in(construct.0), target)?;
+    let loops = Loop::all_in(construct.0);
+    let mut nest = Nest::requested(loops, target, routines, &emitter.config)?;
     let mut scalars = SharedScalars::of(construct, region)?;
     nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
     scalars.privatise(emitter)?;
@@ -36,23 +40,33 @@ pub(super) fn decide<'e>(
     Ok(())
 }
 
-/// Schedules a loop that is outside any compute construct. Its caller's gang runs all of it.
-pub(super) fn decide_orphan(orphan: Loop<'_>, config: &Config) -> Result {
+/// Schedules a loop that is outside any compute construct, for the gangs that call its procedure.
+pub(super) fn decide_orphan<'e>(
+    orphan: Loop<'e>,
+    routines: &Routines<'e>,
+    config: &Config,
+) -> Result {
+    let target = config.usual_device_type();
     let loops = [vec![orphan], Loop::all_in(orphan.0)].concat();
-    let mut nest = Nest::requested(loops.clone(), config.usual_device_type())?;
+    let mut nest = Nest::requested(loops.clone(), target, routines, config)?;
+    let procedure = orphan.0.function().and_then(|op| op.text("sym_name"));
+    let is_gang_routine = procedure.is_some_and(|name| routines.is_gang(&name, target));
     for found in loops {
-        let schedule = nest.0.get_mut(&found.0).expect("every loop has a schedule");
-        if schedule.gang.is_some() {
-            return Err(Error::unsupported(
-                found.0,
-                "a 'gang' loop outside a compute construct",
-            ));
+        let schedule = nest.schedules[&found.0];
+        if schedule.is_parallel() && found.rank() > 0 {
+            continue;
         }
-        if !schedule.is_parallel() || found.rank() == 0 {
-            *schedule = schedule.in_order();
+        let is_implied = is_gang_routine && found == orphan && !schedule.has_level();
+        if schedule.gang.is_some() || is_implied && schedule.is_parallel() {
+            nest.confine_to_first_gang(found);
         }
+        nest.schedules.insert(found.0, schedule.in_order());
     }
-    nest.assign_levels(orphan, None, Gangs::Never, true)
+    let gangs = match is_gang_routine {
+        true => Gangs::IfUnspecified,
+        false => Gangs::Never,
+    };
+    nest.assign_levels(orphan, None, gangs, true)
 }
 
 /// Whether a loop may be given to the gangs without the user having said so.
@@ -63,17 +77,30 @@ enum Gangs {
     Always,
 }
 
-/// The schedule of each loop, so far.
-struct Nest<'e>(HashMap<Op<'e>, Schedule>);
+/// The loops of one construct.
+struct Nest<'e> {
+    /// The schedule of each, so far.
+    schedules: HashMap<Op<'e>, Schedule>,
+    /// Those that call a routine whose loops the gangs share.
+    calling_gang_routine: HashSet<Op<'e>>,
+    target: DeviceType,
+}
 
 impl<'e> Nest<'e> {
-    fn requested(loops: Vec<Loop<'e>>, target: DeviceType) -> Result<Self> {
-        let entry = |found: Loop<'e>| Ok((found.0, found.requested(target)?));
-        loops
-            .into_iter()
-            .map(entry)
-            .collect::<Result<_>>()
-            .map(Self)
+    fn requested(
+        loops: Vec<Loop<'e>>,
+        target: DeviceType,
+        routines: &Routines<'e>,
+        config: &Config,
+    ) -> Result<Self> {
+        let ops = || loops.iter().map(|found| found.0);
+        let calls_gang = |&op: &Op<'e>| routines.calls_gang(op, config.usual_device_type());
+        let entry = |op| Ok((op, Loop(op).requested(target)?));
+        Ok(Self {
+            schedules: ops().map(entry).collect::<Result<_>>()?,
+            calling_gang_routine: ops().filter(calls_gang).collect(),
+            target,
+        })
     }
 
     /// Makes every loop in `parent` independent or `seq`, and warns if that disappoints the user.
@@ -86,7 +113,7 @@ impl<'e> Nest<'e> {
     ) {
         let in_kernels = construct.0.is("acc.kernels");
         for found in Loop::outermost_in(parent) {
-            let asked = self.0[&found.0];
+            let asked = self.schedules[&found.0];
             let is_top = parent == construct.0;
             let obstacle = match asked.independence {
                 Independence::Seq => None,
@@ -114,7 +141,7 @@ impl<'e> Nest<'e> {
                 }
             }
             if !stays_parallel {
-                self.0.insert(found.0, asked.in_order());
+                self.schedules.insert(found.0, asked.in_order());
             }
             self.keep_order_where_needed(
                 found.0,
@@ -128,17 +155,22 @@ impl<'e> Nest<'e> {
     /// The gangs were to share this loop, so they must not each repeat it. If they share a loop
     /// inside it, they all have to get there.
     fn confine_to_first_gang(&self, found: Loop<'e>) {
-        if !self.holds(found, |inner| inner.gang.is_some()) {
+        if !self.holds_gangs(found) {
             found
                 .0
                 .set_attribute(acc::FIRST_GANG_ONLY, found.0.editor().unit());
         }
     }
 
+    fn holds_gangs(&self, outer: Loop<'e>) -> bool {
+        self.calling_gang_routine.contains(&outer.0)
+            || self.holds(outer, |inner| inner.gang.is_some())
+    }
+
     fn holds(&self, outer: Loop<'e>, wanted: impl Fn(Schedule) -> bool) -> bool {
         Loop::all_in(outer.0)
             .iter()
-            .any(|inner| wanted(self.0[&inner.0]))
+            .any(|inner| wanted(self.schedules[&inner.0]))
     }
 
     fn assign_levels(
@@ -148,19 +180,23 @@ impl<'e> Nest<'e> {
         gangs: Gangs,
         lanes_are_free: bool,
     ) -> Result {
-        let mut schedule = self.0[&found.0];
+        let mut schedule = self.schedules[&found.0];
         if schedule.is_parallel() {
             let wants_gangs =
                 gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
-            if let Some(construct) = construct.filter(|_| wants_gangs && schedule.gang.is_none())
-                && !self.holds(found, |inner| inner.gang.is_some())
+            if wants_gangs
+                && schedule.gang.is_none()
+                && !self.holds_gangs(found)
                 && !reduces_for_one_gang(found, construct)?
             {
                 schedule.gang = Some(0);
             }
             schedule.vector |= lanes_are_free && !self.holds(found, Schedule::is_parallel);
         }
-        found.set_schedule(schedule);
+        // In `kernels` a gang loop is a kernel of its own, so no other can tell how it was dealt.
+        let in_kernels = construct.is_some_and(|construct| construct.is("acc.kernels"));
+        let chunk = found.chunk(self.target).filter(|_| !in_kernels);
+        found.set_schedule_with_chunk(schedule, chunk);
 
         let gangs = match gangs {
             _ if schedule.has_level() || found.0.has(acc::FIRST_GANG_ONLY) => Gangs::Never,
@@ -175,7 +211,10 @@ impl<'e> Nest<'e> {
 }
 
 /// Whether the loop reduces into a gang's own variable, which then needs every iteration.
-fn reduces_for_one_gang<'e>(found: Loop<'e>, construct: Op<'e>) -> Result<bool> {
+fn reduces_for_one_gang<'e>(found: Loop<'e>, construct: Option<Op<'e>>) -> Result<bool> {
+    let Some(construct) = construct else {
+        return Ok(!found.directive().operands(Group::Reduction).is_empty());
+    };
     // In `kernels`, a variable is shared by the time its loop is a kernel of its own.
     let is_own = |clause: &Clause<'e>| {
         let mut variable = clause.variable();

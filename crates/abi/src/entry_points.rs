@@ -16,6 +16,13 @@ use CType::{I32, I64, Ptr};
 /// `ident, flags, device_type, count, bases, pointers, sizes, types, names, mappers, descs, async`.
 const MAP: &[CType] = &[Ptr, I64, I64, I32, Ptr, Ptr, Ptr, Ptr, Ptr, Ptr, Ptr, I64];
 
+/// [`MAP`] without `async`.
+const MIRROR: &[CType] = MAP.split_at(MAP.len() - 1).0;
+/// [`MAP`], then `bin_desc`.
+const DECLARE: &[CType] = &[
+    Ptr, I64, I64, I32, Ptr, Ptr, Ptr, Ptr, Ptr, Ptr, Ptr, I64, Ptr,
+];
+
 macro_rules! entry_points {
     ($($(#[$doc:meta])* $name:ident = $symbol:literal, $parameters:expr, $result:expr;)*) => {
         /// A function of the runtime.
@@ -58,6 +65,13 @@ entry_points! {
     DataExit = "__tgt_acc_data_exit", MAP, None;
     /// `update`.
     DataUpdate = "__tgt_acc_data_update", MAP, None;
+    /// `declare` of global variables, which every device then holds until the program ends.
+    Declare = "__tgt_acc_declare", DECLARE, None;
+    /// Gives every device a copy of what a declared pointer leads to, in place of what it led to
+    /// before. If that is the same, nothing changes.
+    MirrorAlloc = "__tgt_acc_mirror_alloc", MIRROR, None;
+    /// Removes every device's copy of memory that the host is about to free, whatever refers to it.
+    MirrorDealloc = "__tgt_acc_mirror_dealloc", MIRROR, None;
     /// `ident, host_key, flags, device_type, args, async, name, bin_desc`. The key is a
     /// [`KernelEntry`](crate::KernelEntry). A launch that fails stops the program.
     Kernel = "__tgt_acc_kernel", &[Ptr, Ptr, I64, I64, Ptr, I64, Ptr, Ptr], Some(I32);
@@ -90,6 +104,17 @@ entry_points! {
     Lock = "__acclower_lock", &[Ptr], None;
     /// Extension, `gang`: releases the launch's lock.
     Unlock = "__acclower_unlock", &[Ptr], None;
+    /// Extension: the type of the device that the calling code runs on.
+    ExecutingOn = "__acclower_executing_on", &[], Some(I32);
+    /// Extension: the [`Gang`](crate::Gang) that the calling code runs as. Host code is the only
+    /// gang of its own.
+    CurrentGang = "__acclower_current_gang", &[], Some(Ptr);
+    /// Extension, `host, bytes`: the copy of a global variable that the calling code is to use.
+    GlobalAddress = "__acclower_global_address", &[Ptr, I64], Some(Ptr);
+    /// Extension, `address`: starts an atomic operation that the hardware does not have.
+    AtomicLock = "__acclower_atomic_lock", &[Ptr], None;
+    /// Extension, `address`: ends it.
+    AtomicUnlock = "__acclower_atomic_unlock", &[Ptr], None;
     /// Extension, `bytes`: private storage for a gang, aligned to 64 bytes and never null.
     PrivateAlloc = "__acclower_private_alloc", &[I64], Some(Ptr);
     /// Extension, `storage`: frees private storage.

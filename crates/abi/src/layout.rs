@@ -1,5 +1,6 @@
 //! The structures that generated code passes by address.
 
+use core::cell::Cell;
 use core::ffi::{c_char, c_void};
 
 /// A directive's place in the source.
@@ -100,6 +101,21 @@ pub struct Gang {
     pub count: i64,
     /// Gangs in each dimension; each is at least 1.
     pub dims: [i64; 3],
+    /// How many of the dimensions, from the first, a routine's loops may share out. A gang loop
+    /// that makes calls lowers it while it runs.
+    pub free_dims: Cell<i64>,
+}
+
+impl Gang {
+    /// The gang `index` at the start of a kernel.
+    pub const fn new(index: i64, dims: [i64; 3]) -> Self {
+        Self {
+            index,
+            count: dims[0] * dims[1] * dims[2],
+            dims,
+            free_dims: Cell::new(3),
+        }
+    }
 }
 
 /// A kernel's CPU code, called once for each gang.
@@ -120,6 +136,6 @@ mod tests {
         assert_eq!(offset_of!(KernelArgs, shared_bytes), 112);
         assert_eq!(offset_of!(KernelArgs, cost), 120);
         assert_eq!(size_of::<KernelArgs>(), 152);
-        assert_eq!((size_of::<Gang>(), offset_of!(Gang, dims)), (40, 16));
+        assert_eq!((size_of::<Gang>(), offset_of!(Gang, dims)), (48, 16));
     }
 }

@@ -69,6 +69,8 @@ pub mod map {
     pub const NO_CREATE: i64 = 0x2000;
     /// Zero newly allocated memory.
     pub const INIT_ZERO: i64 = 0x2_0000;
+    /// `declare device_resident`.
+    pub const DEVICE_RESIDENT: i64 = 0x4_0000;
     /// Absent data is no error.
     pub const IF_PRESENT: i64 = 0x8_0000;
     /// Absent data is an error.
@@ -83,6 +85,8 @@ pub mod map {
     pub const ATTACH: i64 = 0x80_0000;
     /// Only detach; unmap nothing.
     pub const DETACH: i64 = 0x100_0000;
+    /// `declare link`: map nothing, but let routines find the data whenever it is present.
+    pub const LINK: i64 = 0x400_0000;
     /// Extension: honour [`TO`] even if the data was present.
     pub const ALWAYS_TO: i64 = 1 << 32;
     /// Extension: honour [`FROM`] even if references remain.
@@ -91,3 +95,9 @@ pub mod map {
 
 /// The `flags` of a `data_begin` or `data_end` call that belongs to a compute construct.
 pub const COMPUTE_REGION: i64 = 1;
+/// The `flags` of a `data_begin` or `data_end` call that belongs to a procedure's `declare`.
+pub const DECLARE_REGION: i64 = 2;
+
+/// Extension: an `int32_t` of the runtime's that is zero until a kernel is launched on CPU threads
+/// with their own memory. While it is, [`EntryPoint::GlobalAddress`] returns its argument.
+pub const SEPARATE_GLOBALS: &str = "__acclower_separate_globals";

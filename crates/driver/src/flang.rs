@@ -64,7 +64,10 @@ impl FrontEnd for Flang {
         }
 
         let text = fs::read(&hlfir).map_err(Error::io("read", &hlfir))?;
-        if emit.is_none() && !has_acc_operation(&text) {
+        let options = acclower_fortran::Options::from_frontend_arguments(&job.arguments);
+        if emit.is_none()
+            && !acclower_fortran::needs_lowering(&String::from_utf8_lossy(&text), &options)
+        {
             // Starting again from the source gives exactly flang's code, and its warnings once.
             return source.run_and_report(job);
         }
@@ -150,16 +153,4 @@ fn hlfir_job(job: &Job, hlfir: &Path) -> Job {
     job.insert(action, ["-emit-hlfir", "-mmlir", "--mlir-print-debuginfo"]);
     job.set_output(hlfir);
     job
-}
-
-/// MLIR prints one operation on a line, with its name first or after its results.
-fn has_acc_operation(hlfir: &[u8]) -> bool {
-    String::from_utf8_lossy(hlfir).lines().any(|line| {
-        let line = line.trim_start();
-        let name = match line.split_once(" = ") {
-            Some((results, rest)) if results.starts_with('%') => rest,
-            _ => line,
-        };
-        name.trim_start_matches('"').starts_with("acc.")
-    })
 }

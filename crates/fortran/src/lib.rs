@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod fir;
+mod modules;
 mod options;
 mod raise;
 mod storage;
@@ -22,30 +23,50 @@ use std::path::Path;
 #[derive(Debug)]
 pub struct Failed;
 
+/// Whether flang alone would compile this HLFIR wrongly: it has a directive, maps data through a
+/// routine, or may allocate a variable that its module lists in `declare`.
+pub fn needs_lowering(hlfir: &str, options: &Options) -> bool {
+    let mut modules = options.modules();
+    // MLIR prints one operation on a line, with its name first or after its results.
+    hlfir.lines().map(str::trim_start).any(|line| {
+        let op = match line.split_once(" = ") {
+            Some((results, rest)) if results.starts_with('%') => rest,
+            _ => line,
+        };
+        let symbol = |prefix| op.strip_prefix(prefix)?.split([' ', '(']).next();
+        op.trim_start_matches('"').starts_with("acc.")
+            || symbol("fir.call @").is_some_and(raise::is_mapping_routine)
+            || symbol("fir.global @").is_some_and(|name| {
+                op.contains(" : !fir.box<") | op.contains(" : !fir.class<")
+                    && modules.clause_of(name).is_some()
+            })
+    })
+}
+
 /// Compiles the output of `flang -fc1 -fopenacc -emit-hlfir`, printed with its locations. Errors and
 /// warnings go to standard error.
 pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     let flang = Flang::new();
     let diagnostics = Diagnostics::attach(&flang.0, options);
-    let edit = |module: &mut Module<'_>, step: for<'e> fn(Op<'e>) -> acclower::Result| {
-        ir::edit(module, step).map_err(|error| diagnostics.report(&error))
-    };
+    let report = |error| diagnostics.report(&error);
     let settings = options.settings();
 
     let mut module = flang.read(hlfir).ok_or(Failed)?;
-    edit(&mut module, raise::raise)?;
+    let raise = |module: Op<'_>| raise::raise(module, &mut options.modules());
+    let declared = ir::edit(&mut module, raise).map_err(report)?;
     flang
         .hlfir_to_fir(&mut module, &settings)
         .map_err(|_| Failed)?;
     flang
         .fir_to_llvm(&mut module, &settings)
         .map_err(|_| Failed)?;
-    edit(&mut module, raise::finish)?;
+    let finish = |module: Op<'_>| raise::finish(module, &declared, settings.underscoring);
+    ir::edit(&mut module, finish).map_err(report)?;
 
     if options.emit != Emit::Core {
         let mut config = Config::default();
         config.set_display_name(source_name);
-        acclower::lower(&mut module, &config).map_err(|error| diagnostics.report(&error))?;
+        acclower::lower(&mut module, &config).map_err(report)?;
         if settings.debug_info > 0 {
             give_kernels_line_tables(&flang, &mut module)?;
         }

@@ -7,4 +7,4 @@ mod team;
 
 pub use float_control::FloatControl;
 pub use pool::start_threads;
-pub use team::{GangState, Team, executing_on};
+pub use team::{GangState, Team, current_gang, executing_on, global_address};

@@ -3,6 +3,7 @@
 //! The table changes at once, on the calling thread. Copies and frees go to the device in order.
 
 mod attach;
+mod declared;
 mod enter;
 mod exit;
 mod table;
@@ -12,6 +13,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use acclower_abi::map;
 
+pub use self::declared::{declare, forget, leave_procedure};
 use self::table::{Block, Lookup, Table};
 use crate::device::{ALIGNMENT, Command, Device, Owner, Queue, Queues, Transfer};
 use crate::error::{Result, Site};
@@ -27,6 +29,8 @@ const MAPS_NOTHING: i64 = map::DEVPTR | map::PRIVATE | map::DESCRIPTOR | map::AT
 pub enum Counter {
     Structured,
     Dynamic,
+    /// The one reference of a `declare` directive that no region bounds.
+    Declared,
 }
 
 /// A device's record of which host data has a copy on it.
@@ -45,17 +49,33 @@ pub struct Environment<'a> {
     device: &'a dyn Device,
     queue: Queue,
     site: Site<'a>,
+    /// The `declare` directive to name instead of `site`, while its data is being mapped.
+    declared_at: Option<String>,
 }
 
 impl<'a> Environment<'a> {
     /// Returns `None` if `device` shares the host's memory.
     #[inline]
-    pub fn of(device: &'a dyn Device, queue: Queue, site: Site<'a>) -> Option<Self> {
+    pub fn of(device: &'a dyn Device, queue: Queue, site: Site<'a>) -> Result<Option<Self>> {
+        let Some(mut data) = Self::hold(device, site) else {
+            return Ok(None);
+        };
+        if !data.table.has_declared_data {
+            data.add_declared_data()?;
+        }
+        data.queue = queue;
+        Ok(Some(data))
+    }
+
+    /// Like [`Environment::of`], but leaves a device that has not been used as it is.
+    #[inline]
+    fn hold(device: &'a dyn Device, site: Site<'a>) -> Option<Self> {
         Some(Self {
             table: lock(&device.present_table()?.0),
             device,
-            queue,
+            queue: Queue::Sync,
             site,
+            declared_at: None,
         })
     }
 
@@ -138,7 +158,7 @@ impl<'a> Environment<'a> {
 /// Finishes the device's queued work and removes every mapping.
 pub fn shut_down(device: &dyn Device) -> Result {
     device.wait(Queues::All, Queue::Sync)?;
-    let Some(mut data) = Environment::of(device, Queue::Sync, &"shutdown") else {
+    let Some(mut data) = Environment::hold(device, &"shutdown") else {
         return Ok(());
     };
     data.table.take_all().try_for_each(|block| data.free(block))

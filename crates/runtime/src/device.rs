@@ -9,6 +9,7 @@ use std::ffi::CStr;
 
 use acclower_abi::device as types;
 
+pub use discrete::DISCRETE;
 pub use heap::ALIGNMENT;
 pub use shared::{HOST, MULTICORE};
 
@@ -17,9 +18,15 @@ use crate::error::Result;
 use crate::launch::Launch;
 use crate::section::Span;
 
+static ALL: [&dyn Device; 3] = [&HOST, &MULTICORE, &DISCRETE];
+
+/// Every device, always in the same order.
+pub fn all() -> impl Iterator<Item = &'static dyn Device> {
+    ALL.into_iter()
+}
+
 /// The devices of one particular type, by number.
 pub fn of_type(kind: i64) -> &'static [&'static dyn Device] {
-    static ALL: [&dyn Device; 3] = [&HOST, &MULTICORE, &discrete::DISCRETE];
     match kind {
         types::HOST => &ALL[0..1],
         types::MULTICORE => &ALL[1..2],

@@ -1,55 +1,116 @@
-//! What a kernel knows of the gang that runs it.
+//! What a kernel or routine knows of the gang that runs it.
 
+use crate::Result;
+use crate::emit::Emitter;
 use crate::ir::{Builder, Compare, Op, Value};
+use acclower_abi::EntryPoint;
 use std::mem::offset_of;
 
 type Layout = acclower_abi::Gang;
 
-/// The address of the runtime's [`acclower_abi::Gang`].
+/// The runtime's [`acclower_abi::Gang`].
 #[derive(Clone, Copy)]
-pub(super) struct Gang<'e>(pub Value<'e>);
+pub(super) struct Gang<'e> {
+    pub address: Value<'e>,
+    /// The code cannot tell which loops of its callers have shared out the gangs already.
+    pub is_in_routine: bool,
+}
+
+/// A gang's place among those that share a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'e> {
+    pub index: Value<'e>,
+    pub count: Value<'e>,
+}
 
 impl<'e> Gang<'e> {
     /// Adds it to the arguments of the kernel's entry block.
     pub fn add_parameter(kernel: Op<'e>) -> Self {
-        Self(
-            kernel
-                .body()
-                .entry_or_new()
-                .add_argument(kernel.editor().ptr()),
-        )
+        let entry = kernel.body().entry_or_new();
+        Self {
+            address: entry.add_argument(kernel.editor().ptr()),
+            is_in_routine: false,
+        }
+    }
+
+    /// The gang that called the routine.
+    pub fn of_caller(b: &Builder<'e>, emitter: &mut Emitter<'e>) -> Result<Self> {
+        Ok(Self {
+            address: emitter.call(b, EntryPoint::CurrentGang, &[])?.result(),
+            is_in_routine: true,
+        })
+    }
+
+    fn field(self, b: &Builder<'e>, offset: usize) -> Value<'e> {
+        b.offset(self.address, b.i64(offset as i64))
     }
 
     fn read(self, b: &Builder<'e>, offset: usize) -> Value<'e> {
-        b.load(b.int(64), b.offset(self.0, b.i64(offset as i64)))
+        b.load(b.int(64), self.field(b, offset))
     }
 
-    fn count(self, b: &Builder<'e>, dimension: usize) -> Value<'e> {
-        self.read(b, offset_of!(Layout, dims) + dimension * size_of::<i64>())
-    }
-
-    fn index(self, b: &Builder<'e>, dimension: usize) -> Value<'e> {
+    /// Its place along `dimension`. If a caller's loop has used that, it is alone.
+    pub fn place(self, b: &Builder<'e>, dimension: usize) -> Place<'e> {
+        let count = |d: usize| self.read(b, offset_of!(Layout, dims) + d * size_of::<i64>());
         let flat = self.read(b, offset_of!(Layout, index));
-        let outer = (0..dimension).fold(flat, |index, inner| b.udiv(index, self.count(b, inner)));
-        b.binary("llvm.urem", outer, self.count(b, dimension))
+        let outer = (0..dimension).fold(flat, |index, inner| b.udiv(index, count(inner)));
+        let count = count(dimension);
+        let index = b.binary("llvm.urem", outer, count);
+        if !self.is_in_routine {
+            return Place { index, count };
+        }
+        let free = self.read(b, offset_of!(Layout, free_dims));
+        let is_free = b.compare(b.i64(dimension as i64), Compare::Less, free);
+        Place {
+            index: b.select(is_free, index, b.i64(0)),
+            count: b.select(is_free, count, b.i64(1)),
+        }
     }
 
-    /// Whether this is the first gang along the first dimension.
-    pub fn is_first(self, b: &Builder<'e>) -> Value<'e> {
-        b.compare(self.index(b, 0), Compare::Equal, b.i64(0))
-    }
-
-    /// This gang's part of `0..total`, which the gangs along `dimension` share. The parts are
-    /// contiguous and in the gangs' order, and depend on nothing but the two counts.
-    pub fn share(
+    /// Builds code whose callees may share out only the dimensions below `dimension`.
+    pub fn using_up(
         self,
         b: &Builder<'e>,
         dimension: usize,
-        total: Value<'e>,
-    ) -> (Value<'e>, Value<'e>) {
-        let (index, count) = (self.index(b, dimension), self.count(b, dimension));
-        let (each, spare) = (b.udiv(total, count), b.binary("llvm.urem", total, count));
+        build: impl FnOnce(&Builder<'e>) -> Result,
+    ) -> Result {
+        let free = self.field(b, offset_of!(Layout, free_dims));
+        let before = b.load(b.int(64), free);
+        let inside = b.binary("llvm.intr.smin", before, b.i64(dimension as i64));
+        b.store(inside, free);
+        build(b)?;
+        b.store(before, free);
+        Ok(())
+    }
+}
+
+impl<'e> Place<'e> {
+    /// This gang's part of `0..total`. The parts are contiguous and in the gangs' order, and depend
+    /// on nothing but the two counts.
+    pub fn share(self, b: &Builder<'e>, total: Value<'e>) -> (Value<'e>, Value<'e>) {
+        let each = b.udiv(total, self.count);
+        let spare = b.binary("llvm.urem", total, self.count);
         let start = |index| b.add(b.mul(index, each), b.binary("llvm.intr.umin", index, spare));
-        (start(index), start(b.add(index, b.i64(1))))
+        (start(self.index), start(b.add(self.index, b.i64(1))))
+    }
+
+    /// Builds a loop over this gang's parts of `0..total`, when chunks of `size` are dealt in turn.
+    pub fn for_each_chunk(
+        self,
+        b: &Builder<'e>,
+        total: Value<'e>,
+        size: Value<'e>,
+        build: impl FnOnce(&Builder<'e>, (Value<'e>, Value<'e>)) -> Result,
+    ) -> Result {
+        let size = b.binary("llvm.intr.smax", b.to_i64(size), b.i64(1));
+        let is_partial = b.is_nonzero(b.binary("llvm.urem", total, size));
+        let chunks = b.add(b.udiv(total, size), b.to_i64(is_partial));
+        let (first, end) = self.share(b, chunks);
+        b.repeat((b.i64(0), b.sub(end, first)), &[], |b, round, _| {
+            let begin = b.mul(b.add(b.mul(round, self.count), self.index), size);
+            let length = b.binary("llvm.intr.umin", size, b.sub(total, begin));
+            build(b, (begin, b.add(begin, length))).map(|()| Vec::new())
+        })
+        .map(drop)
     }
 }

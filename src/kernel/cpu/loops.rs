@@ -1,9 +1,9 @@
 //! An `acc.loop` as plain counted loops over one gang's share of its iterations.
 
-use super::gang::Gang;
+use super::gang::{Gang, Place};
 use super::private::PrivateVariables;
 use crate::Result;
-use crate::acc::{self, Loop};
+use crate::acc::{self, DeviceType, Loop};
 use crate::emit::Emitter;
 use crate::ir::{Attribute, Builder, Compare, Value};
 
@@ -16,6 +16,12 @@ pub(super) fn lower<'e>(
 ) -> Result {
     let schedule = found.schedule()?;
     let b = Builder::before(found.0);
+    let first_only = found.0.has(acc::FIRST_GANG_ONLY);
+    let gang = match gang {
+        None if schedule.gang.is_some() || first_only => Some(Gang::of_caller(&b, emitter)?),
+        known => known,
+    };
+    let makes_calls = found.0.descendants().iter().any(|op| op.is("llvm.call"));
     let private = PrivateVariables::create(&b, found.directive(), emitter)?;
     let trips =
         (0..found.rank()).map(|dimension| found.trip_count(&b, dimension, found.limits(dimension)));
@@ -26,18 +32,23 @@ pub(super) fn lower<'e>(
         hint,
     };
 
-    let is_first = gang
-        .filter(|_| found.0.has(acc::FIRST_GANG_ONLY))
-        .map(|gang| gang.is_first(&b));
-    b.guard(is_first, |b| match gang.zip(schedule.gang) {
-        Some((gang, dimension)) if nest.collapsed > 0 => {
-            let total = nest.trips[..nest.collapsed]
-                .iter()
-                .fold(b.i64(1), |total, &trips| b.mul(total, trips));
-            nest.run_share(b, gang.share(b, dimension, total))
+    let dimension = schedule.gang.filter(|_| nest.collapsed > 0);
+    match gang.zip(dimension.or(first_only.then_some(0))) {
+        None => nest.run_from(&b, &[])?,
+        Some((gang, dimension)) => {
+            let place = gang.place(&b, dimension);
+            let run = |b: &Builder<'e>| match first_only {
+                true => b.guard(Some(b.not(b.is_nonzero(place.index))), |b| {
+                    nest.run_from(b, &[])
+                }),
+                false => nest.run_part(b, place),
+            };
+            match makes_calls {
+                true => gang.using_up(&b, dimension, run)?,
+                false => run(&b)?,
+            }
         }
-        _ => nest.run_from(b, &[]),
-    })?;
+    }
     private.finish(&b, gang, emitter)
 }
 
@@ -49,6 +60,16 @@ struct Nest<'e> {
 }
 
 impl<'e> Nest<'e> {
+    /// Runs the iterations that fall to the gang at `place`.
+    fn run_part(&self, b: &Builder<'e>, place: Place<'e>) -> Result {
+        let shared = self.trips[..self.collapsed].iter();
+        let total = shared.fold(b.i64(1), |total, &trips| b.mul(total, trips));
+        match self.found.chunk(DeviceType::Unqualified) {
+            Some(size) => place.for_each_chunk(b, total, size, |b, part| self.run_share(b, part)),
+            None => self.run_share(b, place.share(b, total)),
+        }
+    }
+
     /// Runs all of every dimension after those whose `indices` are given.
     fn run_from(&self, b: &Builder<'e>, indices: &[Value<'e>]) -> Result {
         match self.trips.get(indices.len()) {

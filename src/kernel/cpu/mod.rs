@@ -5,6 +5,7 @@ mod entry;
 mod gang;
 mod loops;
 mod private;
+pub(super) mod routines;
 mod simd;
 
 use super::atomics;
@@ -36,7 +37,7 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
             name if name.starts_with("acc.atomic.")
                 && !op.block().parent().is("acc.atomic.capture") =>
             {
-                atomics::lower(op)?;
+                atomics::lower(op, emitter)?;
             }
             _ => {}
         }

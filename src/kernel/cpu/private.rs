@@ -50,24 +50,27 @@ impl<'e> PrivateVariables<'e> {
         gang: Option<Gang<'e>>,
         emitter: &mut Emitter<'e>,
     ) -> Result {
-        // Every gang reaches the end of a kernel exactly once, so there they can keep an order.
-        let (begin, end) = match self.directive.0.is("acc.loop") {
-            true => (EntryPoint::Lock, EntryPoint::Unlock),
-            false => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
+        let mut reductions = self.copies.clone();
+        reductions.retain(|(clause, ..)| clause.0.is("acc.reduction"));
+        // A routine cannot tell whose variable it was given, so it locks each by its address.
+        let by_address = gang.is_none_or(|gang| gang.is_in_routine);
+        let (begin, end) = match () {
+            () if by_address => (EntryPoint::AtomicLock, EntryPoint::AtomicUnlock),
+            () if self.directive.0.is("acc.loop") => (EntryPoint::Lock, EntryPoint::Unlock),
+            // Every gang reaches the end of a kernel exactly once, so there they can keep an order.
+            () => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
         };
-        let reductions: Vec<_> = self
-            .copies
-            .iter()
-            .filter(|(clause, ..)| clause.0.is("acc.reduction"))
-            .collect();
-        let gang = gang.filter(|_| !reductions.is_empty());
-        gang.map(|gang| emitter.call(b, begin, &[gang.0]))
-            .transpose()?;
-        for &(clause, recipe, private) in reductions {
-            recipe.combine(b, clause, private)?;
+        for together in reductions.chunk_by(|_, _| !by_address) {
+            let key = gang.map(|gang| match by_address {
+                true => together[0].0.variable(),
+                false => gang.address,
+            });
+            key.map(|key| emitter.call(b, begin, &[key])).transpose()?;
+            for &(clause, recipe, private) in together {
+                recipe.combine(b, clause, private)?;
+            }
+            key.map(|key| emitter.call(b, end, &[key])).transpose()?;
         }
-        gang.map(|gang| emitter.call(b, end, &[gang.0]))
-            .transpose()?;
 
         for &(clause, recipe, private) in self.copies.iter().rev() {
             recipe.destroy(b, clause, private)?;

@@ -52,7 +52,7 @@ pub(super) fn is_repeated(op: Op<'_>) -> bool {
 /// Finds the variables of `construct`, whose own clauses have been raised.
 pub(super) fn find<'a, 'e>(
     construct: Directive<'e>,
-    data: &DataClauses<'e>,
+    data: &DataClauses<'_, 'e>,
     private: &'a [(Private<'e>, bool)],
 ) -> Result<Vec<Variable<'a, 'e>>> {
     let op = construct.0;
@@ -138,20 +138,26 @@ fn find_aliases(variables: &mut [Variable<'_, '_>]) {
     }
 }
 
-/// The variable and components that `declare` lies in, and whether a pointer may lead there.
-fn origin(declare: Declare<'_>) -> (String, bool) {
-    const STEPS: [&str; 7] = [
+/// The operations that derive `value` from a variable, last first.
+pub(super) fn steps_to(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
+    const STEPS: [&str; 8] = [
         "hlfir.declare",
         "hlfir.designate",
+        "hlfir.copy_in",
         "fir.load",
         "fir.box_addr",
         "fir.convert",
         "fir.embox",
         "fir.rebox",
     ];
+    std::iter::successors(value.definition(), |op| op.operands().first()?.definition())
+        .take_while(|op| STEPS.contains(&op.name()))
+}
+
+/// The variable and components that `declare` lies in, and whether a pointer may lead there.
+fn origin(declare: Declare<'_>) -> (String, bool) {
     let (mut path, mut components, mut is_target) = (String::new(), String::new(), false);
-    let mut step = Some(declare.0);
-    while let Some(op) = step.filter(|op| STEPS.contains(&op.name())) {
+    for op in steps_to(declare.raw()) {
         let attributes = op
             .attribute("fortran_attrs")
             .map(|found| found.to_string())
@@ -162,7 +168,6 @@ fn origin(declare: Declare<'_>) -> (String, bool) {
         } else if op.is("hlfir.declare") {
             path = Declare(op).unique_name() + &components;
         }
-        step = op.operand(0).definition();
     }
     // Variables in an `equivalence` have the type of a pointer's target.
     (
@@ -181,7 +186,7 @@ impl<'e> Variable<'_, 'e> {
         &self,
         inside: &Builder<'e>,
         construct: Directive<'e>,
-        data: &DataClauses<'e>,
+        data: &DataClauses<'_, 'e>,
     ) -> Result<Value<'e>> {
         let declare = self.declare;
         if let Some((private, _)) = self
@@ -235,7 +240,7 @@ impl<'e> Variable<'_, 'e> {
         b: &Builder<'e>,
         storage: &Storage<'e>,
         construct: Directive<'e>,
-        data: &DataClauses<'e>,
+        data: &DataClauses<'_, 'e>,
     ) -> Result<Value<'e>> {
         let declare = self.declare;
         let visible = data.visible(construct.0, declare);
@@ -244,7 +249,20 @@ impl<'e> Variable<'_, 'e> {
             .unwrap_or_else(|| storage.covered(b, &[]));
         covered.name = Some(declare.name());
 
-        if covered.ty.is_scalar() && covered.bounds.is_empty() && covered.pointer.is_none() {
+        let is_scalar =
+            covered.ty.is_scalar() && covered.bounds.is_empty() && covered.pointer.is_none();
+        if is_scalar && visible.is_none() && data.declared.clause_of(declare).is_some() {
+            // The core cannot see a `declare` that is in another file or in the host procedure.
+            let clause = covered.build(b, "acc.copyin");
+            if !self.is_only_read {
+                clause
+                    .0
+                    .set_attribute("dataClause", b.attribute("#acc<data_clause acc_copy>"));
+            }
+            construct.push(Group::Data, clause.result());
+            return Ok(clause.result());
+        }
+        if is_scalar {
             let ty = b
                 .storage(covered.ty)
                 .ok_or_else(|| Error::unsupported(construct.0, "a variable of this type"))?;

@@ -1,5 +1,6 @@
 //! Data clauses and `use_device`.
 
+use super::Declared;
 use crate::fir::Declare;
 use crate::storage::Storage;
 use acclower::Result;
@@ -31,15 +32,27 @@ impl<'e> Raised<'e> {
 }
 
 /// The data clauses of one function's directives, as far as they have been raised.
-#[derive(Default)]
-pub(super) struct DataClauses<'e>(HashMap<Op<'e>, Vec<Raised<'e>>>);
+pub(super) struct DataClauses<'a, 'e> {
+    pub declared: &'a Declared,
+    by_directive: HashMap<Op<'e>, Vec<Raised<'e>>>,
+    /// The function's own `declare` directives.
+    declarations: Vec<Op<'e>>,
+}
 
 /// The plainest value that stands for a variable: without a descriptor if it came without one.
 pub(super) fn plainest(variable: Value<'_>) -> Value<'_> {
     Declare::of(variable).map_or(variable, Declare::raw)
 }
 
-impl<'e> DataClauses<'e> {
+impl<'a, 'e> DataClauses<'a, 'e> {
+    pub fn new(declared: &'a Declared) -> Self {
+        Self {
+            declared,
+            by_directive: HashMap::new(),
+            declarations: Vec::new(),
+        }
+    }
+
     /// Rewrites the data clauses of `directive`.
     pub fn raise(&mut self, directive: Directive<'e>) -> Result {
         let mut raised = Vec::new();
@@ -64,20 +77,24 @@ impl<'e> DataClauses<'e> {
             });
         }
         if !raised.is_empty() {
-            self.0.insert(directive.0, raised);
+            self.by_directive.insert(directive.0, raised);
+        }
+        if directive.0.is("acc.declare_enter") {
+            self.declarations.push(directive.0);
         }
         Ok(())
     }
 
     /// The clauses of `directive`.
     pub fn of(&self, directive: Op<'e>) -> &[Raised<'e>] {
-        self.0.get(&directive).map_or(&[], Vec::as_slice)
+        self.by_directive.get(&directive).map_or(&[], Vec::as_slice)
     }
 
-    /// The innermost clause of a `data` construct around `op` that covers `declare`.
+    /// The innermost clause of a `data` construct or `declare` around `op` that covers `declare`.
     pub fn visible(&self, op: Op<'e>, declare: Declare<'e>) -> Option<&Raised<'e>> {
         let constructs = op.ancestors().filter(|outer| outer.is("acc.data"));
         constructs
+            .chain(self.declarations.iter().copied())
             .flat_map(|outer| self.of(outer))
             .find(|raised| raised.covers(declare))
     }

@@ -1,16 +1,27 @@
 //! Completes the core form after flang's code generation.
 
-use super::CAST;
 use super::private::STAND_IN;
 use super::region::PREFIX;
+use super::{CAST, Declared};
 use crate::fir;
-use acclower::ir::{AttributeExt, Builder, Op, Symbols, Type};
+use acclower::ir::{Attribute, AttributeExt, Builder, Op, Symbols, Type};
 use acclower::{Result, acc};
 
 /// Puts each construct's code back, and removes the last of FIR's types.
-pub fn finish(module: Op<'_>) -> Result {
-    let symbols = Symbols::new(module);
+pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result {
+    let mut symbols = Symbols::new(module);
+    declared.add_constructor(&mut symbols);
+    for routine in module
+        .children()
+        .into_iter()
+        .filter(|op| op.is("acc.routine"))
+    {
+        use_external_names(routine, underscoring);
+    }
     let ops = module.descendants_where(|op| !op.is("llvm.mlir.global"));
+    // Only flang can read this attribute.
+    ops.iter()
+        .for_each(|op| op.remove_attribute("fir.proc_attrs"));
     ops.iter()
         .filter(|op| op.name().starts_with("acc.atomic."))
         .for_each(|&op| retype_atomic(op));
@@ -50,6 +61,23 @@ pub fn finish(module: Op<'_>) -> Result {
         .get(STAND_IN)
         .inspect(|declaration| declaration.erase());
     Ok(())
+}
+
+/// Code generation gives external procedures their linker names, but not in `acc.routine`.
+fn use_external_names<'e>(routine: Op<'e>, underscoring: bool) {
+    let editor = routine.editor();
+    let rename =
+        |symbol: Attribute<'e>| match symbol.bytes().and_then(|name| name.strip_prefix(b"_QP")) {
+            Some(name) => editor.symbol([name, if underscoring { b"_" } else { b"" }].concat()),
+            None => symbol,
+        };
+    if let Some(symbol) = routine.attribute("func_name") {
+        routine.set_attribute("func_name", rename(symbol));
+    }
+    if let Some(bound) = routine.attribute("bindIdName") {
+        let renamed: Vec<_> = bound.items().into_iter().map(rename).collect();
+        routine.set_attribute("bindIdName", editor.list(&renamed));
+    }
 }
 
 /// Code generation moves the descriptors that are built for the call to the top of the host's

@@ -8,7 +8,9 @@
 mod allocation;
 mod captures;
 mod data;
+mod declared;
 mod finish;
+mod locals;
 mod members;
 mod private;
 mod region;
@@ -16,8 +18,11 @@ mod renaming;
 mod unstructured;
 mod usage;
 
+pub use declared::Declared;
 pub use finish::finish;
+pub use locals::is_mapping_routine;
 
+use crate::modules::Modules;
 use acclower::acc::{self, Clause, Directive, Group, Loop, Recipe};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op};
@@ -27,7 +32,8 @@ use data::DataClauses;
 const CAST: &str = "builtin.unrealized_conversion_cast";
 
 /// Prepares a module of HLFIR for flang's pipelines.
-pub fn raise(module: Op<'_>) -> Result {
+pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
+    let declared = Declared::take_from(module, modules);
     let ops = module.descendants_where(|op| !op.is("fir.global"));
     ops.into_iter()
         .filter(|&op| acc::is_acc(op))
@@ -36,12 +42,12 @@ pub fn raise(module: Op<'_>) -> Result {
     let mut emitter = Emitter::new(module, &Config::default());
     let items = module.children();
     for &function in items.iter().filter(|op| op.has("function_type")) {
-        raise_function(function, &mut emitter)?;
+        raise_function(function, &declared, &mut emitter)?;
     }
     // flang's recipes have wrong identities and lose lower bounds, so the clauses have new ones.
     items
         .into_iter()
-        .filter(|&op| Recipe::is_recipe(op) || op.is("acc.routine"))
+        .filter(|&op| Recipe::is_recipe(op))
         .for_each(Op::erase);
 
     // flang's code generation has its own operation for going between `index` and `i64`.
@@ -56,17 +62,16 @@ pub fn raise(module: Op<'_>) -> Result {
             cast.result().ty(),
         )]);
     }
-    Ok(())
+    Ok(declared)
 }
 
-fn raise_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
-    // Its code is compiled for the CPU anyway, which is all that a routine needs.
+fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitter<'e>) -> Result {
+    // The directive names its procedure, which is all that the core needs.
     function.remove_attribute("acc.routine_info");
     let mut ops = function.descendants();
-    ops.retain(|&op| acc::is_acc(op));
-    if ops.is_empty() {
-        return Ok(());
-    }
+    ops.retain(|&op| acc::is_acc(op) && !op.is("acc.declare_exit"));
+    declared.follow_allocations(function)?;
+    locals::forget_at_return(function)?;
     for &op in &ops {
         renaming::undo(op)?;
     }
@@ -75,7 +80,7 @@ fn raise_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     loops.iter().copied().for_each(unstructured::recover_bounds);
     private::raise_loop_clauses(&loops, emitter)?;
 
-    let mut data = DataClauses::default();
+    let mut data = DataClauses::new(declared);
     for op in ops
         .into_iter()
         .filter(|&op| !op.is_erased() && Clause::of(op).is_none())

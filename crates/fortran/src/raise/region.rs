@@ -17,7 +17,7 @@ pub(super) const KERNELS: &str = "acclower.kernels";
 /// Raises a compute construct with all its clauses.
 pub(super) fn raise<'e>(
     construct: Directive<'e>,
-    data: &mut DataClauses<'e>,
+    data: &mut DataClauses<'_, 'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
     data.raise(construct)?;

@@ -104,6 +104,13 @@ impl SlotArrays {
         Ok(slot)
     }
 
+    /// Whether any slot has one of `flags`.
+    pub unsafe fn any_has(&self, flags: i64) -> bool {
+        // SAFETY: the array has `count` entries.
+        let types = unsafe { slice(self.types, self.count) };
+        types.iter().any(|found| found & flags != 0)
+    }
+
     /// Overwrites the base of each `RETURN_PARAM` slot with `address(index, host pointer)`.
     #[inline]
     pub unsafe fn return_addresses(&self, address: impl Fn(usize, usize) -> usize) {

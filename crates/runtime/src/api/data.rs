@@ -50,7 +50,7 @@ impl Action {
     ) -> *mut c_void {
         guard(&routine, || {
             let (device, queue) = (selection::current()?, selection::queue(queue)?);
-            let Some(mut data) = Environment::of(device, queue, &routine) else {
+            let Some(mut data) = Environment::of(device, queue, &routine)? else {
                 return Ok(variable.0 as *mut c_void);
             };
             let (Self::Enter(flags) | Self::Exit(flags) | Self::Update(flags)) = self;
@@ -157,7 +157,7 @@ old_names! {
 }
 
 fn is_present(variable: Variable) -> Result<c_int> {
-    let Some(data) = Environment::of(selection::current()?, Queue::Sync, &"acc_is_present") else {
+    let Some(data) = Environment::of(selection::current()?, Queue::Sync, &"acc_is_present")? else {
         return Ok(1);
     };
     let slot = slot_for(variable, 0)?;

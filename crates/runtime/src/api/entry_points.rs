@@ -1,14 +1,13 @@
-//! The functions that generated code calls. [`acclower_abi::EntryPoint`] describes each.
+//! The functions that generated code calls on the host. [`acclower_abi::EntryPoint`] describes each.
 
 use std::ffi::{c_char, c_void};
 
-use acclower_abi::{Bounds, Gang, Ident, KernelArgs, KernelEntry, device as types, map};
+use acclower_abi::{Bounds, DECLARE_REGION, Ident, KernelArgs, KernelEntry, device as types, map};
 
 use super::arguments::{Position, SlotArrays};
 use super::{devices, queues, slice};
-use crate::cpu::GangState;
-use crate::data::{Counter, Environment};
-use crate::device::{ALIGNMENT, Queue};
+use crate::data::{self, Counter, Environment};
+use crate::device::Queue;
 use crate::error::{Result, Site, fail, guard};
 use crate::launch::Launch;
 use crate::selection;
@@ -32,13 +31,21 @@ unsafe fn directive<T>(ident: *const Ident, body: impl FnOnce(Site) -> Result<T>
 unsafe fn data_call(
     call: DataCall,
     site: Site,
+    flags: i64,
     device_type: i64,
     arrays: &SlotArrays,
     queue: i64,
 ) -> Result {
     let device = selection::find(device_type, types::CURRENT_NUMBER)?;
+    // SAFETY: the module's contract.
+    unsafe {
+        let ends_procedure = flags == DECLARE_REGION && call == DataCall::Exit(Counter::Structured);
+        if ends_procedure && arrays.any_has(map::PTR_AND_OBJ) {
+            data::leave_procedure(&arrays.read()?, site)?;
+        }
+    }
     let returns_addresses = call == DataCall::Enter(Counter::Structured);
-    let Some(mut data) = Environment::of(device, selection::queue(queue)?, site) else {
+    let Some(mut data) = Environment::of(device, selection::queue(queue)?, site)? else {
         if returns_addresses {
             // SAFETY: the module's contract.
             unsafe { arrays.return_addresses(|_, host| host) };
@@ -69,7 +76,7 @@ macro_rules! data_entry_points {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name(
             ident: *const Ident,
-            _flags: i64,
+            flags: i64,
             device_type: i64,
             count: i32,
             bases: *mut *mut c_void,
@@ -83,7 +90,9 @@ macro_rules! data_entry_points {
         ) {
             let arrays = SlotArrays { count, bases, pointers, sizes, types, names, descs };
             // SAFETY: the module's contract.
-            unsafe { directive(ident, |site| data_call($call, site, device_type, &arrays, queue)) }
+            unsafe {
+                directive(ident, |site| data_call($call, site, flags, device_type, &arrays, queue))
+            }
         }
     )*};
 }
@@ -99,6 +108,40 @@ data_entry_points! {
     __tgt_acc_data_exit = DataCall::Exit(Counter::Dynamic);
     /// `update`.
     __tgt_acc_data_update = DataCall::Update;
+}
+
+macro_rules! declare_entry_points {
+    ($($(#[$doc:meta])* fn $name:ident($($extra:ident: $type:ty),*) = $change:path;)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            ident: *const Ident,
+            _flags: i64,
+            _device_type: i64,
+            count: i32,
+            bases: *mut *mut c_void,
+            pointers: *const *mut c_void,
+            sizes: *const i64,
+            types: *const i64,
+            names: *const *const c_char,
+            _mappers: *const *const c_void,
+            descs: *const *const Bounds,
+            $($extra: $type),*
+        ) {
+            let arrays = SlotArrays { count, bases, pointers, sizes, types, names, descs };
+            // SAFETY: the module's contract.
+            unsafe { directive(ident, |site| $change(&arrays.read()?, site)) }
+        }
+    )*};
+}
+
+declare_entry_points! {
+    /// `declare` of global variables.
+    fn __tgt_acc_declare(_queue: i64, _images: *const c_void) = data::declare;
+    /// A declared allocatable may have a new allocation.
+    fn __tgt_acc_mirror_alloc() = data::declare;
+    /// The host is about to free memory that may have a copy on a device.
+    fn __tgt_acc_mirror_dealloc() = data::forget;
 }
 
 /// Launches a kernel.
@@ -194,7 +237,7 @@ pub unsafe extern "C" fn __tgt_acc_get_deviceptr(
     host: *mut c_void,
 ) -> *mut c_void {
     let translate = |site: Site| {
-        let data = Environment::of(selection::current()?, Queue::Sync, site);
+        let data = Environment::of(selection::current()?, Queue::Sync, site)?;
         let Some(data) = data.filter(|_| !base.is_null()) else {
             return Ok(base);
         };
@@ -239,48 +282,4 @@ pub extern "C" fn __acclower_separate_memory() -> i32 {
     guard(&"start-up", || {
         Ok(selection::current()?.present_table().is_some().into())
     })
-}
-
-macro_rules! gang_entry_points {
-    ($($(#[$doc:meta])* $name:ident = $method:ident;)*) => {$(
-        $(#[$doc])*
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $name(gang: *const Gang) {
-            // SAFETY: a kernel passes on the gang it was given, which heads a `GangState`.
-            unsafe { &*gang.cast::<GangState>() }.$method();
-        }
-    )*};
-}
-
-gang_entry_points! {
-    /// Waits for the turns of all lower gangs, then takes the launch's lock.
-    __acclower_turn_begin = begin_turn;
-    /// Releases the lock and lets the next gang take its turn.
-    __acclower_turn_end = end_turn;
-    /// Takes the launch's lock.
-    __acclower_lock = lock;
-    /// Releases the launch's lock.
-    __acclower_unlock = unlock;
-}
-
-/// Private storage for a gang.
-#[unsafe(no_mangle)]
-pub extern "C" fn __acclower_private_alloc(bytes: i64) -> *mut c_void {
-    guard(&"in a kernel", || {
-        // Whole cache lines, so that two gangs never share one.
-        let rounded = (bytes.max(1) as usize).next_multiple_of(ALIGNMENT);
-        // SAFETY: the size is a multiple of the alignment.
-        let storage = unsafe { libc::aligned_alloc(ALIGNMENT, rounded) };
-        if storage.is_null() {
-            fail!("out of memory for {bytes} bytes of private data");
-        }
-        Ok(storage)
-    })
-}
-
-/// Frees private storage.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn __acclower_private_free(storage: *mut c_void) {
-    // SAFETY: it came from `__acclower_private_alloc`.
-    unsafe { libc::free(storage) }
 }

@@ -16,7 +16,7 @@ type Address = *mut c_void;
 
 /// The current device's data, unless it shares the host's memory.
 fn environment(site: Site<'_>) -> Result<Option<Environment<'_>>> {
-    Ok(Environment::of(selection::current()?, Queue::Sync, site))
+    Environment::of(selection::current()?, Queue::Sync, site)
 }
 
 fn to_device(transfer: Transfer) -> Command {
@@ -62,7 +62,7 @@ pub(super) fn copy_between_devices(
         let Some(section) = slot.extent.known() else {
             return Ok((device, None));
         };
-        let start = match Environment::of(device, Queue::Sync, &"acc_memcpy_d2d") {
+        let start = match Environment::of(device, Queue::Sync, &"acc_memcpy_d2d")? {
             None => Some(slot.pointer),
             Some(data) => data
                 .device_address(&slot)

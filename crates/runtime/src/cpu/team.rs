@@ -1,23 +1,67 @@
 //! The gangs of one launch, and how they take turns.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
-use acclower_abi::{Gang, KernelEntry};
+use acclower_abi::{Gang, KernelEntry, device as types};
 
 use super::parking::Parking;
 use super::{FloatControl, pool};
+use crate::data::Environment;
+use crate::device::{DISCRETE, Queue};
 use crate::error::Result;
+use crate::slot::{Extent, Slot};
 
-thread_local!(static EXECUTING_ON: Cell<Option<i64>> = const { Cell::new(None) });
+thread_local! {
+    /// The gang whose code the thread is inside, or null.
+    static CURRENT: Cell<*const GangState<'static>> = const { Cell::new(std::ptr::null()) };
+    /// The gang that host code runs as.
+    static ALONE: Gang = const { Gang::new(0, [1; 3]) };
+}
+
+#[inline]
+fn with_current<T>(action: impl FnOnce(&GangState) -> T) -> Option<T> {
+    // SAFETY: the pointer is set only while the kernel that was given the gang runs.
+    unsafe { CURRENT.get().as_ref() }.map(action)
+}
 
 /// The type of the device whose kernel the calling thread is inside.
 #[inline]
 pub fn executing_on() -> Option<i64> {
-    EXECUTING_ON.get()
+    with_current(|state| state.team.device_type)
+}
+
+/// The gang that the calling thread runs as. Outside a kernel, it is the only one.
+pub fn current_gang() -> *const Gang {
+    match CURRENT.get() {
+        state if state.is_null() => ALONE.with(std::ptr::from_ref),
+        state => state.cast(),
+    }
+}
+
+/// The device's copy of a global variable, if the calling thread is in a kernel on a device that
+/// has one. Otherwise the variable itself.
+pub fn global_address(host: usize, bytes: usize) -> Result<usize> {
+    let translate = |state: &GangState| {
+        if state.team.device_type != types::DISCRETE {
+            return Ok(host);
+        }
+        let mut seen = state.globals.borrow_mut();
+        let mut known = state.team.links.iter().chain(&*seen);
+        if let Some(&(_, address)) = known.find(|&&(found, _)| found == host) {
+            return Ok(address);
+        }
+        let slot = Slot::new(0, host, Extent::contiguous(host, bytes)?);
+        let data = Environment::of(&DISCRETE, Queue::Sync, &"a kernel")?;
+        let data = data.filter(|data| data.is_present(&slot));
+        let address = data.and_then(|data| data.device_address(&slot));
+        seen.push((host, address.unwrap_or(host)));
+        Ok(address.unwrap_or(host))
+    };
+    with_current(translate).unwrap_or(Ok(host))
 }
 
 /// One launch, shared by the threads that run it.
@@ -34,6 +78,8 @@ pub struct Team {
     turn: AtomicI64,
     locked: AtomicBool,
     waiting: Parking,
+    /// The host and device addresses of `link` variables.
+    links: Vec<(usize, usize)>,
 }
 
 impl Team {
@@ -45,6 +91,7 @@ impl Team {
         dims: [i64; 3],
         device_type: i64,
         threads: usize,
+        links: Vec<(usize, usize)>,
     ) -> Result {
         let wanted = dims.iter().product::<i64>().min(threads as i64);
         let lease = if wanted > 1 {
@@ -64,6 +111,7 @@ impl Team {
             turn: AtomicI64::new(0),
             locked: AtomicBool::new(false),
             waiting: Parking::default(),
+            links,
         };
         match lease {
             Some(lease) => lease.run(&team, members as usize),
@@ -81,18 +129,17 @@ impl Team {
     /// Runs the member's own gang, then unclaimed ones in order. The lowest unfinished gang is
     /// thus always running or about to, and turns cannot deadlock.
     pub(super) fn work_as(&self, member: usize) {
-        let outer = EXECUTING_ON.replace(Some(self.device_type));
+        let outer = CURRENT.get();
+        let globals = RefCell::default();
         let count = self.dims.iter().product();
         let mut index = member as i64;
         while index < count {
             let state = GangState {
-                gang: Gang {
-                    index,
-                    count,
-                    dims: self.dims,
-                },
+                gang: Gang::new(index, self.dims),
                 team: self,
+                globals: &globals,
             };
+            CURRENT.set((&raw const state).cast());
             // SAFETY: the launch's caller vouches for the kernel and its arguments.
             unsafe { (self.entry)(self.packed as *const c_void, (&raw const state).cast()) };
             index = match self.members {
@@ -101,7 +148,7 @@ impl Team {
                 _ => self.next_unclaimed.fetch_add(1, Relaxed),
             };
         }
-        EXECUTING_ON.set(outer);
+        CURRENT.set(outer);
     }
 }
 
@@ -110,6 +157,8 @@ impl Team {
 pub struct GangState<'a> {
     gang: Gang,
     team: &'a Team,
+    /// The global variables that this thread has looked up in this launch.
+    globals: &'a RefCell<Vec<(usize, usize)>>,
 }
 
 impl GangState<'_> {

@@ -74,7 +74,10 @@ impl Environment<'_> {
                 .expect("every span has a block")
                 .host
                 .start;
-            let origin = format!("{slot}, mapped at {}", self.site);
+            let origin = match &self.declared_at {
+                Some(site) => format!("{slot}, mapped at {site}"),
+                None => format!("{slot}, mapped at {}", self.site),
+            };
             let mappings = &mut self.table.block_mut(block).mappings;
             fresh.insert(Place {
                 block,
@@ -130,6 +133,7 @@ impl Environment<'_> {
         };
         let mapping = self.table.mapping_mut(place);
         *mapping.count_mut(counter) += 1;
+        mapping.declared = mapping.declared.min(1);
         if counter == Counter::Structured && borrows(slot) {
             mapping.borrowers.push(Borrower::of(probe));
         }

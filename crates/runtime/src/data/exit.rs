@@ -87,7 +87,7 @@ impl Environment<'_> {
         Some(place)
     }
 
-    fn remove_mapping(&mut self, place: Place) -> Result {
+    pub(super) fn remove_mapping(&mut self, place: Place) -> Result {
         let block = self.table.block_mut(place.block);
         block.mappings.remove(place.mapping);
         if block.mappings.is_empty() {

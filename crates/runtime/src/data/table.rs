@@ -17,6 +17,10 @@ pub struct Table {
     blocks: BTreeMap<usize, Block>,
     /// Each block's device address and host address.
     by_device: BTreeMap<usize, usize>,
+    /// Whether the device has been given the program's declared data.
+    pub has_declared_data: bool,
+    /// The `link` variables, present or not, by host address.
+    pub links: BTreeMap<usize, Section>,
 }
 
 pub struct Block {
@@ -33,6 +37,7 @@ pub struct Mapping {
     pub section: Section,
     pub structured: u64,
     pub dynamic: u64,
+    pub declared: u64,
     /// The structured references of slots that would have done without one. The end of a region
     /// cannot tell from such a slot whether it took a reference, or where.
     pub borrowers: Vec<Borrower>,
@@ -86,6 +91,8 @@ impl Table {
         Self {
             blocks: BTreeMap::new(),
             by_device: BTreeMap::new(),
+            has_declared_data: false,
+            links: BTreeMap::new(),
         }
     }
 
@@ -238,6 +245,7 @@ impl Mapping {
             section,
             structured: 0,
             dynamic: 0,
+            declared: 0,
             borrowers: Vec::new(),
             origin,
         }
@@ -247,11 +255,12 @@ impl Mapping {
         match counter {
             Counter::Structured => &mut self.structured,
             Counter::Dynamic => &mut self.dynamic,
+            Counter::Declared => &mut self.declared,
         }
     }
 
     pub fn is_unreferenced(&self) -> bool {
-        self.structured == 0 && self.dynamic == 0
+        self.structured == 0 && self.dynamic == 0 && self.declared == 0
     }
 }
 

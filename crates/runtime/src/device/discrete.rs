@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ffi::CStr;
+use std::sync::atomic::Ordering;
 use std::sync::{Mutex, Once};
 
 use acclower_abi::device as types;
@@ -204,9 +205,20 @@ impl Device for Discrete {
         heap::copy(launch.args.packed as usize, packed.address(), bytes);
         let copies = self.stage_firstprivates(launch, packed.address(), queue)?;
         let float_control = FloatControl::current();
+        // The table changes when a directive is met, so it may say otherwise when the kernel runs.
+        let data = data::Environment::of(self, queue, &"a launch")?;
+        let links = data.map(|data| data.links()).unwrap_or_default();
+        crate::__acclower_separate_globals.store(1, Ordering::Relaxed);
         let run = move || {
             float_control.install();
-            Team::run(entry, packed.address(), gangs, types::DISCRETE, threads)
+            Team::run(
+                entry,
+                packed.address(),
+                gangs,
+                types::DISCRETE,
+                threads,
+                links,
+            )
         };
         match queue {
             Queue::Sync => run()?,

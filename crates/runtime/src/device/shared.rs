@@ -88,6 +88,7 @@ impl Device for Shared {
             gangs,
             self.kind,
             threads,
+            Vec::new(),
         )
     }
 

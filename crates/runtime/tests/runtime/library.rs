@@ -54,6 +54,7 @@ fn the_library_exports_exactly_what_is_declared() {
     let (header, module) = (include_file("openacc.h"), include_file("openacc.f90"));
 
     let mut declared = BTreeSet::from_iter(EntryPoint::ALL.iter().map(|entry| entry.symbol()));
+    declared.insert(acclower_abi::SEPARATE_GLOBALS);
     declared.extend(
         header
             .split('(')

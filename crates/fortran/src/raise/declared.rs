@@ -1,0 +1,240 @@
+//! The `declare` directive.
+//!
+//! flang's own constructors and allocation hooks are replaced: they map no data, miss allocation by
+//! assignment and `move_alloc`, and are lost in code generation.
+
+use crate::fir::{Declare, FirType};
+use crate::modules::Modules;
+use crate::storage::Storage;
+use acclower::acc::{Clause, NewClause};
+use acclower::ir::{AttributeExt, Builder, Op, Symbols, Value};
+use acclower::{Position, Result};
+use std::collections::HashMap;
+
+/// The declared variables of one file.
+#[derive(Default)]
+pub struct Declared {
+    /// The clause of each variable, by its unique name or the symbol of its common block.
+    clauses: HashMap<String, String>,
+    /// The variables that are to be mapped when the program starts.
+    globals: Vec<Global>,
+}
+
+struct Global {
+    symbol: String,
+    name: Option<String>,
+    position: Option<Position>,
+    is_descriptor: bool,
+}
+
+/// The clause in an `acc.declare` attribute, spelled as in the source.
+fn clause_in_attribute(op: Op<'_>) -> Option<String> {
+    let text = op.attribute("acc.declare")?.to_string();
+    let clause = text.split_once(" acc_")?.1.split([',', '>']).next()?;
+    Some(clause.trim_start_matches("declare_").into())
+}
+
+impl Declared {
+    /// Finds them, and erases what flang made of them outside procedures.
+    pub(super) fn take_from(module: Op<'_>, modules: &mut Modules) -> Self {
+        let mut found = Self::default();
+        for op in module.children() {
+            let symbol = op.text("sym_name").unwrap_or_default();
+            if op.is("acc.global_ctor") {
+                found.note_global(op);
+            }
+            if op.name().starts_with("acc.global_")
+                || symbol.contains("_acc_declare_p") && is_hook(op)
+            {
+                op.erase();
+            }
+        }
+        let ops = module.descendants_where(|op| !op.is("fir.global"));
+        for declare in ops
+            .into_iter()
+            .filter(|op| op.is("hlfir.declare"))
+            .map(Declare)
+        {
+            let name = declare.unique_name();
+            let clause = clause_in_attribute(declare.0).or_else(|| modules.clause_of(&name));
+            found.clauses.extend(clause.map(|clause| (name, clause)));
+        }
+        found
+    }
+
+    fn note_global(&mut self, constructor: Op<'_>) {
+        for clause in constructor.children().into_iter().filter_map(Clause::of) {
+            let Some(address) = clause.variable().defined_by("fir.address_of") else {
+                continue;
+            };
+            let symbol = address.text("symbol").unwrap_or_default();
+            let kind = clause_in_attribute(address).unwrap_or_default();
+            self.clauses.insert(symbol.clone(), kind);
+            let stored = clause.variable().ty().pointee();
+            self.globals.push(Global {
+                symbol,
+                name: clause.name(),
+                position: clause.0.position(),
+                is_descriptor: stored.and_then(FirType::described).is_some(),
+            });
+        }
+    }
+
+    /// The clause that `variable` is declared with.
+    pub(super) fn clause_of(&self, variable: Declare<'_>) -> Option<&str> {
+        let own = self.clauses.get(&variable.unique_name());
+        let clause = own.or_else(|| self.clauses.get(&variable.block_symbol()?));
+        clause.map(String::as_str)
+    }
+
+    /// Has the device follow the allocations of the declared variables of `function`.
+    pub(super) fn follow_allocations<'e>(&self, function: Op<'e>) -> Result {
+        let mut changes: HashMap<Op<'e>, Vec<(Declare<'e>, &str)>> = HashMap::new();
+        let on_host = function.descendants_where(|op| !acclower::acc::is_compute_construct(op));
+        for variable in on_host
+            .iter()
+            .copied()
+            .filter(|op| op.is("hlfir.declare"))
+            .map(Declare)
+        {
+            let clause = self.clause_of(variable);
+            let clause =
+                clause.filter(|clause| !matches!(*clause, "link" | "present" | "deviceptr"));
+            if let Some(clause) = clause {
+                for op in allocation_changes(variable) {
+                    changes.entry(op).or_default().push((variable, clause));
+                }
+            }
+        }
+        for op in on_host {
+            let Some(variables) = changes.get(&op) else {
+                continue;
+            };
+            let callee = op.text("callee").unwrap_or_default();
+            if op.is("fir.freemem")
+                || callee.starts_with("_Fortran") && callee.contains("Deallocate")
+            {
+                forget(
+                    &Builder::before(op),
+                    op,
+                    variables.iter().map(|found| found.0),
+                )?;
+            }
+            if !op.is("fir.freemem") {
+                let b = Builder::after(op);
+                let clause = |&(variable, kind)| Ok(entry(&b, &data_of(&b, variable, op)?, kind));
+                enter(
+                    &b,
+                    &variables.iter().map(clause).collect::<Result<Vec<_>>>()?,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the constructor, once the variables are LLVM's.
+    pub(super) fn add_constructor<'e>(&self, symbols: &mut Symbols<'e>) {
+        let mut constructor = None;
+        for global in &self.globals {
+            let ty = symbols
+                .get(&global.symbol)
+                .and_then(|op| op.attribute("global_type"));
+            let Some(ty) = ty.and_then(|ty| ty.held_type()) else {
+                continue;
+            };
+            let end = *constructor.get_or_insert_with(|| {
+                let name = symbols.free_name("declare");
+                let op = symbols.add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+                Builder::at_end(op.body().append_block(&[]))
+                    .op("acc.terminator")
+                    .build()
+            });
+            let b = Builder::before(end).located(end.editor().location(global.position.as_ref()));
+            let data = NewClause {
+                name: global.name.clone(),
+                ..NewClause::whole(b.address_of(&global.symbol), ty)
+            };
+            // A routine reads the descriptor on the device, whatever becomes of the data.
+            let kind = match global.is_descriptor {
+                true => "copyin",
+                false => &self.clauses[&global.symbol],
+            };
+            enter(&b, &[entry(&b, &data, kind)]);
+        }
+    }
+}
+
+fn is_hook(function: Op<'_>) -> bool {
+    let declares = |op: &Op<'_>| op.name().starts_with("acc.declare_");
+    function.children().iter().any(declares)
+        && !function.children().iter().any(|op| op.is("hlfir.declare"))
+}
+
+/// The operations that may allocate or free the data of `variable`.
+fn allocation_changes(variable: Declare<'_>) -> Vec<Op<'_>> {
+    let mut found = Vec::new();
+    let mut pending = variable.0.results();
+    while let Some(descriptor) = pending.pop() {
+        for used in descriptor.uses() {
+            match (used.op.name(), used.index) {
+                ("fir.convert", _) => pending.push(used.op.result()),
+                ("fir.store", 1) | ("fir.call" | "fir.dispatch", _) => found.push(used.op),
+                ("hlfir.assign", 1) if used.op.has("realloc") => found.push(used.op),
+                ("fir.load", _) => {
+                    let mut data = used.op.result().users();
+                    data.retain(|op| op.is("fir.box_addr"));
+                    let users = data.into_iter().flat_map(|op| op.result().users());
+                    found.extend(users.filter(|op| op.is("fir.freemem")));
+                }
+                _ => {}
+            }
+        }
+    }
+    // Only `allocate` and `deallocate` change what a pointer owns.
+    found.retain(|op| variable.is("allocatable") || op.has("acc.declare_action"));
+    found
+}
+
+fn data_of<'e>(b: &Builder<'e>, variable: Declare<'e>, at: Op<'e>) -> Result<NewClause<'e>> {
+    Ok(NewClause {
+        name: Some(variable.name()),
+        ..Storage::of(b, variable.raw(), at)?.covered(b, &[])
+    })
+}
+
+/// The entry operation of the source's clause `kind`.
+fn entry<'e>(b: &Builder<'e>, data: &NewClause<'e>, kind: &str) -> Value<'e> {
+    let (name, clause) = match kind {
+        "copy" => ("acc.copyin", "copy"),
+        "copyin" | "copyin_readonly" => ("acc.copyin", "copyin"),
+        "copyout" | "copyout_zero" | "create_zero" => ("acc.create", kind),
+        "link" => ("acc.declare_link", "declare_link"),
+        "delete" => ("acc.getdeviceptr", kind),
+        _ => ("acc.create", "create"),
+    };
+    let op = data.build(b, name).0;
+    op.set_attribute("implicit", b.attribute("false"));
+    op.set_attribute(
+        "dataClause",
+        b.attribute(&format!("#acc<data_clause acc_{clause}>")),
+    );
+    op.result()
+}
+
+fn enter<'e>(b: &Builder<'e>, clauses: &[Value<'e>]) {
+    b.op("acc.declare_enter")
+        .operands(clauses)
+        .value(b.ty("!acc.declare_token"));
+}
+
+/// Tells the device that the data of `variables` is about to be freed.
+pub(super) fn forget<'e>(
+    b: &Builder<'e>,
+    at: Op<'e>,
+    variables: impl Iterator<Item = Declare<'e>>,
+) -> Result {
+    let clause = |variable| Ok(entry(b, &data_of(b, variable, at)?, "delete"));
+    let clauses: Vec<Value<'e>> = variables.map(clause).collect::<Result<_>>()?;
+    b.op("acc.declare_exit").groups(&[&[], &clauses]).build();
+    Ok(())
+}

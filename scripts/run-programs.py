@@ -1,0 +1,140 @@
+#!/usr/bin/python3
+"""Compiles and runs every self-checking Fortran program in a directory, and prints a tally.
+
+A program passes if it exits with status 0. The runner's own status is 1 if any does not.
+"""
+
+import argparse
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+SUFFIXES = {".f", ".for", ".f90", ".f95", ".f03", ".f08"}
+PASSED = "passed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a step ended, with the line of its output that best says why."""
+
+    kind: str
+    detail: str = ""
+
+
+def execute(command: list[str], folder: str, seconds: float, device: str = "") -> Outcome:
+    """Runs a command in a process group of its own, so that a time-out ends its children too."""
+    environment = {**os.environ, "ACC_DEVICE_TYPE": device, "TMPDIR": folder}
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, start_new_session=True,
+            stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+        )
+        try:
+            status = process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            return Outcome("timed out", f"after {seconds:g} s")
+        log.seek(0)
+        lines = log.read(1 << 20).decode(errors="replace").splitlines()
+    if status == 0:
+        return Outcome(PASSED)
+    # The first error of flang's is a summary, with no line number.
+    causes = [line for line in lines if "error" in line.lower() and not line.startswith("error")]
+    cause = next(iter(causes or lines[-1:]), "").strip()
+    if status < 0:
+        return Outcome("crashed", f"{signal.strsignal(-status)} {cause}")
+    return Outcome("failed", f"status {status} {cause}")
+
+
+def check(source: Path, options: argparse.Namespace) -> dict[str, Outcome]:
+    """The outcome of one program on each device."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = os.path.join(folder, "program")
+        command = [*shlex.split(options.compiler), str(source.resolve()), "-o", program]
+        built = execute(command, folder, options.compile_seconds)
+        if built.kind != PASSED:
+            detail = built.detail.replace(f"{source.resolve().parent}/", "")
+            return dict.fromkeys(options.devices, Outcome("did not compile", detail))
+        return {
+            device: execute([program], folder, options.seconds, device)
+            for device in options.devices
+        }
+
+
+def show_progress(done: int, total: int, failures: int) -> None:
+    if sys.stderr.isatty():
+        bar = "#" * (40 * done // total)
+        end = "\r\033[K" if done == total else ""
+        print(f"\r[{bar:40}] {done}/{total}, {failures} failed{end}", end="", file=sys.stderr)
+
+
+def report(results: dict[Path, dict[str, Outcome]], devices: list[str]) -> None:
+    for source, outcomes in sorted(results.items()):
+        for outcome in dict.fromkeys(outcomes.values()):
+            if outcome.kind != PASSED:
+                where = ", ".join(name for name in devices if outcomes[name] == outcome)
+                print(f"{source.name} ({where}): {outcome.kind}: {outcome.detail}".rstrip())
+    for device in devices:
+        tally = Counter(outcomes[device].kind for outcomes in results.values())
+        passed = tally.pop(PASSED, 0)
+        rest = "".join(f", {count} {kind}" for kind, count in sorted(tally.items()))
+        print(f"{device}: {passed} of {len(results)} passed{rest}")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="a directory, or one program")
+    add("--device", dest="devices", action="append", metavar="TYPE",
+        help="repeatable (default: multicore)")
+    add("--compiler", default="acc-flang -O3", help="with its flags (default: %(default)s)")
+    add("--seconds", type=float, default=60, help="limit for a run (default: %(default)s)")
+    add("--compile-seconds", type=float, default=300, help="(default: %(default)s)")
+    add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="(default: the cores)")
+    options = parser.parse_args()
+    options.devices = options.devices or ["multicore"]
+    if options.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    return options
+
+
+def find_programs(paths: list[Path]) -> list[Path]:
+    sources = [source for path in paths for source in ([path] if path.is_file() else path.iterdir())]
+    return sorted(source for source in sources if source.suffix.lower() in SUFFIXES)
+
+
+def main() -> None:
+    options = parse_options()
+    sources = find_programs(options.paths)
+    if not sources:
+        sys.exit("error: there is no Fortran program there")
+    results: dict[Path, dict[str, Outcome]] = {}
+    failures = 0
+    pool = ThreadPoolExecutor(options.jobs)
+    try:
+        pending = {pool.submit(check, source, options): source for source in sources}
+        for future in as_completed(pending):
+            outcomes = results[pending[future]] = future.result()
+            failures += any(outcome.kind != PASSED for outcome in outcomes.values())
+            show_progress(len(results), len(sources), failures)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    report(results, options.devices)
+    sys.exit(1 if failures else 0)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except OSError as error:
+        sys.exit(f"error: {error}")

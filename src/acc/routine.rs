@@ -1,0 +1,53 @@
+//! `acc.routine`: what a procedure does when a kernel calls it.
+
+use super::{DeviceType, Directive};
+use crate::ir::{AttributeExt, Op};
+use std::collections::HashMap;
+
+/// The `routine` directives of a module, by the symbol of their procedure.
+pub(crate) struct Routines<'e>(HashMap<String, Op<'e>>);
+
+impl<'e> Routines<'e> {
+    pub fn of(module: Op<'e>) -> Self {
+        let mut routines = module.children();
+        routines.retain(|op| op.is("acc.routine"));
+        let entry = |op: Op<'e>| Some((op.text("func_name")?, op));
+        Self(routines.into_iter().filter_map(entry).collect())
+    }
+
+    /// Whether the procedure `symbol` has a directive.
+    pub fn contains(&self, symbol: &str) -> bool {
+        self.0.contains_key(symbol)
+    }
+
+    /// Whether the gangs share out loops in the procedure `symbol`, on the device `target`.
+    pub fn is_gang(&self, symbol: &str, target: DeviceType) -> bool {
+        let level = |routine: Directive<'e>, ty| {
+            let lists = |names: &[&str]| names.iter().any(|name| routine.lists(name, ty));
+            let is_gang = lists(&["gang", "gangDimDeviceType"]);
+            (is_gang || lists(&["worker", "vector", "seq"])).then_some(is_gang)
+        };
+        let routine = self.0.get(symbol);
+        routine.is_some_and(|&op| target.choose(|ty| level(Directive(op), ty)) == Some(true))
+    }
+
+    /// Whether anything in `op` calls such a procedure.
+    pub fn calls_gang(&self, op: Op<'e>, target: DeviceType) -> bool {
+        let is_gang_call = |call: &Op<'e>| {
+            call.is("llvm.call") && (call.text("callee")).is_some_and(|f| self.is_gang(&f, target))
+        };
+        !self.0.is_empty() && op.descendants().iter().any(is_gang_call)
+    }
+
+    /// The symbol that `bind` puts in place of `symbol` on the device `target`.
+    pub fn bound(&self, symbol: &str, target: DeviceType) -> Option<String> {
+        let routine = *self.0.get(symbol)?;
+        let named = |attribute: &str, ty| {
+            let types = DeviceType::listed(routine, &format!("{attribute}DeviceType"));
+            let index = types.into_iter().position(|found| found == ty)?;
+            let name = routine.attribute(attribute)?.items().get(index)?.bytes()?;
+            Some(String::from_utf8_lossy(name).into_owned())
+        };
+        target.choose(|ty| named("bindIdName", ty).or_else(|| named("bindStrName", ty)))
+    }
+}

@@ -1,0 +1,84 @@
+//! The `declare` directive: for a procedure's run, for the program's, and for an allocation's.
+
+use super::Pattern;
+use super::data::DataCalls;
+use crate::Result;
+use crate::acc::{Directive, Group};
+use crate::emit::Emitter;
+use crate::ir::{Builder, Op};
+use acclower_abi::EntryPoint;
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    ("acc.declare_enter", enter),
+    ("acc.declare_exit", exit),
+    ("acc.declare", super::data::data),
+    ("acc.global_ctor", |op, emitter| {
+        into_function(op, emitter);
+        Ok(())
+    }),
+    // Declared data lasts until the process ends, since queued work may use it until then.
+    ("acc.global_dtor", |op, _| {
+        op.erase();
+        Ok(())
+    }),
+];
+
+fn enter<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+    // The call's arguments need a function's frame.
+    if let Some(constructor) = op.parent().filter(|outer| outer.is("acc.global_ctor")) {
+        into_function(constructor, emitter);
+    }
+    let ends = op.result().users();
+    let b = Builder::before(op);
+    let calls = DataCalls::start(&b, op, emitter)?;
+    let function = match () {
+        () if !ends.is_empty() => EntryPoint::DataBegin,
+        () if calls.has_pointer() => EntryPoint::MirrorAlloc,
+        () => EntryPoint::Declare,
+    };
+    calls.call(&b, emitter, function, None)?;
+    for end in ends {
+        calls.call(&Builder::before(end), emitter, EntryPoint::DataEnd, None)?;
+        end.erase();
+    }
+    calls.finish()
+}
+
+fn exit<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
+    let has_token = Directive(op).operand(Group::Token).is_some();
+    if has_token || op.ancestors().any(|outer| outer.is("acc.global_dtor")) {
+        return Ok(());
+    }
+    let b = Builder::before(op);
+    let calls = DataCalls::start(&b, op, emitter)?;
+    calls.call(&b, emitter, EntryPoint::MirrorDealloc, None)?;
+    calls.finish()
+}
+
+/// Replaces an `acc.global_ctor` by a function that runs when the program starts.
+fn into_function<'e>(constructor: Op<'e>, emitter: &mut Emitter<'e>) {
+    let editor = constructor.editor();
+    let stem = constructor.text("sym_name").unwrap_or_default();
+    let name = emitter.symbols.free_name(&format!("acc.{stem}"));
+    let function = emitter
+        .symbols
+        .add_function(&name, editor.signature(&[], None));
+    function.set_attribute("linkage", editor.attribute("#llvm.linkage<internal>"));
+    function.body().take_blocks(constructor.body());
+    function.body().entry_or_new();
+    for block in function.body().blocks() {
+        let end = block.terminator();
+        if end.is_none_or(|end| end.is("acc.terminator")) {
+            end.inspect(|end| end.erase());
+            Builder::at_end(block).op("llvm.return").build();
+        }
+    }
+    // It comes before the constructors of the user's own, which may use the data.
+    Builder::after(function)
+        .op("llvm.mlir.global_ctors")
+        .attribute("ctors", editor.list(&[editor.symbol(&name)]))
+        .parsed("priorities", "[102 : i32]")
+        .parsed("data", "[#llvm.zero]")
+        .build();
+    constructor.erase();
+}
