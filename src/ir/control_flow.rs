@@ -55,7 +55,10 @@ impl<'e> Builder<'e> {
         let parent = self.block().parent();
         let takes_blocks = parent.has("function_type")
             || parent.is("scf.execute_region")
-            || parent.name().starts_with("acc.") && !parent.name().starts_with("acc.atomic");
+            || ["acc.", "omp."].iter().any(|dialect| {
+                let name = parent.name().strip_prefix(dialect);
+                name.is_some_and(|name| !name.starts_with("atomic"))
+            });
         if takes_blocks {
             return build(self);
         }
