@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod fir;
+mod module_flags;
 mod modules;
 mod options;
 mod raise;
@@ -62,6 +63,7 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
         .map_err(|_| Failed)?;
     let finish = |module: Op<'_>| raise::finish(module, &declared, settings.underscoring);
     ir::edit(&mut module, finish).map_err(report)?;
+    ir::edit(&mut module, |module| module_flags::add(module, options));
 
     if options.emit != Emit::Core {
         let mut config = Config::default();

@@ -38,6 +38,10 @@ impl Options {
         self.arguments.iter().any(|argument| argument == flag)
     }
 
+    pub(crate) fn has_pair(&self, flag: &str, value: &str) -> bool {
+        self.arguments.windows(2).any(|pair| pair == [flag, value])
+    }
+
     /// What follows `prefix` in the last argument that starts with it.
     fn joined(&self, prefix: &str) -> &OsStr {
         let flags = &self.arguments[..self.arguments.len().saturating_sub(1)];
