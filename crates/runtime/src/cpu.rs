@@ -1,10 +1,12 @@
 //! Runs a kernel's gangs on CPU threads.
 
+mod cores;
 mod float_control;
 mod parking;
 mod pool;
 mod team;
 
+pub use cores::default_threads;
 pub use float_control::FloatControl;
 pub use pool::start_threads;
 pub use team::{GangState, Team, current_gang, executing_on, global_address};

@@ -63,8 +63,7 @@ fn read_settings() -> Result<Settings> {
         .map_err(|Error(cause)| Error(format!("ACC_DEVICE_NUM is '{number}', but {cause}")))?;
     let threads = match integer_variable("ACC_NUM_CORES", 1, MOST_THREADS)? {
         Some(threads) => threads as usize,
-        // This takes both the affinity mask and the cgroup's quota into account.
-        None => std::thread::available_parallelism().map_or(1, usize::from),
+        None => cpu::default_threads(),
     };
     Ok(Settings { device, threads })
 }

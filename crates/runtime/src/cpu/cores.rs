@@ -1,0 +1,51 @@
+//! How many threads a process should run when it is not told.
+#![allow(unsafe_code)]
+
+use std::thread;
+
+/// How MPI launchers give the number of ranks on this node: Open MPI, MPICH with those that derive
+/// from it, MVAPICH's `mpirun_rsh`, and Cray's PALS.
+const LOCAL_RANKS: [&str; 4] = [
+    "OMPI_COMM_WORLD_LOCAL_SIZE",
+    "MPI_LOCALNRANKS",
+    "MV2_COMM_WORLD_LOCAL_SIZE",
+    "PALS_LOCAL_SIZE",
+];
+
+/// The cores that this process may use, but no more than its share of an MPI job's.
+pub fn default_threads() -> usize {
+    let number = |name| std::env::var(name).ok()?.parse::<usize>().ok();
+    let own = usable_cores();
+    match LOCAL_RANKS.into_iter().find_map(number) {
+        // A rank that is bound to its own cores has its share already, so divide the job's.
+        Some(ranks @ 2..) => (launchers_cores().unwrap_or(own) / ranks).clamp(1, own),
+        _ => own,
+    }
+}
+
+/// This takes both the calling thread's affinity mask and the cgroup's quota into account.
+fn usable_cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// A launcher makes each rank the leader of a process group, so the leader's parent is the
+/// launcher even if the rank is a wrapper script.
+fn launchers_cores() -> Option<usize> {
+    // SAFETY: no preconditions.
+    let leader = unsafe { libc::getpgrp() };
+    let status = std::fs::read_to_string(format!("/proc/{leader}/status")).ok()?;
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    let launcher = parent.trim().parse().ok()?;
+    let count_with_its_mask = move || {
+        let size = size_of::<libc::cpu_set_t>();
+        // SAFETY: zero is an empty set, and both calls are given its size.
+        let adopted = unsafe {
+            let mut mask = std::mem::zeroed();
+            libc::sched_getaffinity(launcher, size, &mut mask) == 0
+                && libc::sched_setaffinity(0, size, &mask) == 0
+        };
+        adopted.then(usable_cores)
+    };
+    let counter = thread::Builder::new().spawn(count_with_its_mask).ok()?;
+    counter.join().ok()?
+}
