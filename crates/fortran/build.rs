@@ -2,6 +2,7 @@
 
 fn main() {
     let llvm = acclower_build::Llvm::find();
+    llvm.require_flang();
     llvm.compile(
         "acclower_flang_shim",
         &["src/fir/pipelines.cpp", "src/fir/types.cpp"],

@@ -1,8 +1,9 @@
 //! What the build scripts share: finding LLVM 22, compiling C++ against it, and linking it.
 
+mod llvm_config;
+
 use std::env;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 /// The LLVM installation that the workspace builds against.
 pub struct Llvm {
@@ -18,9 +19,24 @@ impl Llvm {
     pub fn find() -> Self {
         println!("cargo:rerun-if-env-changed=MLIR_SYS_220_PREFIX");
         Self {
-            bin_dir: llvm_config("--bindir"),
-            lib_dir: llvm_config("--libdir"),
-            include_dir: llvm_config("--includedir"),
+            bin_dir: folder("--bindir"),
+            lib_dir: folder("--libdir"),
+            include_dir: folder("--includedir"),
+        }
+    }
+
+    /// Ends the build with a message unless flang and its libraries are installed.
+    pub fn require_flang(&self) {
+        let files = [
+            self.bin_dir.join("flang"),
+            self.lib_dir.join("libFIRDialect.a"),
+        ];
+        if let Some(missing) = files.iter().find(|file| !file.exists()) {
+            println!(
+                "cargo::error={} is missing. On Debian, install flang-22 libflang-22-dev",
+                missing.display()
+            );
+            std::process::exit(0);
         }
     }
 
@@ -75,18 +91,7 @@ impl Llvm {
     }
 }
 
-fn llvm_config(query: &str) -> PathBuf {
-    let program = match env::var_os("MLIR_SYS_220_PREFIX") {
-        Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
-        None => "llvm-config".into(),
-    };
-    match Command::new(&program).arg(query).output() {
-        Ok(output) if output.status.success() => {
-            String::from_utf8_lossy(&output.stdout).trim().into()
-        }
-        _ => panic!(
-            "cannot run {}: `make deps` installs LLVM 22",
-            program.display()
-        ),
-    }
+fn folder(query: &str) -> PathBuf {
+    let answer = llvm_config::llvm_config(query);
+    answer.expect("this crate's build script checked it").into()
 }

@@ -26,6 +26,9 @@ pub trait FrontEnd {
 
     /// Does the work of such a job. With `emit`, its output is MLIR.
     fn compile(job: &Job, emit: Option<Stage>, runner: &Runner) -> Result;
+
+    /// Runs any other job.
+    fn run(job: &Job, runner: &Runner) -> Result;
 }
 
 pub fn main<F: FrontEnd>(arguments: Vec<OsString>) -> ExitCode {
@@ -128,7 +131,7 @@ fn run_all<F: FrontEnd>(jobs: &[Job], line: &CommandLine, runner: &Runner) -> Re
         let result = if F::compiles_source(job) {
             F::compile(job, line.emit, runner)
         } else {
-            runner.run(job)
+            F::run(job, runner)
         };
         if let Err(error) = result {
             remove_output(job, jobs);

@@ -1,6 +1,7 @@
 //! `acc-flang`: the route from Fortran source to an object.
 
 mod failure;
+mod intrinsic;
 mod lowering;
 
 use std::ffi::OsString;
@@ -53,6 +54,13 @@ impl FrontEnd for Flang {
 
     fn compiles_source(job: &Job) -> bool {
         fortran_source(job).is_some() && code_action(job).is_some()
+    }
+
+    fn run(job: &Job, runner: &Runner) -> Result {
+        match fortran_source(job) {
+            Some(_) => Source::of(job, runner)?.run_and_report(job),
+            None => runner.run(job),
+        }
     }
 
     fn compile(job: &Job, emit: Option<Stage>, runner: &Runner) -> Result {
@@ -114,6 +122,15 @@ impl<'a> Source<'a> {
 
     /// Runs flang, and keeps its messages back.
     fn run(&self, job: &Job) -> Result<Output> {
+        let output = self.run_once(job)?;
+        if !intrinsic::was_wanted(&output) {
+            return Ok(output);
+        }
+        let flang = intrinsic::flang_with_module(job.program.as_ref(), self.runner)?;
+        self.run_once(&Job::new(flang, &job.arguments))
+    }
+
+    fn run_once(&self, job: &Job) -> Result<Output> {
         let stdin = match &self.saved_input {
             Some(path) => File::open(path).map_err(Error::io("read", path))?.into(),
             None => Stdio::inherit(),

@@ -1,16 +1,14 @@
 //! Adds the OpenACC runtime to a link job.
 
+mod library;
+
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::Stdio;
 
 use crate::command_line::CommandLine;
 use crate::job::Job;
 use crate::runner::{Runner, show};
 use crate::{Error, Result};
-
-const SHARED_LIBRARY: &str = "libacclower_rt.so";
-const STATIC_LIBRARY: &str = "libacclower_rt.a";
 
 /// Makes `host` the device of a program whose environment names none.
 const HOST_BY_DEFAULT: &str = r#"
@@ -51,10 +49,10 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
     }
 
     if line.static_runtime || job.has("-static") {
-        arguments.push(folder_of(STATIC_LIBRARY)?.join(STATIC_LIBRARY).into());
+        arguments.push(library::STATIC.folder()?.join(library::STATIC.name).into());
         arguments.extend(["-lpthread", "-ldl", "-lm"].map(Into::into));
     } else {
-        let folder = folder_of(SHARED_LIBRARY)?;
+        let folder = library::SHARED.folder()?;
         let mut search = OsString::from("-L");
         search.push(&folder);
         arguments.extend([search, "-rpath".into(), folder.into()]);
@@ -69,22 +67,4 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
     }
     job.insert(libc, arguments);
     Ok(())
-}
-
-/// Cargo leaves a library beside the driver, and an installation keeps it in `../lib`.
-fn folder_of(library: &str) -> Result<PathBuf> {
-    let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
-    let beside = driver.parent().expect("a program is in a folder");
-    let installed = beside.with_file_name("lib");
-    [beside, &installed]
-        .into_iter()
-        .find(|folder| folder.join(library).exists())
-        .map(PathBuf::from)
-        .ok_or_else(|| {
-            Error::Message(format!(
-                "the OpenACC runtime, {library}, is in neither {} nor {}",
-                beside.display(),
-                installed.display()
-            ))
-        })
 }

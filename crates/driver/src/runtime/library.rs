@@ -1,0 +1,75 @@
+//! Where the runtime's libraries are.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// A library, with a copy of it for a driver that has been installed alone, as by `cargo install`.
+pub struct Library {
+    pub name: &'static str,
+    carried: &'static [u8],
+}
+
+macro_rules! library {
+    ($name:literal) => {
+        Library {
+            name: $name,
+            carried: include_bytes!(concat!(env!("OUT_DIR"), "/", $name)),
+        }
+    };
+}
+
+pub static SHARED: Library = library!("libacclower_rt.so");
+pub static STATIC: Library = library!("libacclower_rt.a");
+
+/// Programs keep the folder's path, so each build of the runtime has one of its own.
+const UNPACKED_FOLDER: &str = concat!(
+    "acclower/",
+    env!("CARGO_PKG_VERSION"),
+    "-",
+    env!("ACCLOWER_RUNTIME_HASH")
+);
+
+impl Library {
+    /// Cargo leaves a library beside the driver, and an installation keeps it in `../lib`.
+    /// Otherwise it is unpacked into the user's data folder.
+    pub fn folder(&self) -> Result<PathBuf> {
+        let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
+        let beside = driver.parent().expect("a program is in a folder");
+        let has_library = |folder: &PathBuf| folder.join(self.name).exists();
+        let installed = [beside.into(), beside.with_file_name("lib")];
+        if let Some(folder) = installed.into_iter().find(has_library) {
+            return Ok(folder);
+        }
+        let folder = data_folder()?.join(UNPACKED_FOLDER);
+        if !has_library(&folder) {
+            self.unpack(&folder)
+                .map_err(Error::io("unpack the OpenACC runtime into", &folder))?;
+        }
+        Ok(folder)
+    }
+
+    /// The file appears whole, since the other jobs of a parallel build may be about to link it.
+    fn unpack(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o644))
+            .tempfile_in(folder)?;
+        file.write_all(self.carried)?;
+        file.as_file().sync_all()?;
+        file.persist(folder.join(self.name))?;
+        Ok(())
+    }
+}
+
+fn data_folder() -> Result<PathBuf> {
+    let chosen = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+    let usual = std::env::home_dir().map(|home| home.join(".local/share"));
+    let mut folders = chosen.into_iter().chain(usual);
+    folders.find(|folder| folder.is_absolute()).ok_or_else(|| {
+        Error::Message("set XDG_DATA_HOME to a folder that can hold the OpenACC runtime".into())
+    })
+}
