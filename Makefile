@@ -27,6 +27,7 @@ lint: deps
 
 bench: build
 	@benches/run.py
+	@benches/scaling.py
 
 install: build
 	scripts/install
