@@ -29,7 +29,7 @@ DIRECTIVES = [
     f"%v{{n}} = acc.present {ARRAY} -> !llvm.ptr\n acc.parallel if(%c) {CLAUSE} {{\n"
     f"llvm.store %q, %v{{n}} : i32, !llvm.ptr\n acc.yield }}\n {DELETE}",
     f"%v{{n}} = acc.getdeviceptr {ARRAY} -> !llvm.ptr\n acc.exit_data if(%c) {CLAUSE}\n {DELETE}",
-    "acc.shutdown if(%c)",
+    "scf.if %c { acc.shutdown if(%c) }",
 ]
 
 

@@ -8,6 +8,17 @@ fn types<'e>(values: &[Value<'e>]) -> Vec<Type<'e>> {
     values.iter().map(|value| value.ty()).collect()
 }
 
+impl Op<'_> {
+    /// Whether its regions are known to allow several blocks.
+    pub(crate) fn takes_blocks(self) -> bool {
+        let is_directive = matches!(
+            self.name().split_once('.'),
+            Some(("acc" | "omp", name)) if !name.starts_with("atomic")
+        );
+        is_directive || self.has("function_type") || self.is("scf.execute_region")
+    }
+}
+
 impl<'e> Builder<'e> {
     /// Ends the block with a branch.
     pub fn branch(&self, to: Block<'e>, arguments: &[Value<'e>]) -> Op<'e> {
@@ -52,14 +63,7 @@ impl<'e> Builder<'e> {
         results: &[Type<'e>],
         build: impl FnOnce(&Self) -> Result<Vec<Value<'e>>>,
     ) -> Result<Vec<Value<'e>>> {
-        let parent = self.block().parent();
-        let takes_blocks = parent.has("function_type")
-            || parent.is("scf.execute_region")
-            || ["acc.", "omp."].iter().any(|dialect| {
-                let name = parent.name().strip_prefix(dialect);
-                name.is_some_and(|name| !name.starts_with("atomic"))
-            });
-        if takes_blocks {
+        if self.block().parent().takes_blocks() {
             return build(self);
         }
         let wrapper = self

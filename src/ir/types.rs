@@ -63,7 +63,11 @@ impl Editor {
         } else {
             let is_struct =
                 ty.is_llvm_struct() && !unsafe { mlirLLVMStructTypeIsOpaque(ty.to_raw()) };
-            let is_vector = ty.is_vector() && unsafe { mlirShapedTypeGetRank(ty.to_raw()) } == 1;
+            let is_vector = ty.is_vector()
+                && unsafe {
+                    mlirShapedTypeGetRank(ty.to_raw()) == 1
+                        && !mlirVectorTypeIsScalable(ty.to_raw())
+                };
             let is_array = ty.array_parts().is_some();
             (ty.is_float() || ty.is_pointer() || is_array || is_struct || is_vector).then_some(ty)
         }

@@ -3,6 +3,7 @@
 //! A memref is seen through a cast to its LLVM descriptor, which cancels when MLIR's own passes
 //! convert the code around it.
 
+mod long_blocks;
 mod loops;
 mod recipes;
 mod view;
@@ -52,6 +53,7 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
             raise_directive(Directive(op), &mut views)?;
         }
     }
+    long_blocks::cut(module);
     Ok(())
 }
 
