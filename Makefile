@@ -9,7 +9,8 @@ export PATH := $(abspath $(CARGO_TARGET_DIR))/release:$(MLIR_SYS_220_PREFIX)/bin
 .PHONY: build deps demo test lint bench install package
 .NOTPARALLEL:
 
-build: deps
+build:
+	@scripts/install-packages build
 	cargo build --release --locked
 
 deps:
@@ -25,7 +26,7 @@ test: lint build
 lint: deps
 	scripts/lint
 
-bench: build
+bench: deps build
 	@benches/run.py
 	@benches/scaling.py
 

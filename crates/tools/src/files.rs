@@ -10,9 +10,7 @@ use std::sync::OnceLock;
 /// Says whether MLIR's readers may be given `bytes`, and if not, prints why.
 pub fn admit_mlir(bytes: &[u8], name: &str) -> bool {
     if acclower_nesting::is_bytecode(bytes) {
-        exit_on_crash(format!(
-            "{name}: error: crashed on this bytecode, which may be damaged or nested too deeply\n"
-        ));
+        exit_on_crash(name);
         return true;
     }
     acclower_nesting::check(bytes)
@@ -20,8 +18,9 @@ pub fn admit_mlir(bytes: &[u8], name: &str) -> bool {
         .is_ok()
 }
 
-/// MLIR trusts bytecode in many places, and only MLIR can read it, so it cannot be checked first.
-fn exit_on_crash(message: String) {
+/// Turns a crash into an error about the input `name`. It is for bytecode and LLVM IR, which their
+/// readers trust in many places, and which nothing else can check first.
+pub fn exit_on_crash(name: &str) {
     static MESSAGE: OnceLock<String> = OnceLock::new();
     extern "C" fn report(_signal: c_int) {
         let message = MESSAGE.get().map_or("", String::as_str);
@@ -31,7 +30,9 @@ fn exit_on_crash(message: String) {
             libc::_exit(1);
         }
     }
-    MESSAGE.get_or_init(|| message);
+    MESSAGE.get_or_init(|| {
+        format!("{name}: error: crashed on this input, which may be damaged or nested too deeply\n")
+    });
     // SAFETY: zero is a valid `sigaction`, and Rust has given this thread a stack for signals.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

@@ -12,7 +12,7 @@ use acclower::melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
 use files::admit_mlir;
-pub use files::write_file;
+pub use files::{exit_on_crash, write_file};
 pub use opt::run_mlir_opt;
 
 unsafe extern "C" {

@@ -88,6 +88,7 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
         read(input).map_err(|error| Failure::Message(format!("cannot read {name}: {error}")))?;
     let bytes = acclower_nesting::without_byte_order_mark(&bytes);
     let module = if is_llvm_ir(input, bytes) {
+        acclower_tools::exit_on_crash(&name);
         llvm::Module::parse(bytes, &name).map_err(|error| explain(error, &name))?
     } else {
         lower_mlir(bytes, &name)?
