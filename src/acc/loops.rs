@@ -231,7 +231,14 @@ impl<'e> Loop<'e> {
                 false => op.remove_attribute(name),
             }
         }
-        op.remove_attribute("collapse");
+        for name in [
+            "collapse",
+            super::ARRAYS_INDEPENDENT,
+            super::OBSTACLE,
+            super::GENERATED,
+        ] {
+            op.remove_attribute(name);
+        }
         if schedule.collapsed != self.rank() {
             op.set_attribute(
                 "collapse",

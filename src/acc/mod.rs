@@ -25,6 +25,13 @@ use crate::ir::Op;
 /// On a data clause with a `varPtrPtr`: the type of the record, such as a Fortran descriptor, that
 /// starts with that pointer.
 pub const DESCRIPTOR_TYPE: &str = "acclower.descriptor_type";
+/// On an `auto` loop: no iteration touches memory that another writes, apart from scalar variables,
+/// which nothing else in the loop aliases.
+pub const ARRAYS_INDEPENDENT: &str = "acclower.arrays_independent";
+/// On an `auto` loop: why that could not be proved, as the end of a sentence that has "because".
+pub const OBSTACLE: &str = "acclower.obstacle";
+/// On an `auto` loop: the user did not write it, so is not told if it runs in order.
+pub const GENERATED: &str = "acclower.generated";
 /// On an `acc.data`: it is a compute construct's, and holds its launches.
 pub(crate) const COMPUTE: &str = "acclower.compute";
 /// On an `acc.parallel`: it is one gang loop, so fewer gangs than asked for give the same result.

@@ -150,6 +150,12 @@ impl<'e> Op<'e> {
         (0..count).map(block).collect()
     }
 
+    /// Changes one of the blocks that it branches to, which must exist.
+    pub(crate) fn set_successor(self, index: usize, block: Block<'e>) {
+        assert!(index < self.successors().len());
+        unsafe { mlirOperationSetSuccessor(self.raw, index as isize, block.raw) }
+    }
+
     /// An attribute, inherent or not.
     pub fn attribute(self, name: &str) -> Option<Attribute<'e>> {
         let raw = unsafe { mlirOperationGetAttributeByName(self.raw, ffi::string(name)) };

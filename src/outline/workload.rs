@@ -1,8 +1,8 @@
 //! How much work a launch is, so that the runtime can choose how many gangs to start.
 
-use crate::Result;
-use crate::acc::{Directive, Loop};
+use crate::acc::{Clause, Directive, Loop};
 use crate::ir::{Builder, Op, Value, ValueMap};
+use crate::{Result, memory};
 use std::collections::HashSet;
 
 /// What is known before a launch starts.
@@ -36,7 +36,10 @@ pub(super) fn estimate(launch: Directive<'_>) -> Result<Workload<'_>> {
     let b = Builder::before(launch.0);
     let mut map = ValueMap::new();
     for op in slice {
-        b.clone_op(op, &mut map);
+        let copy = b.clone_op(op, &mut map);
+        if let Some(variable) = unchanged_scalar(op) {
+            copy.set_operand(0, variable);
+        }
     }
     let trips = limits.into_iter().enumerate().map(|(dimension, limits)| {
         only.trip_count(
@@ -51,13 +54,22 @@ pub(super) fn estimate(launch: Directive<'_>) -> Result<Workload<'_>> {
     })
 }
 
-/// Appends the operations inside `launch` that compute `value`, unless one of them reads memory.
+/// The host's copy of the scalar that `op` loads, if the construct does not write it. It may differ
+/// from the device's, which does an estimate no harm.
+fn unchanged_scalar(op: Op<'_>) -> Option<Value<'_>> {
+    let clause = Clause::defining(op.is("llvm.load").then(|| op.operand(0))?)?;
+    let mut accesses = memory::accesses(clause.result()).into_iter();
+    let is_unchanged = clause.0.is("acc.copyin") && !accesses.any(|(_, access)| access.may_write());
+    (clause.is_scalar() && is_unchanged).then(|| clause.host_variable())
+}
+
+/// Appends the operations inside `launch` that compute `value`, unless the host cannot run them.
 fn collect_pure<'e>(value: Value<'e>, launch: Op<'e>, slice: &mut Vec<Op<'e>>) -> bool {
     let Some(op) = value.definition().filter(|op| op.is_inside(launch)) else {
         return !value.is_defined_in(launch);
     };
     if !slice.contains(&op) {
-        if !op.is_pure()
+        if !op.is_pure() && unchanged_scalar(op).is_none()
             || !op
                 .operands()
                 .into_iter()

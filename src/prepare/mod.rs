@@ -5,7 +5,9 @@
 //! result, and every loop states its levels of parallelism or is `seq`.
 
 mod binding;
+mod crossings;
 mod implicit;
+mod inference;
 mod launch;
 mod reductions;
 mod scalars;
@@ -145,7 +147,7 @@ fn into_launches<'e>(
 ) -> Result {
     schedule::decide(construct, region, target, routines, emitter)?;
     let launches = match construct.0.is("acc.kernels") {
-        true => split::into_kernels(construct, region)?,
+        true => split::into_kernels(construct, region, emitter)?,
         false => vec![launch::of_whole_construct(construct, region)],
     };
     for &launch in &launches {

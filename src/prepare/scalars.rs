@@ -99,7 +99,7 @@ impl<'e> SharedScalars<'e> {
             }
             // A procedure may use its argument as scratch space.
             let is_lent = has(Access::Call) && scalar.is_implicit && !has(Access::Reduce);
-            if has(Access::Write) && (is_read || has(Access::Call)) || is_lent {
+            if has(Access::Write) || is_lent {
                 private.push(scalar);
             }
         }
@@ -121,8 +121,12 @@ impl<'e> SharedScalars<'e> {
                     .private_in
                     .iter()
                     .any(|&found| scalar.is_read_first(found));
+            let may_be_constant = !scalar
+                .accesses
+                .iter()
+                .any(|&(_, access)| access == Access::Write);
             let last_value = (!is_scratch)
-                .then(|| last_value_recipe(emitter, scalar.storage))
+                .then(|| last_value_recipe(emitter, scalar.storage, may_be_constant))
                 .transpose()?;
 
             for &found in &scalar.private_in {
@@ -182,7 +186,11 @@ fn written_flag<'e>(b: &Builder<'e>, ty: Type<'e>, private: Value<'e>) -> Value<
 
 /// A reduction whose result is the last value written. Gangs combine in order, so that is the value
 /// that the loop would leave if it ran in order.
-fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<String> {
+fn last_value_recipe<'e>(
+    emitter: &mut Emitter<'e>,
+    ty: Type<'e>,
+    may_be_constant: bool,
+) -> Result<String> {
     let (name, recipe) =
         emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
     let ptr = recipe.editor().ptr();
@@ -205,7 +213,7 @@ fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<Stri
         .map(|part| part.bit_width())
         .sum::<Option<u32>>()
         .filter(|&bits| bits > 0);
-    if let Some(bits) = ty.bit_width().or(bits) {
+    if let Some(bits) = ty.bit_width().or(bits).filter(|_| may_be_constant) {
         let [old, new] = [original, private].map(|address| {
             let load = b
                 .op("llvm.load")

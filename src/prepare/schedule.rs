@@ -3,6 +3,7 @@
 //! The outermost parallel loop goes to the gangs and the innermost to the vector lanes, unless the
 //! user said otherwise. That suits a CPU's threads and SIMD as it does a GPU's blocks and threads.
 
+use super::inference;
 use super::scalars::SharedScalars;
 use crate::acc::{
     self, Clause, DeviceType, Directive, Group, Independence, Loop, Routines, Schedule,
@@ -22,6 +23,9 @@ pub(super) fn decide<'e>(
 ) -> Result {
     let loops = Loop::all_in(construct.0);
     let mut nest = Nest::requested(loops, target, routines, &emitter.config)?;
+    if !construct.0.is("acc.serial") {
+        nest.infer(construct, emitter)?;
+    }
     let mut scalars = SharedScalars::of(construct, region)?;
     nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
     scalars.privatise(emitter)?;
@@ -83,6 +87,8 @@ struct Nest<'e> {
     schedules: HashMap<Op<'e>, Schedule>,
     /// Those that call a routine whose loops the gangs share.
     calling_gang_routine: HashSet<Op<'e>>,
+    /// The `auto` loops, each with the reason why it runs in order, if it does.
+    inferred: HashMap<Op<'e>, Option<String>>,
     target: DeviceType,
 }
 
@@ -99,8 +105,27 @@ impl<'e> Nest<'e> {
         Ok(Self {
             schedules: ops().map(entry).collect::<Result<_>>()?,
             calling_gang_routine: ops().filter(calls_gang).collect(),
+            inferred: HashMap::new(),
             target,
         })
+    }
+
+    /// Makes each `auto` loop independent if it can be shown to be.
+    fn infer(&mut self, construct: Directive<'e>, emitter: &mut Emitter<'e>) -> Result {
+        for found in Loop::all_in(construct.0) {
+            let schedule = self
+                .schedules
+                .get_mut(&found.0)
+                .expect("a loop of the nest");
+            if schedule.independence == Independence::Auto {
+                let obstacle = inference::obstacle(found, construct, emitter)?;
+                if obstacle.is_none() {
+                    schedule.independence = Independence::Independent;
+                }
+                self.inferred.insert(found.0, obstacle);
+            }
+        }
+        Ok(())
     }
 
     /// Makes every loop in `parent` independent or `seq`, and warns if that disappoints the user.
@@ -119,9 +144,17 @@ impl<'e> Nest<'e> {
                 Independence::Seq => None,
                 _ if construct.0.is("acc.serial") => None,
                 Independence::Auto => {
-                    let expected =
-                        asked.has_level() || found.0.has("combined") || in_kernels && is_top;
-                    expected.then(|| "its iterations are not proved independent; add 'independent' if they are".into())
+                    let is_hoped_for = in_kernels
+                        && is_top
+                        && !found.0.has(acc::GENERATED)
+                        && !self.holds(found, Schedule::is_parallel);
+                    let expected = asked.has_level() || found.0.has("combined") || is_hoped_for;
+                    let reason = self.inferred[&found.0].as_ref().filter(|_| expected);
+                    reason.map(|reason| {
+                        format!(
+                            "{reason}; add 'independent' if its iterations are, or 'seq' if not"
+                        )
+                    })
                 }
                 _ if found.rank() == 0 => {
                     Some("it has no bounds that are known before it starts".into())
@@ -136,7 +169,8 @@ impl<'e> Nest<'e> {
                 found
                     .0
                     .warn(&format!("this loop runs in order, because {reason}"));
-                if asked.gang.is_some() || !asked.has_level() && !in_parallel_loop {
+                let was_for_gangs = asked.gang.is_some() || !asked.has_level() && !in_parallel_loop;
+                if was_for_gangs && !in_kernels {
                     self.confine_to_first_gang(found);
                 }
             }
@@ -184,7 +218,12 @@ impl<'e> Nest<'e> {
         if schedule.is_parallel() {
             let wants_gangs =
                 gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
+            // A launch in each turn of a sequential loop costs more than a short loop gains.
+            let may_be_short = self.inferred.contains_key(&found.0)
+                && found.0.parent().is_some_and(|outer| outer.is("acc.loop"))
+                && Loop::outermost_in(found.0).is_empty();
             if wants_gangs
+                && !may_be_short
                 && schedule.gang.is_none()
                 && !self.holds_gangs(found)
                 && !reduces_for_one_gang(found, construct)?

@@ -1,57 +1,59 @@
 //! Turns a `kernels` construct into a sequence of kernels.
 //!
-//! Each gang loop that runs exactly once is a kernel of its own, and the code between two such
-//! loops is a kernel for one gang. A value that a later kernel needs is computed again there if that
-//! is safe, and otherwise travels through device memory.
+//! Each gang loop is a kernel of its own. The other code falls into pieces with one entry each, which
+//! are kernels for one gang. The host follows the branches between kernels: where a kernel may go on
+//! in several ways, it leaves its choice in device memory.
 
+use super::crossings::{Crossings, device_variable};
 use super::launch;
-use crate::acc::{self, Clause, Directive, Group, Loop, NewClause};
-use crate::ir::{Block, Builder, Op, Type, Value, ValueMap};
-use crate::memory::{self, Access};
-use crate::{Error, Result};
-use std::collections::HashMap;
+use crate::Result;
+use crate::acc::{self, Directive, Group, Loop, NewClause};
+use crate::emit::Emitter;
+use crate::ir::{Block, Builder, Compare, Op, TypeExt, Value};
+use crate::memory;
+use std::collections::{HashMap, HashSet};
 
 /// Moves the code of `construct` into launches before it.
 pub(super) fn into_kernels<'e>(
     construct: Directive<'e>,
     region: Directive<'e>,
+    emitter: &mut Emitter<'e>,
 ) -> Result<Vec<Directive<'e>>> {
-    let parallel = loops_to_launch(construct.0)?;
-    for found in Loop::all_in(construct.0) {
-        if found.schedule()?.gang.is_some()
-            && !parallel
-                .iter()
-                .any(|&outer| outer == found || found.0.is_inside(outer.0))
-        {
-            found.0.warn("this loop runs on one gang, because it lies in a sequential loop, a branch or a block of the 'kernels' construct");
-        }
-    }
     let whole = launch::of_whole_construct(construct, region);
     whole.0.remove_attribute(acc::FEWER_GANGS);
+    let parallel = loops_to_launch(whole.0)?;
     if parallel.is_empty() {
         return Ok(vec![whole]);
     }
+    flatten_enclosing_loops(whole.0, &parallel, emitter)?;
+    let starts: Vec<[Block<'e>; 2]> = parallel
+        .iter()
+        .map(|&found| isolate(found))
+        .collect::<Result<_>>()?;
+    let once = blocks_that_run_once(whole.0);
+    let pieces = find_pieces(whole.0, starts.concat());
 
-    let mut kernels = Vec::new();
-    for &found in parallel.iter().rev() {
-        let after = found.0.next().expect("a loop is no terminator");
-        kernels.push(take_tail(whole, after, region));
-        let b = Builder::before(found.0);
-        let clauses = found.directive().privatising_clauses()?;
-        clauses.iter().for_each(|clause| b.take(clause.0));
-        let kernel = take_tail(
-            whole,
-            clauses.first().map_or(found.0, |clause| clause.0),
-            region,
-        );
-        kernel.0.set_attribute(acc::FEWER_GANGS, b.unit());
-        kernel.0.set_location(found.0.location());
-        kernels.push(kernel);
+    let (head, end) = Builder::before(whole.0).cut();
+    let on_host = |piece: &Vec<Block<'e>>| (piece[0], head.block().new_after(&[]));
+    let on_host: HashMap<Block<'e>, Block<'e>> = pieces.iter().rev().map(on_host).collect();
+    head.branch(on_host[&pieces[0][0]], &[]);
+    let mut splitter = Splitter {
+        whole,
+        region,
+        on_host,
+        end,
+        parameters: HashMap::new(),
+    };
+    let kernels = pieces.iter().map(|piece| splitter.launch(piece, emitter));
+    let kernels: Vec<Directive<'e>> = kernels.collect::<Result<_>>()?;
+    whole.0.erase();
+    for found in parallel {
+        let kernel = found.0.block().parent();
+        kernel.set_attribute(acc::FEWER_GANGS, kernel.editor().unit());
+        kernel.set_location(found.0.location());
     }
-    kernels.push(whole);
-    kernels.reverse();
 
-    Crossings::new(&kernels, region).resolve()?;
+    Crossings::new(&kernels, region, once).resolve()?;
     let (idle, working): (Vec<_>, Vec<_>) = kernels
         .into_iter()
         .partition(|kernel| does_nothing(kernel.0));
@@ -59,23 +61,59 @@ pub(super) fn into_kernels<'e>(
     Ok(working)
 }
 
-/// The gang loops that run exactly once, whichever way the construct's branches go.
+/// The outermost gang loops of `construct` that can be kernels. The others get a warning.
 fn loops_to_launch(construct: Op<'_>) -> Result<Vec<Loop<'_>>> {
+    let is_gang_loop =
+        |op| Loop::of(op).is_some_and(|found| found.schedule().is_ok_and(|s| s.gang.is_some()));
+    let ops = construct.descendants_where(|op| !is_gang_loop(op));
     // Stack memory of run-time size cannot outlive a kernel.
-    let grows_stack = |op: &Op<'_>| op.is("llvm.alloca") && memory::fixed_allocation(*op).is_none();
-    if construct.children().iter().any(grows_stack) {
-        return Ok(Vec::new());
-    }
+    let grows_stack = ops
+        .iter()
+        .any(|&op| op.is("llvm.alloca") && memory::fixed_allocation(op).is_none());
+    let once = blocks_that_run_once(construct);
+    let mut loops: Vec<Loop<'_>> = ops
+        .into_iter()
+        .filter(|&op| is_gang_loop(op))
+        .map(Loop)
+        .collect();
+    loops.retain(|found| {
+        let keeps_array = !once.contains(&found.0.block()) && found.0.captures().into_iter().any(|at| is_array_of(at, *found));
+        if grows_stack || keeps_array {
+            found.0.warn("this loop runs on one gang, because of an array that is local to the 'kernels' construct");
+        }
+        !grows_stack && !keeps_array
+    });
+    Ok(loops)
+}
+
+/// Whether `address` is a local array that only `found` uses. It may be scratch space for each gang,
+/// or hold values from one run of the loop to the next.
+fn is_array_of<'e>(address: Value<'e>, found: Loop<'e>) -> bool {
+    let allocation = address
+        .defined_by("llvm.alloca")
+        .and_then(memory::fixed_allocation);
+    allocation.is_some_and(|(ty, count)| count > 1 || ty.array_parts().is_some())
+        && memory::accesses(address)
+            .iter()
+            .all(|(op, _)| op.is_inside(found.0))
+}
+
+/// The blocks of `construct` that run exactly once, whichever way its branches go.
+fn blocks_that_run_once(construct: Op<'_>) -> HashSet<Block<'_>> {
     let blocks = construct.body().blocks();
     let position: HashMap<Block<'_>, usize> = blocks.iter().copied().zip(0..).collect();
+    let stops = |block: &Block<'_>| {
+        block
+            .terminator()
+            .is_some_and(|last| last.is("llvm.unreachable"))
+    };
     // Each branch adds one over the blocks that it skips or repeats.
     let mut changes = vec![0isize; blocks.len() + 1];
     for (from, block) in blocks.iter().enumerate() {
         let leaves = block.terminator().is_none_or(acc::is_acc);
-        for to in block
-            .successors()
-            .iter()
-            .map(|to| position[to])
+        let successors = block.successors().into_iter().filter(|to| !stops(to));
+        for to in successors
+            .map(|to| position[&to])
             .chain(leaves.then_some(blocks.len()))
         {
             let (begin, end) = if to > from {
@@ -87,34 +125,221 @@ fn loops_to_launch(construct: Op<'_>) -> Result<Vec<Loop<'_>>> {
             changes[end] -= 1;
         }
     }
-    let (mut loops, mut depth) = (Vec::new(), 0);
-    for (block, change) in blocks.into_iter().zip(changes) {
+    let mut depth = 0;
+    let is_certain = |(block, change): &(Block<'_>, isize)| {
         depth += change;
-        for found in block.ops().into_iter().filter_map(Loop::of) {
-            if depth == 0 && found.schedule()?.gang.is_some() {
-                loops.push(found);
-            }
-        }
-    }
-    Ok(loops)
+        depth == 0 && !stops(block)
+    };
+    blocks
+        .into_iter()
+        .zip(changes)
+        .filter(is_certain)
+        .map(|(block, _)| block)
+        .collect()
 }
 
-/// Moves `first` and all that follows it from `whole` to a new launch just after it.
-fn take_tail<'e>(whole: Directive<'e>, first: Op<'e>, region: Directive<'e>) -> Directive<'e> {
-    let head = first.block();
-    Block::split_before(first);
-    Builder::at_end(head).op("acc.yield").build();
-    let kernel = launch::empty(whole, region);
-    Builder::after(whole.0).take(kernel.0);
-    let tail = whole
-        .0
-        .body()
-        .blocks()
+/// Makes plain branches of the sequential loops around `parallel`.
+fn flatten_enclosing_loops<'e>(
+    construct: Op<'e>,
+    parallel: &[Loop<'e>],
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    let captured = construct.captures();
+    for found in parallel {
+        while let Some(outer) = found.0.parent().and_then(Loop::of) {
+            crate::kernel::lower_sequential_loop(outer, emitter)?;
+        }
+    }
+    // Their private variables were put in the host's frame.
+    let inside = Builder::at_start(construct.body().entry_or_new());
+    for value in construct
+        .captures()
         .into_iter()
-        .skip_while(|&block| block != head)
-        .skip(1);
-    tail.for_each(|block| block.move_to(kernel.0.body()));
-    kernel
+        .filter(|value| !captured.contains(value))
+    {
+        value
+            .defined_by("llvm.alloca")
+            .inspect(|&alloca| memory::move_alloca(alloca, &inside));
+    }
+    Ok(())
+}
+
+/// Gives a loop and its clauses a block of their own. Returns that block and the one after it.
+fn isolate(found: Loop<'_>) -> Result<[Block<'_>; 2]> {
+    let clauses = found.directive().privatising_clauses()?;
+    let b = Builder::before(found.0);
+    clauses.iter().for_each(|clause| b.take(clause.0));
+    let first = clauses.first().map_or(found.0, |clause| clause.0);
+    let after = found.0.next().expect("a loop is no terminator");
+    Ok([first, after].map(|op| {
+        let (head, tail) = Builder::before(op).cut();
+        head.branch(tail, &[]);
+        tail
+    }))
+}
+
+/// Groups the blocks that can be reached, so that each group is entered only at its first block.
+/// Each of `starts` is such a first block.
+fn find_pieces<'e>(construct: Op<'e>, starts: Vec<Block<'e>>) -> Vec<Vec<Block<'e>>> {
+    let blocks = construct.body().blocks();
+    let mut starts: HashSet<Block<'e>> = starts.into_iter().chain([blocks[0]]).collect();
+    let piece_of = loop {
+        let count = starts.len();
+        let mut piece_of = HashMap::from([(blocks[0], blocks[0])]);
+        let mut pending = vec![blocks[0]];
+        while let Some(block) = pending.pop() {
+            for next in block.successors() {
+                let piece = if starts.contains(&next) {
+                    next
+                } else {
+                    piece_of[&block]
+                };
+                match piece_of.get(&next) {
+                    None => {
+                        piece_of.insert(next, piece);
+                        pending.push(next);
+                    }
+                    Some(&other) if other != piece => drop(starts.insert(next)),
+                    Some(_) => {}
+                }
+            }
+        }
+        if starts.len() == count {
+            break piece_of;
+        }
+    };
+    let firsts = blocks
+        .iter()
+        .filter(|block| piece_of.get(block) == Some(block));
+    let mut pieces: Vec<Vec<Block<'e>>> = firsts.map(|&first| vec![first]).collect();
+    let position: HashMap<Block<'e>, usize> =
+        pieces.iter().map(|piece| piece[0]).zip(0..).collect();
+    for block in blocks.iter().filter(|block| !position.contains_key(block)) {
+        piece_of
+            .get(block)
+            .inspect(|first| pieces[position[first]].push(*block));
+    }
+    pieces
+}
+
+struct Splitter<'e> {
+    /// The launch that the pieces are taken from.
+    whole: Directive<'e>,
+    region: Directive<'e>,
+    /// The host's block for each piece, by the piece's first block.
+    on_host: HashMap<Block<'e>, Block<'e>>,
+    /// Where the host goes after the last kernel.
+    end: Block<'e>,
+    /// The device memory through which a piece gets its first block's arguments.
+    parameters: HashMap<Block<'e>, Vec<Value<'e>>>,
+}
+
+impl<'e> Splitter<'e> {
+    fn parameters(&mut self, first: Block<'e>) -> Vec<Value<'e>> {
+        let variable = |argument: Value<'e>| device_variable(self.region, argument.ty());
+        let make = || first.arguments().into_iter().map(variable).collect();
+        self.parameters.entry(first).or_insert_with(make).clone()
+    }
+
+    /// Makes a launch of `piece`, and the host's branch to what follows it.
+    fn launch(&mut self, piece: &[Block<'e>], emitter: &mut Emitter<'e>) -> Result<Directive<'e>> {
+        let first = piece[0];
+        let host = Builder::before(self.whole.0).appending_to(self.on_host[&first]);
+        let kernel = launch::empty(self.whole, self.region);
+        host.take(kernel.0);
+        let is_loop_header = piece
+            .iter()
+            .any(|block| block.successors().contains(&first));
+        if is_loop_header || !first.arguments().is_empty() {
+            let b = Builder::at_end(kernel.0.body().append_block(&[]));
+            let parameters = first.arguments().into_iter().zip(self.parameters(first));
+            let values: Vec<_> = parameters
+                .map(|(argument, at)| b.load(argument.ty(), at))
+                .collect();
+            b.branch(first, &values);
+        }
+        piece
+            .iter()
+            .for_each(|block| block.move_to(kernel.0.body()));
+
+        let exits = self.redirect_exits(piece);
+        let mut targets: Vec<Block<'e>> = Vec::new();
+        for &(_, target) in &exits {
+            targets.extend((!targets.contains(&target)).then_some(target));
+        }
+        let last = targets.last().copied().unwrap_or(self.end);
+        let mut host = host;
+        if targets.len() > 1 {
+            let choice = device_variable(self.region, host.int(32));
+            for (end, target) in exits {
+                let b = Builder::before(end);
+                let index = targets.iter().position(|&found| found == target);
+                b.store(b.i32(index.unwrap_or_default() as i64), choice);
+            }
+            let choice = self.read_on_host(&host, choice, emitter)?;
+            for (index, &target) in targets[..targets.len() - 1].iter().enumerate() {
+                let next = host.block().new_after(&[]);
+                let is_chosen = host.compare(choice, Compare::Equal, host.i32(index as i64));
+                host.branch_if(is_chosen, (target, &[]), (next, &[]));
+                host = host.appending_to(next);
+            }
+        }
+        host.branch(last, &[]);
+        Ok(kernel)
+    }
+
+    /// Ends the kernel wherever `piece` is left. Returns each end, with the host's next block.
+    fn redirect_exits(&mut self, piece: &[Block<'e>]) -> Vec<(Op<'e>, Block<'e>)> {
+        let mut exits = Vec::new();
+        for branch in piece.iter().filter_map(|block| block.terminator()) {
+            if branch.is("acc.yield") {
+                exits.push((branch, self.end));
+            }
+            for (index, next) in branch.successors().into_iter().enumerate() {
+                let Some(&target) = self.on_host.get(&next).filter(|_| next != piece[0]) else {
+                    continue;
+                };
+                let (b, values) = if branch.is("llvm.br") {
+                    (Builder::after(branch), branch.operands())
+                } else {
+                    let types: Vec<_> = next.arguments().iter().map(|value| value.ty()).collect();
+                    let exit = branch.block().new_after(&types);
+                    branch.set_successor(index, exit);
+                    (Builder::at_end(exit), exit.arguments())
+                };
+                for (value, address) in values.into_iter().zip(self.parameters(next)) {
+                    b.store(value, address);
+                }
+                exits.push((b.op("acc.yield").build(), target));
+                if branch.is("llvm.br") {
+                    branch.erase();
+                }
+            }
+        }
+        exits
+    }
+
+    /// Reads the `i32` that a kernel has left in a device variable, once the kernel has run.
+    fn read_on_host(
+        &self,
+        b: &Builder<'e>,
+        variable: Value<'e>,
+        emitter: &mut Emitter<'e>,
+    ) -> Result<Value<'e>> {
+        let address = acc::Clause(variable.definition().expect("a clause")).variable();
+        let clause = NewClause::whole(address, b.int(32)).build(b, "acc.getdeviceptr");
+        let direction = b.attribute("#acc<data_clause acc_update_host>");
+        clause.0.set_attribute("dataClause", direction);
+        let update = Directive::build(b, "acc.update", 0);
+        update.set_operands(Group::Data, &[clause.result()]);
+        launch::copy_clause(self.region, update, Group::If);
+        launch::copy_clause(self.region, update, Group::Async);
+        if self.region.operand(Group::Async).is_some() || self.region.0.has("asyncOnly") {
+            let queue = emitter.queue(b, self.region)?;
+            Directive::build(b, "acc.wait", 0).set_operands(Group::Wait, &[queue]);
+        }
+        Ok(b.load(b.int(32), address))
+    }
 }
 
 fn does_nothing(kernel: Op<'_>) -> bool {
@@ -128,175 +353,4 @@ fn does_nothing(kernel: Op<'_>) -> bool {
         "llvm.intr.memcpy" => memory::is_private(op.operand(0), kernel),
         name => op.is_pure() || name.starts_with("llvm.intr.dbg."),
     })
-}
-
-/// The values that one kernel defines and a later one uses.
-struct Crossings<'e> {
-    kernels: Vec<Op<'e>>,
-    region: Directive<'e>,
-    /// Local variables of which each kernel may have its own, with the write that initialises one.
-    repeatable: HashMap<Value<'e>, Option<Op<'e>>>,
-    /// The device memory that holds each value which cannot be computed again.
-    saved: ValueMap<'e>,
-}
-
-impl<'e> Crossings<'e> {
-    fn new(kernels: &[Directive<'e>], region: Directive<'e>) -> Self {
-        let kernels = kernels.iter().map(|kernel| kernel.0).collect();
-        Self {
-            kernels,
-            region,
-            repeatable: HashMap::new(),
-            saved: ValueMap::new(),
-        }
-    }
-
-    fn resolve(mut self) -> Result {
-        for op in self
-            .kernels
-            .iter()
-            .flat_map(|kernel| kernel.children())
-            .collect::<Vec<_>>()
-        {
-            if op.is("llvm.alloca") {
-                self.place_variable(op);
-            } else if op.is("llvm.intr.stackrestore") {
-                // Nothing here grows the stack.
-                op.erase();
-            }
-        }
-        for kernel in self.kernels.clone() {
-            let b = Builder::at_start(kernel.body().entry_or_new());
-            let mut map = ValueMap::new();
-            for value in kernel.captures() {
-                self.import(&b, value, &mut map)?;
-            }
-            kernel.remap_inside(&map);
-        }
-        Ok(())
-    }
-
-    /// The kernel that holds `op`.
-    fn kernel_of(&self, op: Op<'e>) -> Option<Op<'e>> {
-        op.ancestors().find(|outer| outer.is("acc.parallel"))
-    }
-
-    /// Moves a local variable to device memory, unless each kernel can have its own.
-    fn place_variable(&mut self, alloca: Op<'e>) {
-        let accesses = memory::accesses(alloca.result());
-        let is_top_level = |op: Op<'e>| op.parent() == self.kernel_of(op);
-        let escapes = accesses
-            .iter()
-            .any(|&(op, access)| access == Access::Escape && is_top_level(op));
-        let in_one_kernel = accesses
-            .windows(2)
-            .all(|pair| self.kernel_of(pair[0].0) == self.kernel_of(pair[1].0));
-        let initialiser = match self.sole_initialiser(alloca.result()) {
-            Some(write) => Some(write),
-            None if !escapes && in_one_kernel => None,
-            None => {
-                let (ty, count) =
-                    memory::fixed_allocation(alloca).expect("only fixed sizes are split");
-                let ty = if count == 1 {
-                    ty
-                } else {
-                    alloca.editor().array(ty, count as usize)
-                };
-                alloca.replace_with(&[self.device_variable(ty)]);
-                return;
-            }
-        };
-        self.repeatable.insert(alloca.result(), initialiser);
-    }
-
-    /// The one write to a local variable, if it always runs and a later kernel can repeat it.
-    fn sole_initialiser(&self, variable: Value<'e>) -> Option<Op<'e>> {
-        let mut writes = memory::accesses(variable);
-        writes.retain(|(_, access)| access.may_write());
-        let [(write, Access::Write)] = writes[..] else {
-            return None;
-        };
-        let runs_once = self.kernel_of(write)?.body().entry() == Some(write.block());
-        let copies_constant = || {
-            let source = write.operand(1);
-            write.is("llvm.intr.memcpy")
-                && memory::base_of(source) != variable
-                && self.is_unchanging(source)
-        };
-        (runs_once && (write.is("llvm.store") || copies_constant())).then_some(write)
-    }
-
-    /// Whether the memory at `address` holds the same, once written, throughout the construct.
-    fn is_unchanging(&self, address: Value<'e>) -> bool {
-        let base = memory::base_of(address);
-        match Clause::defining(base) {
-            Some(clause) => {
-                clause.is_scalar()
-                    && !memory::accesses(base)
-                        .iter()
-                        .any(|(_, access)| access.may_write())
-            }
-            None => {
-                base.defined_by("llvm.alloca").is_some() && self.sole_initialiser(base).is_some()
-            }
-        }
-    }
-
-    fn device_variable(&self, ty: Type<'e>) -> Value<'e> {
-        let b = Builder::before(self.region.0);
-        let clause = NewClause::whole(b.frame_slot(ty), ty).build(&b, "acc.create");
-        self.region.push(Group::Data, clause.result());
-        clause.result()
-    }
-
-    /// Makes `value` available where `b` inserts, if an earlier kernel defines it.
-    fn import(&mut self, b: &Builder<'e>, value: Value<'e>, map: &mut ValueMap<'e>) -> Result {
-        let owner = value.block().parent();
-        if map.contains_key(&value) || !self.kernels.contains(&owner) {
-            return Ok(());
-        }
-        let repeats = |op: &Op<'e>| {
-            op.is("llvm.alloca")
-                || op.is_pure()
-                || op.is("llvm.load") && self.is_unchanging(op.operand(0))
-        };
-        if let Some(op) = value.definition().filter(repeats) {
-            self.repeat(b, op, map)?;
-            let initialiser = self.repeatable.get(&value).copied().flatten();
-            if let Some(write) =
-                initialiser.filter(|write| write.parent() != Some(b.block().parent()))
-            {
-                self.repeat(b, write, map)?;
-            }
-            return Ok(());
-        }
-
-        if b.storage(value.ty()) != Some(value.ty()) {
-            return Err(Error::unsupported(
-                owner,
-                format!(
-                    "a value of type '{}' that outlives a loop in 'kernels'",
-                    value.ty()
-                ),
-            ));
-        }
-        if !self.saved.contains_key(&value) {
-            let memory = self.device_variable(value.ty());
-            value
-                .definition()
-                .map_or_else(|| Builder::at_start(value.block()), Builder::after)
-                .store(value, memory);
-            self.saved.insert(value, memory);
-        }
-        map.insert(value, b.load(value.ty(), self.saved[&value]));
-        Ok(())
-    }
-
-    fn repeat(&mut self, b: &Builder<'e>, op: Op<'e>, map: &mut ValueMap<'e>) -> Result {
-        op.operands()
-            .into_iter()
-            .try_for_each(|operand| self.import(b, operand, map))?;
-        b.clone_op(op, map);
-        Ok(())
-    }
 }

@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod fir;
+mod independence;
 mod module_flags;
 mod modules;
 mod options;
@@ -58,6 +59,7 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     flang
         .hlfir_to_fir(&mut module, &settings)
         .map_err(|_| Failed)?;
+    ir::edit(&mut module, independence::array_syntax::parallelise);
     flang
         .fir_to_llvm(&mut module, &settings)
         .map_err(|_| Failed)?;

@@ -10,7 +10,7 @@ type Layout = acclower_abi::Gang;
 
 /// The runtime's [`acclower_abi::Gang`].
 #[derive(Clone, Copy)]
-pub(super) struct Gang<'e> {
+pub(in crate::kernel) struct Gang<'e> {
     pub address: Value<'e>,
     /// The code cannot tell which loops of its callers have shared out the gangs already.
     pub is_in_routine: bool,
@@ -18,7 +18,7 @@ pub(super) struct Gang<'e> {
 
 /// A gang's place among those that share a loop.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'e> {
+pub(in crate::kernel) struct Place<'e> {
     pub index: Value<'e>,
     pub count: Value<'e>,
 }

@@ -8,7 +8,7 @@ use crate::emit::Emitter;
 use crate::ir::{Attribute, Builder, Compare, Value};
 
 /// Lowers `found`. Its innermost shared dimension gets the loop annotation `hint`.
-pub(super) fn lower<'e>(
+pub(in crate::kernel) fn lower<'e>(
     found: Loop<'e>,
     gang: Option<Gang<'e>>,
     hint: Option<Attribute<'e>>,

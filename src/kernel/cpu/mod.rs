@@ -3,7 +3,7 @@
 
 mod entry;
 mod gang;
-mod loops;
+pub(super) mod loops;
 mod private;
 pub(super) mod routines;
 mod simd;

@@ -113,7 +113,7 @@ fn point_at_known_causes(source: &Source) {
         {
             eprintln!(
                 "{}:{}: note: in an OpenACC construct, flang crashes on DO CONCURRENT with a \
-                 mask; write DO loops around an IF instead",
+                 mask, or with an index that only its header declares; write DO loops instead",
                 source.path.display(),
                 index + 1
             );

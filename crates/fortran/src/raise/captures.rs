@@ -139,7 +139,7 @@ fn find_aliases(variables: &mut [Variable<'_, '_>]) {
 }
 
 /// The operations that derive `value` from a variable, last first.
-pub(super) fn steps_to(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
+pub fn steps_to(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
     const STEPS: [&str; 8] = [
         "hlfir.declare",
         "hlfir.designate",

@@ -19,9 +19,12 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
         use_external_names(routine, underscoring);
     }
     let ops = module.descendants_where(|op| !op.is("llvm.mlir.global"));
-    // Only flang can read this attribute.
-    ops.iter()
-        .for_each(|op| op.remove_attribute("fir.proc_attrs"));
+    // Only flang can read these attributes.
+    ops.iter().for_each(|op| {
+        ["fir.proc_attrs", "procedure_attrs", "in_type"]
+            .into_iter()
+            .for_each(|name| op.remove_attribute(name))
+    });
     ops.iter()
         .filter(|op| op.name().starts_with("acc.atomic."))
         .for_each(|&op| retype_atomic(op));

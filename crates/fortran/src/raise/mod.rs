@@ -6,17 +6,17 @@
 //! nothing across the construct's edge. [`finish`] puts the code back.
 
 mod allocation;
-mod captures;
+pub mod captures;
 mod data;
 mod declared;
 mod finish;
 mod locals;
 mod members;
 mod private;
-mod region;
+pub mod region;
 mod renaming;
 mod unstructured;
-mod usage;
+pub mod usage;
 
 pub use declared::Declared;
 pub use finish::finish;
@@ -78,6 +78,7 @@ fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitt
     ops.retain(|op| !op.is_erased());
     let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
     loops.iter().copied().for_each(unstructured::recover_bounds);
+    loops.iter().copied().for_each(crate::independence::examine);
     private::raise_loop_clauses(&loops, emitter)?;
 
     let mut data = DataClauses::new(declared);

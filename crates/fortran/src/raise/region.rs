@@ -12,7 +12,7 @@ use acclower::ir::{Block, Builder, Op, Value, ValueMap};
 /// The names of these procedures start with this, which no Fortran name can.
 pub(super) const PREFIX: &str = "acclower.region";
 /// On such a procedure: it holds the code of a `kernels` construct.
-pub(super) const KERNELS: &str = "acclower.kernels";
+pub const KERNELS: &str = "acclower.kernels";
 
 /// Raises a compute construct with all its clauses.
 pub(super) fn raise<'e>(

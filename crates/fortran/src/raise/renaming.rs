@@ -26,6 +26,17 @@ pub(super) fn undo(op: Op<'_>) -> Result {
 }
 
 fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
+    // The index of a `do concurrent` may have no declaration outside its loop.
+    if let Some(index) = clause.variable().defined_by("fir.alloca") {
+        let name = index.text("bindc_name").unwrap_or_default();
+        let declare = Declare::build(
+            &Builder::after(index),
+            index.result(),
+            None,
+            &format!("_QFE{name}"),
+        );
+        clause.0.set_operand(0, declare.0.result());
+    }
     let mut users = clause.result().users();
     users.retain(|user| user.is_inside(scope));
     clause
@@ -43,7 +54,13 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
         .filter(|user| user.is("hlfir.declare"));
     for inner in declarations.map(Declare).collect::<Vec<_>>() {
         match Declare::of(clause.variable()) {
-            Some(outer) if outer.unique_name() == inner.unique_name() => merge(inner, outer),
+            // flang gives all the indices of a `do concurrent` the name of the first.
+            Some(outer)
+                if outer.unique_name() == inner.unique_name()
+                    || scope.is("acc.loop") && clause.is_implicit() =>
+            {
+                merge(inner, outer)
+            }
             // A component has no declaration but this one, which can serve outside as well.
             None if inner.block_symbol().is_none() && acc::is_compute_construct(scope) => {
                 let outer = hoist(inner.0, clause.0, scope);

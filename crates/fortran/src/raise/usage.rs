@@ -37,10 +37,18 @@ pub(super) fn is_only_read<'e>(value: Value<'e>, construct: Op<'e>) -> bool {
             .into_iter()
             .all(|part| is_only_read(part, construct)),
         "hlfir.assign" => found.index == 0,
-        "fir.box_dims" | "fir.box_elesize" | "fir.is_present" | "hlfir.as_expr" | "hlfir.sum"
-        | "hlfir.product" | "hlfir.maxval" | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc"
-        | "hlfir.dot_product" | "hlfir.matmul" | "hlfir.transpose" | "hlfir.all" | "hlfir.any"
-        | "hlfir.count" => true,
-        _ => false,
+        "fir.box_dims" | "fir.box_elesize" | "fir.is_present" => true,
+        name => reads_operands(name),
     })
+}
+
+/// Whether the operation `name` is an intrinsic, which only reads the variables that it is given.
+pub fn reads_operands(name: &str) -> bool {
+    #[rustfmt::skip]
+    const INTRINSICS: [&str; 13] = [
+        "as_expr", "sum", "product", "maxval", "minval", "maxloc", "minloc", "dot_product", "matmul",
+        "transpose", "all", "any", "count",
+    ];
+    name.strip_prefix("hlfir.")
+        .is_some_and(|name| INTRINSICS.contains(&name))
 }

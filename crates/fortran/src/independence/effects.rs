@@ -1,0 +1,151 @@
+//! Everything that the body of a loop reads and writes.
+
+use super::place::{Origin, Place};
+use super::subscript::Subscripts;
+use crate::fir::{Declare, FirType, Trait};
+use crate::raise::usage::reads_operands;
+use acclower::acc::{self, Loop};
+use acclower::ir::{Op, TypeExt, Value};
+
+/// What a loop does to variables that its iterations share.
+pub(super) struct Effects<'e> {
+    pub reads: Vec<Place<'e>>,
+    pub writes: Vec<Place<'e>>,
+    /// It calls a pure function of the user's.
+    pub makes_calls: bool,
+    pub subscripts: Subscripts<'e>,
+}
+
+impl<'e> Effects<'e> {
+    /// The effects of `found`, or why they are not known.
+    pub fn of(found: Loop<'e>) -> Result<Self, String> {
+        let mut effects = Self {
+            reads: Vec::new(),
+            writes: Vec::new(),
+            makes_calls: false,
+            subscripts: Subscripts::of(found),
+        };
+        for op in found.0.descendants() {
+            if op.name().starts_with("acc.atomic.") {
+                return Err("it has an atomic operation".into());
+            } else if op.is("fir.call") || op.is("fir.dispatch") {
+                effects.makes_calls |= !is_library_function(op);
+                if !is_library_function(op) && !is_pure_function(op) {
+                    return Err("it calls a procedure that is not a pure function".into());
+                }
+            } else if acc::is_acc(op) {
+                continue;
+            }
+            for (index, operand) in op.operands().into_iter().enumerate() {
+                effects.note(found, op, index, operand)?;
+            }
+        }
+        Ok(effects)
+    }
+
+    fn note(
+        &mut self,
+        found: Loop<'e>,
+        op: Op<'e>,
+        index: usize,
+        operand: Value<'e>,
+    ) -> Result<(), String> {
+        let is_written = match (op.name(), index) {
+            _ if !is_variable(operand) => return Ok(()),
+            ("hlfir.assign" | "fir.store", 1) => true,
+            ("fir.load" | "hlfir.assign" | "hlfir.copy_in" | "fir.call", _) => false,
+            // These only compute an address, or read a descriptor that is a value already.
+            (
+                "hlfir.declare" | "hlfir.designate" | "fir.convert" | "fir.embox" | "fir.rebox",
+                _,
+            )
+            | ("fir.box_addr" | "fir.box_dims" | "fir.box_elesize" | "fir.is_present", _)
+            | ("hlfir.end_associate" | "hlfir.copy_out", _) => return Ok(()),
+            (name, _) if reads_operands(name) => false,
+            _ => return Err(UNKNOWN.into()),
+        };
+        let place = match Place::of(operand) {
+            Origin::Temporary => return Ok(()),
+            Origin::Unknown => return Err(UNKNOWN.into()),
+            Origin::Variable(place) => place,
+        };
+        if is_written {
+            self.subscripts.note_write(place.variable);
+        }
+        if op.is("fir.call") && place.element.has(Trait::Record) {
+            return Err("it passes a derived type to a function".into());
+        }
+        if place.is_through_pointer() || !is_private(place.variable, op, found)? {
+            match is_written {
+                true => self.writes.push(place),
+                false => self.reads.push(place),
+            }
+        }
+        Ok(())
+    }
+}
+
+const UNKNOWN: &str = "what it reads and writes is not known";
+
+fn is_variable(value: Value<'_>) -> bool {
+    let ty = value.ty();
+    ty.pointee().or(ty.described()).is_some() || ty.to_string().starts_with("!fir.boxchar")
+}
+
+/// Whether each iteration of `found` has its own `variable` where `user` is.
+fn is_private<'e>(variable: Declare<'e>, user: Op<'e>, found: Loop<'e>) -> Result<bool, String> {
+    if variable.0.is_inside(found.0) && variable.memory().defined_by("fir.address_of").is_none() {
+        return Ok(true);
+    }
+    let loops = user
+        .ancestors()
+        .take_while(|&op| op != found.0)
+        .filter_map(Loop::of);
+    for outer in loops.chain([found]) {
+        let clauses = outer
+            .directive()
+            .privatising_clauses()
+            .map_err(|error| error.to_string())?;
+        // An inner loop's reduction ends by writing the original.
+        let hides = |clause: &acc::Clause<'e>| outer == found || clause.0.is("acc.private");
+        if clauses
+            .into_iter()
+            .filter(hides)
+            .any(|clause| Declare::of(clause.variable()) == Some(variable))
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether `call` is to a mathematical function, or reports an error in one.
+pub(super) fn is_library_function(call: Op<'_>) -> bool {
+    let callee = call.text("callee").unwrap_or_default();
+    if let Some(name) = callee.strip_prefix("_FortranA") {
+        return ["Mod", "cpowi", "zpowi", "FPow", "ReportFatalUserError"]
+            .iter()
+            .any(|start| name.starts_with(start));
+    }
+    // The user's procedures have mangled names or are marked, even if they are `bind(C)`.
+    let is_users = callee.is_empty() || callee.starts_with("_Q") || is_marked(call, "bind_c");
+    let operands = call.operands();
+    !is_users
+        && !call.results().is_empty()
+        && operands.iter().all(|operand| operand.ty().is_scalar())
+        && operands
+            .iter()
+            .any(|operand| operand.ty().integer_width().is_none())
+}
+
+/// An internal procedure is left out, since it can read its host's variables.
+pub(super) fn is_pure_function(call: Op<'_>) -> bool {
+    let callee = call.text("callee").unwrap_or_default();
+    let is_internal = callee.starts_with("_Q") && callee.contains('F');
+    is_marked(call, "pure") && !call.results().is_empty() && !callee.is_empty() && !is_internal
+}
+
+fn is_marked(call: Op<'_>, attribute: &str) -> bool {
+    let attributes = call.attribute("procedure_attrs");
+    attributes.is_some_and(|found| found.to_string().contains(attribute))
+}

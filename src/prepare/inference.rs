@@ -1,0 +1,232 @@
+//! `auto` loops. The front end vouches for their arrays; their scalars are judged here.
+
+use crate::Result;
+use crate::acc::{self, Clause, Directive, Group, Loop, NewClause, Operator, Recipe, RecipeKind};
+use crate::emit::Emitter;
+use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
+use crate::memory::{self, Access};
+
+/// Why the `auto` loop `found` must run in order. If it need not, it gets the reduction clauses that
+/// it then needs.
+pub(super) fn obstacle<'e>(
+    found: Loop<'e>,
+    construct: Directive<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Result<Option<String>> {
+    if !found.0.has(acc::ARRAYS_INDEPENDENT) || found.rank() == 0 {
+        let reason = found.0.text(acc::OBSTACLE);
+        return Ok(reason.or_else(|| Some("its iterations are not proved independent".into())));
+    }
+    let mut reductions = Vec::new();
+    for address in written_variables(found) {
+        let Some(data) = scalar_at(address) else {
+            match address.defined_by("llvm.alloca") {
+                Some(_) => continue,
+                None => {
+                    return Ok(Some(
+                        "it writes a variable that its iterations share".into(),
+                    ));
+                }
+            }
+        };
+        let ty = address.editor().storage(data.ty).unwrap_or(data.ty);
+        let name = data
+            .name
+            .as_ref()
+            .map_or("a scalar".into(), |name| format!("'{name}'"));
+        if let Some(operator) =
+            reduction_on(address, found, emitter)?.filter(|op| op.applies_to(data.ty))
+        {
+            reductions.push((data, operator));
+        } else if memory::is_read_before_written(found.0, address, ty) {
+            return Ok(Some(format!(
+                "{name} carries a value from one iteration to the next"
+            )));
+        } else if is_one_gangs(address, construct) && is_read_elsewhere(address, ty, found) {
+            return Ok(Some(format!("the last value of {name} is used after it")));
+        }
+    }
+    for (data, operator) in reductions {
+        let clause = data.build(&Builder::before(found.0), "acc.reduction");
+        emitter.give_recipe(clause, RecipeKind::Reduction(operator))?;
+        found.directive().push(Group::Reduction, clause.result());
+        data.variable
+            .replace_uses_where(clause.result(), |user| user.is_inside(found.0));
+    }
+    Ok(None)
+}
+
+/// The addresses that `found` writes as they are, with no subscript, unless it has its own copy.
+fn written_variables(found: Loop<'_>) -> Vec<Value<'_>> {
+    let own = found.0.operands();
+    let mut addresses = found.0.captures();
+    addresses.retain(|address| {
+        let writes = |used| matches!(Access::of(used), Access::Write | Access::Reduce);
+        let mut uses = address
+            .uses()
+            .into_iter()
+            .filter(|used| used.op.is_inside(found.0));
+        address.ty().is_pointer() && !own.contains(address) && uses.any(writes)
+    });
+    // An array's first element has the array's address.
+    let is_array = |address: &Value<'_>| {
+        Clause::defining(*address).is_some_and(|clause| {
+            !clause.bounds().is_empty()
+                || clause
+                    .variable_type()
+                    .array_parts()
+                    .is_some_and(|(length, _)| length != 1)
+        })
+    };
+    addresses.retain(|address| !is_array(address));
+    addresses
+}
+
+fn scalar_at(address: Value<'_>) -> Option<NewClause<'_>> {
+    if let Some(clause) = Clause::defining(address) {
+        return clause.is_scalar().then(|| NewClause {
+            variable: address,
+            ..clause.to_new()
+        });
+    }
+    let (ty, count) = memory::fixed_allocation(address.defined_by("llvm.alloca")?)?;
+    let is_complex =
+        matches!(ty.fields()[..], [real, imaginary] if real == imaginary && real.is_scalar());
+    (count == 1 && (ty.is_scalar() || is_complex)).then(|| NewClause::whole(address, ty))
+}
+
+/// Whether other gangs would not see a write there. The kernels of `kernels` share its variables.
+fn is_one_gangs<'e>(address: Value<'e>, construct: Directive<'e>) -> bool {
+    let is_shared_local =
+        construct.0.is("acc.kernels") && address.defined_by("llvm.alloca").is_some();
+    memory::is_private(address, construct.0) && !is_shared_local
+}
+
+/// Whether code outside `found` may read what it left at `address`.
+fn is_read_elsewhere<'e>(address: Value<'e>, ty: Type<'e>, found: Loop<'e>) -> bool {
+    let sets_first = |op: Op<'e>| {
+        let mut loops = op
+            .ancestors()
+            .filter(|outer| outer.is("acc.loop") && !found.0.is_inside(*outer));
+        loops.any(|outer| !memory::is_read_before_written(outer, address, ty))
+    };
+    let mut accesses = memory::accesses(address).into_iter();
+    accesses
+        .any(|(op, access)| access != Access::Write && !op.is_inside(found.0) && !sets_first(op))
+}
+
+/// The operator, if all that `found` does with the scalar at `address` is to accumulate into it.
+fn reduction_on<'e>(
+    address: Value<'e>,
+    found: Loop<'e>,
+    emitter: &Emitter<'e>,
+) -> Result<Option<Operator>> {
+    let mut operators = Vec::new();
+    let (mut stores, mut reached) = (0, 0);
+    for user in address
+        .users()
+        .into_iter()
+        .filter(|op| op.is_inside(found.0))
+    {
+        match user.name() {
+            "llvm.load" => {
+                operators.push(accumulation(user));
+                reached += 1;
+            }
+            "llvm.store" => stores += 1,
+            "acc.reduction" => {
+                operators.push(Recipe::of(Clause(user), &emitter.symbols)?.operator())
+            }
+            _ => return Ok(None),
+        }
+    }
+    let agree = stores == reached && operators.windows(2).all(|pair| pair[0] == pair[1]);
+    Ok(operators.pop().flatten().filter(|_| agree))
+}
+
+/// The operator that takes the value of `load` back to where it came from, and nowhere else.
+fn accumulation(load: Op<'_>) -> Option<Operator> {
+    let address = load.operand(0);
+    let (mut value, mut operator) = (load.result(), None);
+    let store = loop {
+        let (next, step) = match value.users()[..] {
+            [store] if store.is("llvm.store") => break store,
+            [user] => (user.results().pop()?, step_of(user, value)?),
+            [a, b] => selection(a, b, value).or_else(|| selection(b, a, value))?,
+            _ => return None,
+        };
+        if operator.is_some() && step.is_some() && operator != step {
+            return None;
+        }
+        (value, operator) = (next, operator.or(step));
+    };
+    let mut between =
+        std::iter::successors(load.next(), |op| op.next()).take_while(|&op| op != store);
+    let touches = |op: Op<'_>| op.operands().contains(&address) || !op.regions().is_empty();
+    let is_at_once = store.block() == load.block() && !between.any(touches);
+    operator.filter(|_| store.operand(1) == address && is_at_once)
+}
+
+/// The operator that `op` applies to `value`, or none if it only converts a logical value.
+fn step_of<'e>(op: Op<'e>, value: Value<'e>) -> Option<Option<Operator>> {
+    let is_truth = value.ty().integer_width() == Some(1);
+    let is_logical_step = |op: &Op<'e>| op.is("llvm.and") || op.is("llvm.or");
+    Some(Some(match op.name() {
+        "llvm.icmp" if predicate(op) == Some(1) && op.operand(1).constant() == Some(0) => {
+            return op
+                .result()
+                .users()
+                .iter()
+                .all(is_logical_step)
+                .then_some(None);
+        }
+        "llvm.zext" if is_truth => return Some(None),
+        "llvm.and" if is_truth => Operator::And,
+        "llvm.or" if is_truth => Operator::Or,
+        _ if is_truth => return None,
+        "llvm.add" | "llvm.fadd" => Operator::Add,
+        "llvm.sub" | "llvm.fsub" if op.operand(0) == value => Operator::Add,
+        "llvm.mul" | "llvm.fmul" => Operator::Multiply,
+        "llvm.and" => Operator::BitAnd,
+        "llvm.or" => Operator::BitOr,
+        "llvm.xor" => Operator::BitXor,
+        "llvm.intr.smax" | "llvm.intr.maxnum" => Operator::Max,
+        "llvm.intr.smin" | "llvm.intr.minnum" => Operator::Min,
+        _ => return None,
+    }))
+}
+
+/// The result and operator of `x > y ? x : y` and its like, where `value` is `x` or `y`.
+fn selection<'e>(
+    compare: Op<'e>,
+    select: Op<'e>,
+    value: Value<'e>,
+) -> Option<(Value<'e>, Option<Operator>)> {
+    // The numbers of the signed or ordered predicates.
+    let prefers_first_if_greater = match (compare.name(), predicate(compare)?) {
+        ("llvm.icmp", 4 | 5) | ("llvm.fcmp", 2 | 3) => true,
+        ("llvm.icmp", 2 | 3) | ("llvm.fcmp", 4 | 5) => false,
+        _ => return None,
+    };
+    let [x, y] = [compare.operand(0), compare.operand(1)];
+    if !select.is("llvm.select")
+        || compare.result().users() != [select]
+        || x == y
+        || ![x, y].contains(&value)
+    {
+        return None;
+    }
+    let is_max = match select.operands()[1..] {
+        [first, second] if [first, second] == [x, y] => prefers_first_if_greater,
+        [first, second] if [first, second] == [y, x] => !prefers_first_if_greater,
+        _ => return None,
+    };
+    Some((
+        select.result(),
+        Some(if is_max { Operator::Max } else { Operator::Min }),
+    ))
+}
+
+fn predicate(compare: Op<'_>) -> Option<i64> {
+    compare.attribute("predicate")?.integer()
+}
