@@ -1,0 +1,79 @@
+! A loop that was meant to be parallel and is not says why, and gives the serial program's values.
+! RUN: acc-flang -O2 %s -o %t 2>&1 | FileCheck %s --implicit-check-not=warning:
+! RUN: %each-device %t
+! RUN: %fails acc-flang -Werror -c %s -o %t.o | grep 'error: this loop runs in order'
+! RUN: acc-flang -w -c %s -o %t.o 2>&1 | count 0
+program warnings
+  implicit none
+  integer, parameter :: n = 50000
+  integer, target :: a(n), b(n), grid(40, 40)
+  integer, pointer :: p(:), q(:)
+  integer :: i, j, running, calls
+
+  running = 0
+  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because 'running' carries a value
+  !$acc parallel loop copy(running)
+  do i = 1, n
+    running = running + 2
+    a(i) = running
+  end do
+  if (a(n) /= 2 * n) error stop 'carried scalar'
+
+  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because {{.*}}'a'
+  !$acc kernels loop
+  do i = 2, n
+    a(i) = a(i - 1) + 1
+  end do
+  if (a(n) /= n + 1) error stop 'recurrence'
+
+  b = 1
+  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because {{.*}}'a'
+  !$acc kernels loop
+  do i = 1, n
+    a(b(i)) = a(b(i)) + 1
+  end do
+  if (a(1) /= n + 2) error stop 'indirect subscript'
+
+  p => a(2:)
+  q => a(:n - 1)
+  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because {{.*}}'{{p|q}}'
+  !$acc kernels loop copy(a)
+  do i = 1, n - 1
+    p(i) = q(i)
+  end do
+  if (a(n) /= n + 2) error stop 'pointers'
+
+  calls = 0
+  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because it calls a procedure
+  !$acc kernels loop
+  do i = 1, n
+    call count_call(calls)
+  end do
+  if (calls /= n) error stop 'impure call'
+
+  !$acc parallel num_gangs(4)
+  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because it has no bounds
+  !$acc loop gang
+  do i = 1, n
+    if (i > 10) exit
+    b(i) = b(i) + 1
+  end do
+  !$acc end parallel
+  if (sum(b) /= n + 10) error stop 'exit'
+
+  !$acc parallel loop gang
+  do j = 1, 40
+    ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: 'j' is the index of an enclosing loop
+    !$acc loop vector private(j)
+    do i = 1, 40
+      grid(i, j) = j
+    end do
+  end do
+  if (sum(grid) /= 40 * 820) error stop 'enclosing index'
+contains
+  subroutine count_call(total)
+    !$acc routine seq
+    integer :: total
+    total = total + 1
+  end subroutine
+end program
