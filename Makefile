@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 export PREFIX DESTDIR
 export PATH := $(abspath $(CARGO_TARGET_DIR))/release:$(MLIR_SYS_220_PREFIX)/bin:$(PATH)
 
-.PHONY: build deps demo test lint bench install package
+.PHONY: build deps device-tools demo test lint bench install package
 .NOTPARALLEL:
 
 build:
@@ -16,19 +16,23 @@ build:
 deps:
 	@scripts/install-packages
 
+device-tools: deps
+	@scripts/install-device-tools
+
 demo: build
 	@scripts/demo
 
-test: lint build
+test: device-tools lint build
 	cargo test --release --locked
 	scripts/run-lit
 
 lint: deps
 	scripts/lint
 
-bench: deps build
+bench: deps device-tools build
 	@benches/run.py
 	@benches/scaling.py
+	@benches/translate.py
 
 install: build
 	scripts/install

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ support = tests / "support"
 target = Path(os.environ.get("CARGO_TARGET_DIR", tests.parent / "target")).resolve()
 products = target / "release"
 llvm = Path(os.environ.get("MLIR_SYS_220_PREFIX", "/usr/lib/llvm-22"))
+installer = tests.parent / "scripts/install-device-tools"
+device_tools = Path(subprocess.check_output([installer, "--where"], text=True).rstrip("\n"))
 
 config.name = "acclower"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -26,8 +29,10 @@ config.excludes = ["support", "Inputs"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(target / "lit")
 config.environment["PATH"] = os.pathsep.join(
-    [str(products), str(llvm / "bin"), os.environ["PATH"]]
+    [str(products), str(llvm / "bin"), str(device_tools / "bin"), os.environ["PATH"]]
 )
+for variable in ["DEVICE_TOOLS", "CUDA_HOME", "ROCM_PATH"]:
+    config.environment[variable] = str(device_tools / "main")
 lit_config.maxIndividualTestTime = SECONDS_PER_TEST
 
 

@@ -1,10 +1,17 @@
-//! LLVM IR: translating lowered MLIR to it, optimising it, and generating code.
+//! LLVM IR: translating lowered MLIR to it, optimising it, finishing device modules, and generating
+//! code.
 
+mod device;
+mod ir;
 mod message;
 mod module;
+mod shim;
 mod target;
 
+pub use device::{Device, Printf};
 pub use module::Module;
+
+use crate::Position;
 
 /// What [`Module::emit`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,9 +21,9 @@ pub enum Format {
     Text,
     /// LLVM bitcode.
     Bitcode,
-    /// The target's assembly language.
+    /// The target's assembly language: PTX for NVIDIA.
     Assembly,
-    /// A position-independent object file.
+    /// A position-independent object file, a relocatable AMD code object, or a SPIR-V binary.
     Object,
 }
 
@@ -65,6 +72,49 @@ pub enum Error {
     /// The optimiser or the code generator refused the module.
     #[error("code generation failed: {0}")]
     CodeGeneration(String),
+    /// The target has no such processor.
+    #[error("'{name}' is not a processor of the target {triple}")]
+    Processor {
+        /// The processor.
+        name: String,
+        /// The target.
+        triple: String,
+    },
+    /// The module holds something that a device pass cannot transform, or the device cannot run.
+    #[error("{message}")]
+    Device {
+        /// Where, if the module has debug information.
+        position: Option<Position>,
+        /// What, and in which function.
+        message: String,
+    },
+    /// libdevice, libNVVM or a library of ROCm's is missing or unusable.
+    #[error("{0}")]
+    Library(String),
+}
+
+impl Error {
+    /// An [`Error::Device`] about an instruction, an argument or a global.
+    fn at(place: ir::Value<'_>, message: impl Into<String>) -> Self {
+        let (mut message, function) = (message.into(), place.parent());
+        let position = place.position();
+        if let Some(function) = function {
+            message = format!("in function '{}': {message}", function.name());
+        }
+        if position.is_none() && place.opcode().is_some() {
+            message = format!("{message}\n  {place}");
+        }
+        let position = position.or_else(|| function?.position());
+        Self::Device { position, message }
+    }
+
+    /// An [`Error::Device`] about the whole module.
+    fn device(message: impl Into<String>) -> Self {
+        Self::Device {
+            position: None,
+            message: message.into(),
+        }
+    }
 }
 
 /// Gives a module that has no data layout that of its target, by default the host. Translation

@@ -2,30 +2,40 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_void};
+use std::cell::RefCell;
+use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 use std::ptr::null_mut;
 
+use llvm_sys::LLVMDiagnosticSeverity;
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
-use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::*;
 use llvm_sys::target_machine::{LLVMCodeGenFileType, LLVMTargetMachineEmitToMemoryBuffer};
 use llvm_sys::transforms::pass_builder::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity};
 
+use super::ir::Editor;
 use super::message::{c_string, take};
 use super::target::{Machine, host_triple};
-use super::{Error, Format, OptLevel, Options};
+use super::{Device, Error, Format, OptLevel, Options, device, shim};
 
 /// A verified LLVM module, in a context of its own. It displays as LLVM IR.
+///
+/// Two things that LLVM's verifier refuses in device code are mended on the way in. A call to a
+/// kernel gets the plain calling convention, to wait for [`Self::inline_kernels`]. On AMD, an
+/// alloca moves to the stack's address space.
 pub struct Module {
     context: LLVMContextRef,
     /// Null only while the module is being made.
     raw: LLVMModuleRef,
+    /// What the context has reported and we have not. Boxed, since the context points to it.
+    errors: Box<Errors>,
+    pub(super) device: Option<Device>,
 }
+
+type Errors = RefCell<Vec<String>>;
 
 impl Module {
     /// Translates MLIR that has been lowered to the LLVM dialect.
@@ -44,75 +54,106 @@ impl Module {
         // SAFETY: both handles are live, and the result belongs to `module.context`.
         module.raw = unsafe {
             let operation = source.as_operation().to_raw();
-            mlir_sys::mlirTranslateModuleToLLVMIR(operation, module.context.cast()).cast()
+            shim::acclowerTranslateUnverified(operation, module.context)
         };
         if module.raw.is_null() {
             return Err(Error::Translation);
         }
-        module.verified()
+        module.edit(device::mend);
+        module.verify()?;
+        Ok(module)
     }
 
     /// Reads LLVM IR, as text or bitcode. Messages call it `name`.
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self, Error> {
         let mut module = Self::unmade();
-        let mut message = null_mut();
-        // SAFETY: the buffer copies `bytes`, and this form of the parser only borrows it.
+        let is_bitcode = bytes.starts_with(b"BC\xc0\xde");
+        let unreadable = |message| match is_bitcode {
+            true => Error::Parse(format!("{name}: error: {message}")),
+            false => Error::Parse(message),
+        };
+        // SAFETY: the reader copies both strings, and leaves a module unless it fails.
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                bytes.as_ptr().cast(),
+            let (context, name) = (module.context, c_string(name));
+            outcome(shim::acclowerStartReading(
+                context,
+                bytes.as_ptr(),
                 bytes.len(),
-                c_string(name).as_ptr(),
-            );
-            let failed =
-                LLVMParseIRInContext2(module.context, buffer, &mut module.raw, &mut message);
-            LLVMDisposeMemoryBuffer(buffer);
-            if failed != 0 {
-                return Err(Error::Parse(take(message)));
+                name.as_ptr(),
+                &mut module.raw,
+            ))
+            .map_err(unreadable)?;
+            module.edit(device::mend);
+            if module.inspect(|ir| ir.flag("Debug Info Version").is_some()) {
+                outcome(shim::acclowerVerifyCode(module.raw)).map_err(Error::Invalid)?;
             }
+            outcome(shim::acclowerFinishReading(module.raw)).map_err(unreadable)?;
         }
-        module.verified()
+        module.verify()?;
+        Ok(module)
     }
 
     /// The target triple: the module's own, or else the host's.
     pub fn triple(&self) -> String {
-        // SAFETY: the module owns the string, which is copied at once.
-        match unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) } {
-            triple if triple.is_empty() => host_triple(),
-            triple => triple.to_string_lossy().into(),
+        let triple = self.inspect(Editor::triple);
+        if triple.is_empty() {
+            host_triple()
+        } else {
+            triple
         }
     }
 
     /// Optimises the module for its target, and returns it in `format`.
     pub fn emit(mut self, format: Format, options: &Options) -> Result<Vec<u8>, Error> {
+        if let Some(device) = self.implied_device(options)? {
+            return self.emit_for(&device, format, options.opt_level);
+        }
         let machine = Machine::new(&self.triple(), options)?;
         self.adopt(&machine);
+        self.optimise(&machine, options.opt_level)?;
+        self.write(&machine, format)
+    }
 
-        // Without a handler, LLVM ends the process on an error such as bad inline assembly.
-        let mut errors: Vec<String> = Vec::new();
-        let handle = (&raw mut errors).cast();
-        // SAFETY: `errors` outlives the context, which is dropped below.
-        unsafe { LLVMContextSetDiagnosticHandler(self.context, Some(collect_error), handle) };
-        let bytes = self
-            .optimise(&machine, options.opt_level)
-            .and_then(|()| self.write(&machine, format));
-        drop(self);
+    pub(super) fn edit<T>(&mut self, change: impl FnOnce(&Editor) -> T) -> T {
+        // SAFETY: the module is borrowed exclusively for as long as the editor lives.
+        change(&unsafe { Editor::new(self.raw) })
+    }
 
-        if errors.is_empty() {
-            bytes
-        } else {
-            Err(Error::CodeGeneration(errors.join("\n")))
-        }
+    /// Like [`Self::edit`], for code that changes nothing.
+    pub(super) fn inspect<T>(&self, read: impl FnOnce(&Editor) -> T) -> T {
+        // SAFETY: the module is borrowed for as long as the editor lives.
+        read(&unsafe { Editor::new(self.raw) })
     }
 
     fn unmade() -> Self {
+        let errors = Box::<Errors>::default();
+        // SAFETY: the list stays where it is until the context is gone.
+        let context = unsafe {
+            let context = LLVMContextCreate();
+            // Without a handler, LLVM ends the process on an error such as bad inline assembly.
+            let handle = (&raw const *errors).cast_mut().cast();
+            LLVMContextSetDiagnosticHandler(context, Some(collect_error), handle);
+            context
+        };
         Self {
-            // SAFETY: no preconditions.
-            context: unsafe { LLVMContextCreate() },
+            context,
             raw: null_mut(),
+            errors,
+            device: None,
         }
     }
 
-    fn verified(self) -> Result<Self, Error> {
+    /// Fails with the errors that the context has reported, if any, or else with `result`'s.
+    fn reported<T>(&self, result: Result<T, String>) -> Result<T, String> {
+        let errors = self.errors.take();
+        if errors.is_empty() {
+            result
+        } else {
+            Err(errors.join("\n"))
+        }
+    }
+
+    pub(super) fn verify(&self) -> Result<(), Error> {
         let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
         let mut message = null_mut();
         // SAFETY: the module is live, and the message is ours.
@@ -122,9 +163,22 @@ impl Module {
                 take(message),
             )
         } {
-            (0, _) => Ok(self),
+            (0, _) => Ok(()),
             (_, message) => Err(Error::Invalid(message)),
         }
+    }
+
+    /// Links what the module needs from a library in bitcode, which adopts the module's target.
+    pub(super) fn link_needed(&mut self, library: &[u8]) -> Result<(), String> {
+        // SAFETY: the module is live, and the library is not kept.
+        let result = unsafe {
+            outcome(shim::acclowerLinkNeeded(
+                self.raw,
+                library.as_ptr(),
+                library.len(),
+            ))
+        };
+        self.reported(result)
     }
 
     /// Records the machine in the module, so that emitted IR compiles to the same code later.
@@ -133,55 +187,66 @@ impl Module {
             ("target-cpu", &machine.cpu),
             ("target-features", &machine.features),
         ];
-        // SAFETY: the module is live, and LLVM copies each string.
-        unsafe {
-            LLVMSetTarget(self.raw, c_string(&self.triple()).as_ptr());
-            LLVMSetDataLayout(self.raw, c_string(&machine.data_layout()).as_ptr());
-            let mut function = LLVMGetFirstFunction(self.raw);
-            while !function.is_null() {
-                if LLVMIsDeclaration(function) == 0 && !has_attribute(function, "target-cpu") {
+        let triple = self.triple();
+        self.edit(|ir| {
+            ir.set_target(&triple, &machine.data_layout());
+            for function in ir.functions() {
+                if !function.is_declaration() && function.attribute("target-cpu").is_none() {
                     for (key, value) in attributes {
-                        if !value.is_empty() && !has_attribute(function, key) {
-                            let value = c_string(value);
-                            let key = c_string(key);
-                            LLVMAddTargetDependentFunctionAttr(
-                                function,
-                                key.as_ptr(),
-                                value.as_ptr(),
-                            );
+                        if !value.is_empty() && function.attribute(key).is_none() {
+                            function.set_attribute(key, value);
                         }
                     }
                 }
-                function = LLVMGetNextFunction(function);
             }
-        }
+        });
     }
 
-    fn optimise(&mut self, machine: &Machine, level: OptLevel) -> Result<(), Error> {
+    pub(super) fn optimise(&mut self, machine: &Machine, level: OptLevel) -> Result<(), Error> {
         let (pipeline, vectorise) = match level {
             OptLevel::O0 => (c"default<O0>", false),
             OptLevel::O1 => (c"default<O1>", false),
             OptLevel::O2 => (c"default<O2>", true),
             OptLevel::O3 => (c"default<O3>", true),
         };
+        self.run(machine, pipeline, vectorise, None)
+    }
+
+    /// Runs LLVM's passes on the module, or on the function called `only`.
+    pub(super) fn run(
+        &mut self,
+        machine: &Machine,
+        pipeline: &CStr,
+        vectorise: bool,
+        only: Option<&str>,
+    ) -> Result<(), Error> {
+        let pipeline = pipeline.as_ptr();
         // SAFETY: the handles are live, and the options and the error are freed once.
-        unsafe {
+        let result = unsafe {
             let options = LLVMCreatePassBuilderOptions();
             LLVMPassBuilderOptionsSetLoopVectorization(options, vectorise.into());
             LLVMPassBuilderOptionsSetSLPVectorization(options, vectorise.into());
-            let error = LLVMRunPasses(self.raw, pipeline.as_ptr(), machine.raw, options);
+            let error = match only
+                .map(|name| LLVMGetNamedFunction(self.raw, c_string(name).as_ptr()))
+            {
+                None => LLVMRunPasses(self.raw, pipeline, machine.raw, options),
+                Some(function) if function.is_null() => null_mut(),
+                Some(function) => LLVMRunPassesOnFunction(function, pipeline, machine.raw, options),
+            };
             LLVMDisposePassBuilderOptions(options);
             if error.is_null() {
-                return Ok(());
+                Ok(())
+            } else {
+                let message = LLVMGetErrorMessage(error);
+                let text = CStr::from_ptr(message).to_string_lossy().into();
+                LLVMDisposeErrorMessage(message);
+                Err(text)
             }
-            let message = LLVMGetErrorMessage(error);
-            let text = CStr::from_ptr(message).to_string_lossy().into();
-            LLVMDisposeErrorMessage(message);
-            Err(Error::CodeGeneration(text))
-        }
+        };
+        self.reported(result).map_err(Error::CodeGeneration)
     }
 
-    fn write(&mut self, machine: &Machine, format: Format) -> Result<Vec<u8>, Error> {
+    pub(super) fn write(&mut self, machine: &Machine, format: Format) -> Result<Vec<u8>, Error> {
         let kind = match format {
             Format::Text => return Ok(self.to_string().into_bytes()),
             // SAFETY: the module is live, and the buffer is ours.
@@ -193,7 +258,7 @@ impl Module {
         };
         let (mut message, mut buffer) = (null_mut(), null_mut());
         // SAFETY: the handles are live. The buffer is made even on failure, and is ours.
-        unsafe {
+        let result = unsafe {
             let failed = LLVMTargetMachineEmitToMemoryBuffer(
                 machine.raw,
                 self.raw,
@@ -203,9 +268,28 @@ impl Module {
             );
             match (failed, take_buffer(buffer)) {
                 (0, bytes) => Ok(bytes),
-                _ => Err(Error::CodeGeneration(take(message))),
+                _ => Err(take(message)),
             }
-        }
+        };
+        self.reported(result).map_err(Error::CodeGeneration)
+    }
+}
+
+impl Clone for Module {
+    /// The copy has a context of its own, so it goes by way of bitcode.
+    fn clone(&self) -> Self {
+        let mut length = 0;
+        // SAFETY: the module is live and owns its name, which is copied. The buffer is ours.
+        let (bitcode, name) = unsafe {
+            let name = CStr::from_ptr(LLVMGetModuleIdentifier(self.raw, &mut length));
+            (
+                take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)),
+                name.to_string_lossy(),
+            )
+        };
+        let mut copy = Self::parse(&bitcode, &name).expect("LLVM reads what it wrote");
+        copy.device.clone_from(&self.device);
+        copy
     }
 }
 
@@ -225,22 +309,27 @@ impl Drop for Module {
 }
 
 extern "C" fn collect_error(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
-    // SAFETY: LLVM passes a live diagnostic, and the list that `emit` registered.
+    // SAFETY: LLVM passes a live diagnostic, and the list that `unmade` registered.
     unsafe {
         if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
-            (*errors.cast::<Vec<String>>()).push(take(LLVMGetDiagInfoDescription(diagnostic)));
+            (*errors.cast::<Errors>())
+                .borrow_mut()
+                .push(take(LLVMGetDiagInfoDescription(diagnostic)));
         }
     }
 }
 
+/// Reads the answer of a function that returns a message only if it fails.
+///
 /// # Safety
 ///
-/// `function` is live.
-unsafe fn has_attribute(function: LLVMValueRef, key: &str) -> bool {
-    let (index, length) = (LLVMAttributeFunctionIndex, key.len() as u32);
+/// `message` is null, or a string from LLVM that the caller owns.
+unsafe fn outcome(message: *mut c_char) -> Result<(), String> {
+    if message.is_null() {
+        return Ok(());
+    }
     // SAFETY: the caller's promise.
-    !unsafe { LLVMGetStringAttributeAtIndex(function, index, key.as_ptr().cast(), length) }
-        .is_null()
+    Err(unsafe { take(message) })
 }
 
 /// Copies a buffer and frees it.

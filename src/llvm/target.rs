@@ -9,7 +9,7 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 
 use super::message::{c_string, take};
-use super::{Error, OptLevel, Options};
+use super::{Error, OptLevel, Options, shim};
 
 /// An owned target machine.
 pub(super) struct Machine {
@@ -21,7 +21,6 @@ pub(super) struct Machine {
 
 impl Machine {
     pub fn new(triple: &str, options: &Options) -> Result<Self, Error> {
-        register_targets();
         let (cpu, features) = match options.cpu.as_deref() {
             // SAFETY: both calls return a string that we own.
             Some("native") => unsafe {
@@ -29,7 +28,17 @@ impl Machine {
             },
             name => (name.unwrap_or_default().into(), String::new()),
         };
-        let level = match options.opt_level {
+        Self::with(triple, cpu, features, options.opt_level)
+    }
+
+    pub fn with(
+        triple: &str,
+        cpu: String,
+        features: String,
+        level: OptLevel,
+    ) -> Result<Self, Error> {
+        register_targets();
+        let level = match level {
             OptLevel::O0 => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
             OptLevel::O1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
             OptLevel::O2 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
@@ -41,6 +50,12 @@ impl Machine {
         let raw = unsafe {
             if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
                 return Err(Error::Target(take(message)));
+            }
+            if !cpu.is_empty()
+                && !shim::acclowerKnowsProcessor(target, triple.as_ptr(), c_string(&cpu).as_ptr())
+            {
+                let triple = triple.to_string_lossy().into();
+                return Err(Error::Processor { name: cpu, triple });
             }
             LLVMCreateTargetMachine(
                 target,
@@ -79,6 +94,19 @@ impl Drop for Machine {
 pub(super) fn host_triple() -> String {
     // SAFETY: the call returns a string that we own.
     unsafe { take(LLVMGetDefaultTargetTriple()) }
+}
+
+/// Lets the SPIR-V back end use `names`. LLVM has this setting only for the whole process, and
+/// reads it when a machine is made.
+pub(super) fn allow_spirv_extensions(names: &[&str]) {
+    static ALLOWED: Once = Once::new();
+    // SAFETY: the list outlives the call, and `Once` keeps it to one thread.
+    ALLOWED.call_once(|| unsafe {
+        shim::acclowerSetOption(
+            c"spirv-ext".as_ptr(),
+            c_string(&format!("+{}", names.join(",+"))).as_ptr(),
+        );
+    });
 }
 
 fn register_targets() {

@@ -122,6 +122,74 @@ AccLowerStatus acclowerCompileText(AccLowerConfig config, MlirStringRef text,
                                    MlirStringRef name, AccLowerFormat format,
                                    MlirStringCallback write, void *userData);
 
+//===----------------------------------------------------------------------===//
+// Device modules
+//===----------------------------------------------------------------------===//
+//
+// These calls read further options of the configuration: `offload-arch` (such
+// as `sm_90`, `gfx90a` or `spirv64`; by default, what the module names),
+// `cuda-path`, `rocm-path`, and `fast-math`, `libnvvm` and `openmp-printf`
+// (`false`, the default, or `true`). After a failure, the module is still valid
+// but may be partly transformed.
+
+/// A module of LLVM IR, in a context of its own.
+typedef struct AccLowerDeviceModule {
+  void *ptr;
+} AccLowerDeviceModule;
+
+/// Reads LLVM IR, as text or bitcode, which messages call `name`, and makes it
+/// a module for `offload-arch` if that is set. On success only, the caller
+/// destroys `*result`.
+AccLowerStatus acclowerDeviceModuleParse(AccLowerConfig config,
+                                         MlirStringRef bytes,
+                                         MlirStringRef name,
+                                         AccLowerDeviceModule *result);
+
+/// The same for MLIR in the LLVM dialect, which should have been lowered with
+/// the device's `llvm.target_triple`.
+AccLowerStatus acclowerDeviceModuleTranslate(AccLowerConfig config,
+                                             MlirModule module,
+                                             AccLowerDeviceModule *result);
+
+void acclowerDeviceModuleDestroy(AccLowerDeviceModule module);
+
+/// Inlines each call to a kernel; unless `only` is empty, just the calls that
+/// the kernel of that name reaches.
+AccLowerStatus acclowerInlineKernels(AccLowerConfig config,
+                                     AccLowerDeviceModule module,
+                                     MlirStringRef only);
+
+/// Gives OpenCL's images and samplers their SPIR-V types.
+AccLowerStatus acclowerAdaptOpenCLTypes(AccLowerConfig config,
+                                        AccLowerDeviceModule module);
+
+/// Writes the type that acclowerAdaptOpenCLTypes would give an argument,
+/// counted from 0, or nothing if it would keep its type. Changes nothing.
+AccLowerStatus
+acclowerGetAdaptedOpenCLType(AccLowerConfig config, AccLowerDeviceModule module,
+                             MlirStringRef function, size_t argument,
+                             MlirStringCallback write, void *userData);
+
+/// Replaces the calls to printf by what the module's target offers.
+AccLowerStatus acclowerLowerPrintf(AccLowerConfig config,
+                                   AccLowerDeviceModule module);
+
+/// Maps maths to the device's library, and links what is used of libdevice, or
+/// of ocml and ockl. `linked`, unless null, gets each linked function's name.
+AccLowerStatus acclowerLinkDeviceLibrary(AccLowerConfig config,
+                                         AccLowerDeviceModule module,
+                                         MlirStringCallback linked,
+                                         void *userData);
+
+/// Optimises and compiles a copy of `module`, to any format but MLIR. Assembly
+/// is PTX for NVIDIA; an object is an AMD code object or SPIR-V. On success
+/// only, `write` is called once, with the whole result.
+AccLowerStatus acclowerDeviceModuleEmit(AccLowerConfig config,
+                                        AccLowerDeviceModule module,
+                                        AccLowerFormat format,
+                                        MlirStringCallback write,
+                                        void *userData);
+
 #ifdef __cplusplus
 }
 #endif

@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use acclower::llvm::{self, OptLevel};
 use mlir_sys::MlirStringRef;
 
+use crate::device::DeviceOptions;
 use crate::diagnostics::{Callback, Failure, Reporter, Status};
 use crate::strings::{Write, bytes, collect, string_ref};
 
@@ -13,6 +14,7 @@ use crate::strings::{Write, bytes, collect, string_ref};
 pub struct Config {
     pub lowering: acclower::Config,
     pub code: llvm::Options,
+    pub device: DeviceOptions,
     pub reporter: Reporter,
 }
 
@@ -40,8 +42,14 @@ unsafe extern "C" fn acclowerConfigSetOption(
     value: MlirStringRef,
 ) -> Status {
     let config = unsafe { &mut *config.0 };
-    let [name, value] = [name, value].map(|text| String::from_utf8_lossy(unsafe { bytes(text) }));
-    config.reporter.run(|| config.set_option(&name, &value))
+    let [name, value] = [name, value].map(|text| unsafe { bytes(text) });
+    let name = String::from_utf8_lossy(name);
+    config
+        .reporter
+        .run(|| match config.device.set(&name, value) {
+            Some(result) => result,
+            None => config.set_option(&name, &String::from_utf8_lossy(value)),
+        })
 }
 
 impl Config {

@@ -88,6 +88,10 @@ impl From<llvm::Error> for Failure {
             llvm::Error::Target(_) | llvm::Error::CodeGeneration(_) => {
                 Self::new(Status::Unsupported, error)
             }
+            llvm::Error::Device { position, message } => Self {
+                position,
+                ..Self::invalid(message)
+            },
             _ => Self::invalid(error),
         }
     }

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod config;
+mod device;
 mod diagnostics;
 mod lowering;
 mod strings;

@@ -73,7 +73,7 @@ unsafe extern "C" fn acclowerCompileText(
 }
 
 /// Runs `body` on the caller's module, once that has been verified.
-unsafe fn with_module(
+pub unsafe fn with_module(
     config: Handle,
     module: MlirModule,
     body: impl FnOnce(&Config, &mut Module) -> Result<(), Failure>,

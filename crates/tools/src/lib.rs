@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod device;
 mod files;
 mod opt;
 
@@ -11,6 +12,7 @@ use acclower::melior::ir::Module;
 use acclower::melior::{Context, StringRef};
 use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
+pub use device::{DeviceArguments, keep_positions, target_mlir};
 use files::admit_mlir;
 pub use files::{exit_on_crash, write_file};
 pub use opt::run_mlir_opt;
@@ -21,7 +23,6 @@ unsafe extern "C" {
         bytes: MlirStringRef,
         name: MlirStringRef,
     ) -> MlirModule;
-    fn acclowerIsUnknownCpu(triple: MlirStringRef, cpu: MlirStringRef) -> bool;
     fn acclowerExitOnFatalError(prefix: *const c_char);
 }
 
@@ -38,17 +39,6 @@ pub fn parse_mlir<'c>(context: &'c Context, bytes: &[u8], name: &str) -> Option<
     unsafe {
         let name = StringRef::new(name).to_raw();
         Module::from_option_raw(acclowerParseModule(context.to_raw(), bytes, name))
-    }
-}
-
-/// Whether LLVM knows the target `triple` but no processor of it called `cpu`.
-pub fn is_unknown_cpu(triple: &str, cpu: &str) -> bool {
-    // SAFETY: the strings outlive the call.
-    unsafe {
-        acclowerIsUnknownCpu(
-            StringRef::new(triple).to_raw(),
-            StringRef::new(cpu).to_raw(),
-        )
     }
 }
 

@@ -5,10 +5,7 @@
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 
@@ -33,20 +30,6 @@ MlirModule acclowerParseModule(MlirContext handle, MlirStringRef bytes,
       llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), {});
   new SourceMgrDiagnosticHandler(*sources, context);
   return wrap(parseSourceFile<ModuleOp>(*sources, context).release());
-}
-
-// LLVM itself only warns of an unknown processor, and may then abort.
-bool acclowerIsUnknownCpu(MlirStringRef tripleName, MlirStringRef cpu) {
-  llvm::InitializeAllTargetInfos();
-  llvm::InitializeAllTargetMCs();
-  llvm::Triple triple(unwrap(tripleName));
-  std::string error;
-  const auto *target = llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target)
-    return false;
-  std::unique_ptr<llvm::MCSubtargetInfo> info(
-      target->createMCSubtargetInfo(triple, "", ""));
-  return !info->isCPUStringValid(unwrap(cpu));
 }
 
 // LLVM reports some faults of its input, such as an intrinsic of another

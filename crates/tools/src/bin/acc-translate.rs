@@ -1,13 +1,15 @@
 //! Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use acclower::Config;
-use acclower::llvm::{self, Format, OptLevel};
+use acclower::llvm::{self, Device, Format, OptLevel};
 use acclower::melior::Context;
+use acclower::{Config, Position};
+use acclower_tools::DeviceArguments;
 use clap::{Parser, ValueEnum};
 
 /// Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
@@ -30,6 +32,8 @@ struct Arguments {
     /// The processor to generate code for, or `native`
     #[arg(long, value_name = "CPU")]
     mcpu: Option<String>,
+    #[command(flatten)]
+    device: DeviceArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -87,13 +91,6 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
     let bytes =
         read(input).map_err(|error| Failure::Message(format!("cannot read {name}: {error}")))?;
     let bytes = acclower_nesting::without_byte_order_mark(&bytes);
-    let module = if is_llvm_ir(input, bytes) {
-        acclower_tools::exit_on_crash(&name);
-        llvm::Module::parse(bytes, &name).map_err(|error| explain(error, &name))?
-    } else {
-        lower_mlir(bytes, &name)?
-    };
-
     let mut options = llvm::Options::default();
     options.opt_level = match arguments.level {
         0 => OptLevel::O0,
@@ -102,17 +99,30 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
         _ => OptLevel::O3,
     };
     options.cpu = arguments.mcpu.clone();
-    let triple = module.triple();
-    if let Some(cpu) = options.cpu.as_deref().filter(|&cpu| cpu != "native")
-        && acclower_tools::is_unknown_cpu(&triple, cpu)
-    {
-        let message = format!("'{cpu}' is not a processor of the target {triple}");
-        return Err(Failure::Message(message));
-    }
+    let explain = |error| explain(error, &name);
+    let device = arguments
+        .device
+        .named()
+        .map_err(|error| Failure::Message(error.to_string()))?;
+    let compile = |mut module: llvm::Module| {
+        arguments.device.finish(&mut module, &options)?;
+        module.emit(format, &options)
+    };
 
-    let result = module
-        .emit(format, &options)
-        .map_err(|error| explain(error, &name))?;
+    let result = if is_llvm_ir(input, bytes) {
+        acclower_tools::exit_on_crash(&name);
+        compile(llvm::Module::parse(bytes, &name).map_err(explain)?)
+    } else {
+        let lower = |with_positions| lower_mlir(bytes, &name, device.as_ref(), with_positions);
+        match compile(lower(false)?) {
+            // Positions would change the output, so they are kept only to say where an error is.
+            Err(error @ llvm::Error::Device { position: None, .. }) => {
+                Err(compile(lower(true)?).err().unwrap_or(error))
+            }
+            result => result,
+        }
+    };
+    let result = result.map_err(explain)?;
     write(output, &result)
         .map_err(|error| Failure::Message(format!("cannot write {}: {error}", output.display())))
 }
@@ -143,16 +153,31 @@ fn is_llvm_ir(path: &Path, bytes: &[u8]) -> bool {
         }
 }
 
-fn lower_mlir(bytes: &[u8], name: &str) -> Result<llvm::Module, Failure> {
+fn lower_mlir(
+    bytes: &[u8],
+    name: &str,
+    device: Option<&Device>,
+    with_positions: bool,
+) -> Result<llvm::Module, Failure> {
     let context = Context::new();
     let mut module = acclower_tools::parse_mlir(&context, bytes, name).ok_or(Failure::Reported)?;
-    // Input that is lowered already stays as it is.
-    acclower::lower(&mut module, &Config::default()).map_err(|error| {
-        let place = error.position().map_or(name.into(), ToString::to_string);
-        eprintln!("{place}: error: {error}");
-        Failure::Reported
-    })?;
+    device
+        .map_or(Ok(()), |device| {
+            acclower_tools::target_mlir(&mut module, device)
+        })
+        // Input that is lowered already stays as it is.
+        .and_then(|()| acclower::lower(&mut module, &Config::default()))
+        .map_err(|error| report(error.position(), name, &error))?;
+    if with_positions && !acclower_tools::keep_positions(&context, &mut module) {
+        return Err(Failure::Reported);
+    }
     llvm::Module::from_mlir(&mut module).map_err(|error| explain(error, name))
+}
+
+fn report(position: Option<&Position>, name: &str, message: &dyn Display) -> Failure {
+    let place = position.map_or(name.into(), ToString::to_string);
+    eprintln!("{place}: error: {message}");
+    Failure::Reported
 }
 
 fn explain(error: llvm::Error, name: &str) -> Failure {
@@ -161,6 +186,10 @@ fn explain(error: llvm::Error, name: &str) -> Failure {
         llvm::Error::Parse(located) => {
             eprintln!("{located}");
             Failure::Reported
+        }
+        llvm::Error::Device { position, message } => report(position.as_ref(), name, &message),
+        llvm::Error::Processor { .. } | llvm::Error::Library(_) => {
+            Failure::Message(error.to_string())
         }
         error => Failure::Message(format!("{name}: {error}")),
     }

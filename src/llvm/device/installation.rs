@@ -1,0 +1,166 @@
+//! Finds the files of CUDA and ROCm, which are never part of acclower.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::{Device, Family, Result};
+use crate::llvm::Error;
+
+/// A file of CUDA's or ROCm's.
+pub struct File {
+    name: &'static str,
+    /// Where it may lie in an installation.
+    folders: &'static [&'static str],
+}
+
+pub const LIBDEVICE: File = File {
+    name: "libdevice.10.bc",
+    folders: &["nvvm/libdevice", "libdevice", ""],
+};
+pub const LIBNVVM: File = File {
+    name: "libnvvm.so.4",
+    folders: &["nvvm/lib64", "lib", "lib/x86_64-linux-gnu"],
+};
+/// NVIDIA's wheel for CUDA 12 has only this name for it.
+pub const UNVERSIONED_LIBNVVM: File = File {
+    name: "libnvvm.so",
+    ..LIBNVVM
+};
+pub const OCML: File = File {
+    name: "ocml.bc",
+    folders: &[
+        "amdgcn/bitcode",
+        "lib/amdgcn/bitcode",
+        "lib/x86_64-linux-gnu/amdgcn/bitcode",
+        "",
+    ],
+};
+pub const OCKL: File = File {
+    name: "ockl.bc",
+    ..OCML
+};
+
+impl File {
+    /// `purpose` completes "which is needed".
+    pub fn find(&self, device: &Device, purpose: &str) -> Result<PathBuf> {
+        let (roots, advice) = match device.family {
+            Family::Amd => (
+                device
+                    .rocm_path
+                    .clone()
+                    .map_or_else(rocm_roots, |only| vec![only]),
+                "Install ROCm or conda-forge's rocm-device-libs, and name its folder with --rocm-path or ROCM_PATH",
+            ),
+            _ => (
+                device
+                    .cuda_path
+                    .clone()
+                    .map_or_else(cuda_roots, |only| vec![only]),
+                "Install the CUDA toolkit, conda-forge's cuda-nvvm-tools and cuda-nvvm-impl, or pip's \
+                 nvidia-cuda-nvcc-cu12, and name its folder with --cuda-path or CUDA_HOME",
+            ),
+        };
+        let mut looked = String::new();
+        for (index, root) in roots.iter().enumerate() {
+            let mut paths = self
+                .folders
+                .iter()
+                .map(|folder| root.join(folder).join(self.name));
+            if let Some(path) = paths.find(|path| path.is_file()) {
+                return Ok(path);
+            }
+            if !roots[..index].contains(root) {
+                looked += &format!("\n  {}", root.display());
+            }
+        }
+        let (name, folder) = (self.name, self.folders[0]);
+        Err(Error::Library(format!(
+            "cannot find {folder}/{name}, which is needed {purpose}. Looked in:{looked}\n{advice}"
+        )))
+    }
+}
+
+/// What the user named, then the active environments, then the system.
+fn cuda_roots() -> Vec<PathBuf> {
+    let mut roots = variables(&["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]);
+    roots.extend(
+        variables(&["VIRTUAL_ENV", "CONDA_PREFIX"])
+            .iter()
+            .flat_map(|prefix| wheels(prefix)),
+    );
+    roots.extend(prefix_of("ptxas"));
+    roots.extend(
+        [
+            "/usr/local/cuda",
+            "/opt/cuda",
+            "/usr/lib/cuda",
+            "/usr/lib/nvidia-cuda-toolkit",
+            "/usr",
+        ]
+        .map(PathBuf::from),
+    );
+    roots.extend(starting_with(Path::new("/usr/local"), "cuda-"));
+    let user = variables(&["HOME"])
+        .into_iter()
+        .map(|home| home.join(".local"));
+    let pythons = user
+        .chain(prefix_of("python3"))
+        .chain(["/usr/local".into()]);
+    roots.extend(pythons.flat_map(|prefix| wheels(&prefix)));
+    roots
+}
+
+fn rocm_roots() -> Vec<PathBuf> {
+    let mut roots = variables(&["ROCM_PATH", "CONDA_PREFIX"]);
+    roots.push("/opt/rocm".into());
+    roots.extend(starting_with(Path::new("/opt"), "rocm-"));
+    roots.push("/usr".into());
+    roots
+}
+
+fn variables(names: &[&str]) -> Vec<PathBuf> {
+    names
+        .iter()
+        .filter_map(env::var_os)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+        .collect()
+}
+
+/// The folder above that which holds `program` on `PATH`.
+fn prefix_of(program: &str) -> Option<PathBuf> {
+    let folder = env::split_paths(&env::var_os("PATH")?)
+        .find(|folder| folder.is_absolute() && folder.join(program).is_file())?;
+    Some(folder.parent()?.into())
+}
+
+/// Where pip puts NVIDIA's compiler for the Pythons in `prefix`.
+fn wheels(prefix: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for python in starting_with(&prefix.join("lib"), "python3") {
+        for packages in ["site-packages", "dist-packages"].map(|name| python.join(name)) {
+            if packages.is_dir() {
+                found.extend(["nvidia/cuda_nvcc", "nvidia/cu13"].map(|wheel| packages.join(wheel)));
+            }
+        }
+    }
+    found
+}
+
+/// The entries of `folder` whose names start with `start`, the highest version first.
+fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
+    let mut found: Vec<(Vec<u32>, PathBuf)> = Vec::new();
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if let Some(version) = entry.file_name().to_string_lossy().strip_prefix(start) {
+            found.push((
+                version
+                    .split('.')
+                    .filter_map(|part| part.parse().ok())
+                    .collect(),
+                entry.path(),
+            ));
+        }
+    }
+    found.sort();
+    found.into_iter().rev().map(|(_, path)| path).collect()
+}

@@ -1,0 +1,177 @@
+//! Keeps from LLVM's SPIR-V back end what it would abort on or get wrong.
+
+use std::ffi::CStr;
+
+use llvm_sys::LLVMRealPredicate::{LLVMRealOEQ, LLVMRealOGT, LLVMRealOLT, LLVMRealUNO};
+
+use super::printf::CONSTANT_SPACE;
+use super::{Result, inline, kernels, opencl};
+use crate::llvm::ir::{Editor, Kind, Opcode, Value};
+use crate::llvm::target::{Machine, allow_spirv_extensions};
+use crate::llvm::{Error, Format, Module, OptLevel};
+
+/// The back end looks for a format's type in the wrong function, and so asks for this extension
+/// at random. It is allowed to, and the request is then taken out: all our formats are constant.
+const SPURIOUS_EXTENSION: &str = "SPV_EXT_relaxed_printf_string_address_space";
+/// A module asks for one of these only if it uses it.
+const EXTENSIONS: [&str; 3] = [
+    SPURIOUS_EXTENSION,
+    "SPV_EXT_shader_atomic_float_add",
+    "SPV_EXT_shader_atomic_float_min_max",
+];
+
+/// Only what simplifies: the driver optimises again for its hardware, and LLVM's loop passes and
+/// vectorisers make types that SPIR-V lacks, such as `i65`.
+const SIMPLIFICATIONS: &CStr = c"always-inline,function(sroa,early-cse,simplifycfg),cgscc(inline),\
+    function(sroa,early-cse<memssa>,sccp,instsimplify,loop-mssa(licm),adce,simplifycfg),globaldce";
+
+pub fn compile(mut module: Module, format: Format, level: OptLevel) -> Result<Vec<u8>> {
+    allow_spirv_extensions(&EXTENSIONS);
+    // The back end's own optimisations of IR would come after our checks.
+    let machine = Machine::with(&module.triple(), String::new(), String::new(), OptLevel::O0)?;
+    let pipeline = if level == OptLevel::O0 {
+        c"always-inline,globaldce"
+    } else {
+        SIMPLIFICATIONS
+    };
+    module.run(&machine, pipeline, false, None)?;
+    if matches!(format, Format::Text | Format::Bitcode) {
+        return module.write(&machine, format);
+    }
+    module.inspect(opencl::check_adapted)?;
+    module.edit(legalise)?;
+    let mut code = module.write(&machine, format)?;
+    let request = match format {
+        Format::Assembly => format!("\tOpExtension \"{SPURIOUS_EXTENSION}\"\n").into_bytes(),
+        _ => extension_instruction(SPURIOUS_EXTENSION),
+    };
+    if let Some(start) = code
+        .windows(request.len())
+        .position(|bytes| bytes == request)
+    {
+        code.drain(start..start + request.len());
+    }
+    Ok(code)
+}
+
+/// A word with the opcode and the count of words, then the name, padded with at least one NUL.
+fn extension_instruction(name: &str) -> Vec<u8> {
+    const OP_EXTENSION: u16 = 10;
+    let words = name.len() / 4 + 2;
+    let mut bytes = [
+        &OP_EXTENSION.to_le_bytes(),
+        &(words as u16).to_le_bytes(),
+        name.as_bytes(),
+    ]
+    .concat();
+    bytes.resize(4 * words, 0);
+    bytes
+}
+
+fn legalise(ir: &Editor) -> Result {
+    check_address_spaces(ir)?;
+    inline::check_no_recursion(ir)?;
+    for instruction in ir.instructions() {
+        check(instruction)?;
+        let Some(callee) = instruction
+            .as_call()
+            .and_then(|call| call.callee())
+            .filter(|callee| callee.is_declaration())
+        else {
+            continue;
+        };
+        match callee.name() {
+            name if name.starts_with("llvm.maximum.") => expand_extremum(ir, instruction, true),
+            name if name.starts_with("llvm.minimum.") => expand_extremum(ir, instruction, false),
+            name if is_printf(&name)
+                && instruction.operands()[0].ty() != ir.pointer(CONSTANT_SPACE) =>
+            {
+                return Err(Error::at(
+                    instruction,
+                    "SPIR-V needs printf's format in constant memory",
+                ));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn is_printf(name: &str) -> bool {
+    name == "printf" || name.starts_with("_Z6printf") || name.contains("__spirv_ocl_printf")
+}
+
+/// Address space 0 is a thread's own stack here. Anything else in it works only on a CPU.
+fn check_address_spaces(ir: &Editor) -> Result {
+    let is_private = |value: Value<'_>| value.ty().kind() == Kind::Pointer(0);
+    for variable in ir.variables() {
+        if is_private(variable) && !variable.name().starts_with("llvm.") {
+            let message = format!(
+                "SPIR-V needs the variable '{}' in address space 1 (global), 2 (constant) or 3 (local)",
+                variable.name()
+            );
+            return Err(Error::at(variable, message));
+        }
+    }
+    for kernel in kernels::all(ir) {
+        for (index, parameter) in kernel.parameters().into_iter().enumerate() {
+            if is_private(parameter)
+                && !kernel.parameter_is(index, "byval")
+                && !kernel.parameter_is(index, "byref")
+            {
+                let message = format!(
+                    "SPIR-V needs argument {} to point to address space 1 (global), 2 (constant) or 3 (local)",
+                    index + 1
+                );
+                return Err(Error::at(parameter, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check(instruction: Value<'_>) -> Result {
+    let (ty, operands) = (instruction.ty(), instruction.operands());
+    let odd_type = operands
+        .iter()
+        .map(|operand| operand.ty())
+        .chain([ty])
+        .find(|ty| match ty.scalar().kind() {
+            Kind::Integer(bits) => ![1, 8, 16, 32, 64].contains(&bits),
+            Kind::Float(bits) => bits > 64,
+            _ => false,
+        });
+    let what = match (instruction.opcode(), odd_type) {
+        (_, Some(ty)) => format!("the type '{ty}'"),
+        (Some(Opcode::LLVMAlloca), _) if !operands[0].is_constant() => {
+            "stack memory of run-time size".into()
+        }
+        (Some(Opcode::LLVMPHI | Opcode::LLVMSelect), _) if ty.is_aggregate() => {
+            "a phi or select of an aggregate".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::at(
+        instruction,
+        format!("{what} cannot be compiled to SPIR-V"),
+    ))
+}
+
+/// The back end would use `fmax` or `fmin`, which drop a NaN and do not order the two zeros.
+fn expand_extremum<'e>(ir: &'e Editor, call: Value<'e>, is_maximum: bool) {
+    let (build, operands) = (ir.before(call), call.operands());
+    let pair @ [left, right] = [operands[0], operands[1]];
+    let add = |left, right| build.binary(Opcode::LLVMFAdd, left, right);
+    let (wins, zero) = match is_maximum {
+        true => (LLVMRealOGT, add(left, right)),
+        false => (
+            LLVMRealOLT,
+            build.negate(add(build.negate(left), build.negate(right))),
+        ),
+    };
+    let result = build.choose(wins, pair, left, right);
+    let of_equals = build.choose(LLVMRealOEQ, [left, call.ty().zero()], zero, left);
+    let result = build.choose(LLVMRealOEQ, pair, of_equals, result);
+    call.replace_uses(build.choose(LLVMRealUNO, pair, add(left, right), result));
+    ir.erase(call);
+}

@@ -1,0 +1,181 @@
+//! Making instructions.
+
+use std::ffi::c_char;
+
+use llvm_sys::LLVMRealPredicate;
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+
+use super::{Editor, Function, Kind, Opcode, Type, Value};
+use crate::llvm::shim;
+
+const NO_NAME: *const c_char = c"".as_ptr();
+
+/// Inserts before one instruction, with its source position.
+pub struct Builder<'e> {
+    raw: LLVMBuilderRef,
+    editor: &'e Editor,
+    function: Function<'e>,
+}
+
+impl Editor {
+    pub fn before<'e>(&'e self, instruction: Value<'e>) -> Builder<'e> {
+        assert!(instruction.opcode().is_some());
+        let function = instruction.parent().expect("the instruction is not erased");
+        let raw = unsafe { LLVMCreateBuilderInContext(self.context) };
+        unsafe { LLVMPositionBuilderBefore(raw, instruction.raw) };
+        Builder {
+            raw,
+            editor: self,
+            function,
+        }
+    }
+
+    /// Inserts where `function` starts, which must have a body.
+    pub fn at_entry<'e>(&'e self, function: Function<'e>) -> Builder<'e> {
+        assert!(!function.is_declaration());
+        self.before(Value::new(unsafe {
+            LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function.raw))
+        }))
+    }
+}
+
+impl<'e> Builder<'e> {
+    pub fn call(&self, callee: Function<'e>, arguments: &[Value<'e>]) -> Value<'e> {
+        let mut raws = raws(arguments);
+        let (signature, count) = (callee.signature().raw, raws.len() as u32);
+        unsafe {
+            let call = LLVMBuildCall2(
+                self.raw,
+                signature,
+                callee.raw,
+                raws.as_mut_ptr(),
+                count,
+                NO_NAME,
+            );
+            LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(callee.raw));
+            Value::new(call)
+        }
+    }
+
+    /// AMD's hostcall sequence for a format and promoted arguments. It may split the block.
+    pub fn hostcall_printf(self, arguments: &[Value<'e>]) -> Value<'e> {
+        let mut raws = raws(arguments);
+        Value::new(unsafe {
+            shim::acclowerEmitHostcallPrintf(self.raw, raws.as_mut_ptr(), raws.len())
+        })
+    }
+
+    /// Converts between numbers, which are signed, or between pointers.
+    pub fn convert(&self, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        let opcode = match (value.ty().kind(), ty.kind()) {
+            (Kind::Integer(from), Kind::Integer(to)) if from < to => Opcode::LLVMSExt,
+            (Kind::Integer(_), Kind::Integer(_)) => Opcode::LLVMTrunc,
+            (Kind::Float(from), Kind::Float(to)) if from < to => Opcode::LLVMFPExt,
+            (Kind::Float(_), Kind::Float(_)) => Opcode::LLVMFPTrunc,
+            (Kind::Float(_), Kind::Integer(_)) => Opcode::LLVMFPToSI,
+            (Kind::Pointer(_), Kind::Pointer(_)) => Opcode::LLVMAddrSpaceCast,
+            _ => Opcode::LLVMBitCast,
+        };
+        self.cast(opcode, value, ty)
+    }
+
+    /// Does nothing if `value` has that type already.
+    pub fn cast(&self, opcode: Opcode, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        Value::new(unsafe { LLVMBuildCast(self.raw, opcode, value.raw, ty.raw, NO_NAME) })
+    }
+
+    /// Stack memory, allocated once where the function starts.
+    pub fn temporary(&self, ty: Type<'e>) -> Value<'e> {
+        let entry = self.editor.at_entry(self.function);
+        Value::new(unsafe { LLVMBuildAlloca(entry.raw, ty.raw, NO_NAME) })
+    }
+
+    /// A copy of an alloca in another address space.
+    pub fn alloca_like(&self, original: Value<'e>, address_space: u32) -> Value<'e> {
+        assert!(original.opcode() == Some(Opcode::LLVMAlloca));
+        unsafe {
+            let copy = LLVMInstructionClone(original.raw);
+            shim::acclowerChangeType(copy, self.editor.pointer(address_space).raw);
+            LLVMInsertIntoBuilder(self.raw, copy);
+            Value::new(copy)
+        }
+    }
+
+    pub fn load(&self, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
+        Value::new(unsafe { LLVMBuildLoad2(self.raw, ty.raw, address.raw, NO_NAME) })
+    }
+
+    pub fn store(&self, value: Value<'e>, address: Value<'e>) {
+        unsafe { LLVMBuildStore(self.raw, value.raw, address.raw) };
+    }
+
+    pub fn field_address(&self, ty: Type<'e>, base: Value<'e>, index: usize) -> Value<'e> {
+        assert!(ty.kind() == Kind::Struct && index < ty.fields().len());
+        Value::new(unsafe {
+            LLVMBuildStructGEP2(self.raw, ty.raw, base.raw, index as u32, NO_NAME)
+        })
+    }
+
+    pub fn with_field(&self, whole: Value<'e>, index: usize, part: Value<'e>) -> Value<'e> {
+        Value::new(unsafe {
+            LLVMBuildInsertValue(self.raw, whole.raw, part.raw, index as u32, NO_NAME)
+        })
+    }
+
+    /// A vector's element. A scalar is the same in every lane.
+    pub fn lane(&self, value: Value<'e>, index: u32) -> Value<'e> {
+        let Kind::Vector(..) = value.ty().kind() else {
+            return value;
+        };
+        let index = self.editor.i32_constant(index).raw;
+        Value::new(unsafe { LLVMBuildExtractElement(self.raw, value.raw, index, NO_NAME) })
+    }
+
+    /// The reverse of [`Self::lane`].
+    pub fn with_lane(&self, whole: Value<'e>, index: u32, part: Value<'e>) -> Value<'e> {
+        let Kind::Vector(..) = whole.ty().kind() else {
+            return part;
+        };
+        let index = self.editor.i32_constant(index).raw;
+        Value::new(unsafe { LLVMBuildInsertElement(self.raw, whole.raw, part.raw, index, NO_NAME) })
+    }
+
+    pub fn negate(&self, value: Value<'e>) -> Value<'e> {
+        Value::new(unsafe { LLVMBuildFNeg(self.raw, value.raw, NO_NAME) })
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        Value::new(unsafe { LLVMBuildBinOp(self.raw, opcode, left.raw, right.raw, NO_NAME) })
+    }
+
+    /// `then` if the two numbers compare as `test` says, else `otherwise`.
+    pub fn choose(
+        &self,
+        test: LLVMRealPredicate,
+        [left, right]: [Value<'e>; 2],
+        then: Value<'e>,
+        otherwise: Value<'e>,
+    ) -> Value<'e> {
+        unsafe {
+            let holds = LLVMBuildFCmp(self.raw, test, left.raw, right.raw, NO_NAME);
+            Value::new(LLVMBuildSelect(
+                self.raw,
+                holds,
+                then.raw,
+                otherwise.raw,
+                NO_NAME,
+            ))
+        }
+    }
+}
+
+impl Drop for Builder<'_> {
+    fn drop(&mut self) {
+        unsafe { LLVMDisposeBuilder(self.raw) }
+    }
+}
+
+fn raws(values: &[Value<'_>]) -> Vec<LLVMValueRef> {
+    values.iter().map(|value| value.raw).collect()
+}
