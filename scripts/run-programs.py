@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Compiles and runs every self-checking Fortran program in a directory, and prints a tally.
 
-A program passes if it exits with status 0. The runner's own status is 1 if any does not.
+A program passes if it exits with status 0, and prints what its reference build does, if it has one.
+The runner's own status is 1 if any does not.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 SUFFIXES = {".f", ".for", ".f90", ".f95", ".f03", ".f08"}
@@ -27,6 +29,7 @@ class Outcome:
 
     kind: str
     detail: str = ""
+    output: tuple[str, ...] = ()
 
 
 def execute(command: list[str], folder: str, seconds: float, device: str = "") -> Outcome:
@@ -47,7 +50,7 @@ def execute(command: list[str], folder: str, seconds: float, device: str = "") -
         log.seek(0)
         lines = log.read(1 << 20).decode(errors="replace").splitlines()
     if status == 0:
-        return Outcome(PASSED)
+        return Outcome(PASSED, output=tuple(lines))
     # The first error of flang's is a summary, with no line number.
     causes = [line for line in lines if "error" in line.lower() and not line.startswith("error")]
     cause = next(iter(causes or lines[-1:]), "").strip()
@@ -56,19 +59,36 @@ def execute(command: list[str], folder: str, seconds: float, device: str = "") -
     return Outcome("failed", f"status {status} {cause}")
 
 
-def check(source: Path, options: argparse.Namespace) -> dict[str, Outcome]:
+def build_and_run(
+    source: Path, compiler: str, devices: list[str], options: argparse.Namespace
+) -> dict[str, Outcome]:
     """The outcome of one program on each device."""
     with tempfile.TemporaryDirectory() as folder:
         program = os.path.join(folder, "program")
-        command = [*shlex.split(options.compiler), str(source.resolve()), "-o", program]
+        command = [*shlex.split(compiler), str(source.resolve()), "-o", program]
         built = execute(command, folder, options.compile_seconds)
         if built.kind != PASSED:
             detail = built.detail.replace(f"{source.resolve().parent}/", "")
-            return dict.fromkeys(options.devices, Outcome("did not compile", detail))
-        return {
-            device: execute([program], folder, options.seconds, device)
-            for device in options.devices
-        }
+            return dict.fromkeys(devices, Outcome("did not compile", detail))
+        return {device: execute([program], folder, options.seconds, device) for device in devices}
+
+
+def compared(outcome: Outcome, reference: Outcome) -> Outcome:
+    if reference.kind != PASSED:
+        return Outcome("had no reference", f"{reference.kind}: {reference.detail}")
+    if outcome.kind == PASSED:
+        for number, (got, wanted) in enumerate(zip_longest(outcome.output, reference.output), 1):
+            if got != wanted:
+                return Outcome("mismatched", f"line {number} is {got!r}, not {wanted!r}")
+    return outcome
+
+
+def check(source: Path, options: argparse.Namespace) -> dict[str, Outcome]:
+    outcomes = build_and_run(source, options.compiler, options.devices, options)
+    if options.reference:
+        reference = build_and_run(source, options.reference, ["host"], options)["host"]
+        return {device: compared(outcome, reference) for device, outcome in outcomes.items()}
+    return outcomes
 
 
 def show_progress(done: int, total: int, failures: int) -> None:
@@ -98,6 +118,7 @@ def parse_options() -> argparse.Namespace:
     add("--device", dest="devices", action="append", metavar="TYPE",
         help="repeatable (default: multicore)")
     add("--compiler", default="acc-flang -O3", help="with its flags (default: %(default)s)")
+    add("--reference", metavar="COMPILER", help="compare the output with this compiler's build")
     add("--seconds", type=float, default=60, help="limit for a run (default: %(default)s)")
     add("--compile-seconds", type=float, default=300, help="(default: %(default)s)")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="(default: the cores)")
@@ -109,7 +130,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def find_programs(paths: list[Path]) -> list[Path]:
-    sources = [source for path in paths for source in ([path] if path.is_file() else path.iterdir())]
+    sources = [file for path in paths for file in ([path] if path.is_file() else path.iterdir())]
     return sorted(source for source in sources if source.suffix.lower() in SUFFIXES)
 
 

@@ -18,7 +18,38 @@ fn main() {
     run(Command::new(&flang)
         .args(["-fsyntax-only", MODULE_SOURCE, "-module-dir"])
         .arg(&out_dir));
+    let module = fs::read_to_string(MODULE_SOURCE).expect("flang has read it");
+    fs::write(out_dir.join("openacc_lib.h"), as_header(&module)).expect("OUT_DIR is writable");
     build_runtime(&llvm.bin_dir, &out_dir);
+}
+
+/// The module's declarations, for `include`. That may follow `implicit none`, in either source form,
+/// and has no private names.
+fn as_header(module: &str) -> String {
+    let start = module
+        .find("  private\n")
+        .expect("the module has a default");
+    let mut header = String::from("!dir$ free\n");
+    for line in module[start..].lines() {
+        let line = match line.split_whitespace().next().unwrap_or_default() {
+            "private" | "public" => continue,
+            "import" => "use, intrinsic :: iso_c_binding; import".into(),
+            _ if line.starts_with("end module") => continue,
+            _ if line.contains(", public") => line.replace(", public", "").replace("c_int", "4"),
+            _ => line.into(),
+        };
+        for word in line.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
+            let is_private = ["whole", "bytes4", "bytes8"]
+                .iter()
+                .any(|form| word.contains(form));
+            if is_private && !word.starts_with("__") {
+                header.push_str("acclower_");
+            }
+            header.push_str(word);
+        }
+        header.push('\n');
+    }
+    header
 }
 
 /// Stable Cargo gives a package no way to depend on another's C libraries, so this runs it again.

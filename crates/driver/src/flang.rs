@@ -3,6 +3,7 @@
 mod failure;
 mod intrinsic;
 mod lowering;
+mod rejected;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -17,6 +18,7 @@ use crate::runner::{Runner, show};
 use crate::{Error, Result};
 
 const OPENACC_MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc.mod"));
+const OPENACC_HEADER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc_lib.h"));
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
 /// Runs `acc-flang` on this process's arguments.
@@ -39,6 +41,7 @@ impl FrontEnd for Flang {
     fn enable_openacc(job: &mut Job, runner: &Runner) -> Result {
         if fortran_source(job).is_some() {
             let module = runner.write_temporary("modules/openacc.mod", OPENACC_MODULE)?;
+            runner.write_temporary("modules/openacc_lib.h", OPENACC_HEADER)?;
             let folder = module.parent().expect("the name has a folder");
             job.insert(
                 1,
@@ -66,8 +69,10 @@ impl FrontEnd for Flang {
     fn compile(job: &Job, emit: Option<Stage>, runner: &Runner) -> Result {
         let source = Source::of(job, runner)?;
         let hlfir = runner.temporary("source.mlir");
-        let analysis = source.run(&hlfir_job(job, &hlfir))?;
-        if !analysis.status.success() {
+        let mut analysis = source.run(&hlfir_job(job, &hlfir))?;
+        if rejected::is_for_openacc_alone(&analysis) {
+            analysis.stderr = rejected::recover(&source, job, &hlfir)?;
+        } else if !analysis.status.success() {
             return Err(failure::explain(&analysis, job, &source));
         }
 

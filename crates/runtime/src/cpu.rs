@@ -9,4 +9,4 @@ mod team;
 pub use cores::default_threads;
 pub use float_control::FloatControl;
 pub use pool::start_threads;
-pub use team::{GangState, Team, current_gang, executing_on, global_address};
+pub use team::{GangState, Gangs, Team, current_gang, executing_on, global_address};

@@ -2,11 +2,15 @@
 
 use acclower_abi::{KernelArgs, KernelEntry};
 
+use crate::cpu::Gangs;
 use crate::error::{Result, fail};
 use crate::slot::Slot;
 
 /// A gang is worth a thread once its work takes longer than handing it over.
 const LEAST_OPERATIONS_PER_GANG: i64 = 8192;
+
+/// A larger `num_gangs` was chosen for a GPU, and would only cost a CPU time.
+const MOST_GANGS_HONOURED: i64 = 64;
 
 pub struct Launch<'a> {
     pub entry: KernelEntry,
@@ -18,9 +22,9 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
-    /// The gangs in each dimension, on a CPU device. The choice never depends on which threads
+    /// The gangs on a CPU device with `threads` threads. The choice never depends on which of those
     /// are free, so a reduction gives the same bits from run to run.
-    pub fn cpu_gangs(&self, threads: usize) -> Result<[i64; 3]> {
+    pub fn cpu_gangs(&self, threads: usize) -> Result<Gangs> {
         let KernelArgs {
             gangs: asked,
             trip_count,
@@ -35,15 +39,21 @@ impl Launch<'_> {
                 useful = useful.min(trip_count.saturating_mul(cost) / LEAST_OPERATIONS_PER_GANG);
             }
         }
+        let is_one_loop = flags & KernelArgs::FEWER_GANGS != 0;
         let first = match asked[0] {
             ..=0 => useful,
-            most if flags & KernelArgs::FEWER_GANGS != 0 => useful.min(most),
+            most if is_one_loop && most > MOST_GANGS_HONOURED => useful.min(most),
             exactly => exactly,
         };
         let [x, y, z] = [first, asked[1], asked[2]].map(|gangs| gangs.max(1));
         if x.checked_mul(y).and_then(|xy| xy.checked_mul(z)).is_none() {
             fail!("num_gangs({x}, {y}, {z}) is too many gangs");
         }
-        Ok([x, y, z])
+        let most = if is_one_loop { useful } else { threads as i64 };
+        Ok(Gangs {
+            dims: [x, y, z],
+            members: (x * y * z).min(most).max(1),
+            threads,
+        })
     }
 }

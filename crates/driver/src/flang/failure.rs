@@ -54,10 +54,6 @@ fn reword(line: &str) -> Option<String> {
     let reason = reason.trim_end();
     let message = if let Some((_, feature)) = reason.split_once("not yet implemented: ") {
         format!("flang does not implement this yet: {feature}")
-    } else if reason.starts_with("'acc.") && reason.contains("!fir.boxchar") {
-        "flang does not implement this yet: a data clause on a character variable whose length \
-         is not constant"
-            .into()
     } else {
         format!("flang cannot compile this: {reason}")
     };

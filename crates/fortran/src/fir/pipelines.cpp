@@ -5,6 +5,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Parser/Parser.h"
 
 // Mirrors `Settings` in pipelines.rs.
 struct Settings {
@@ -62,6 +63,12 @@ void acclowerLoadFlang(MlirContext context) {
   unwrap(context)->appendDialectRegistry(registry);
   fir::support::loadDialects(*unwrap(context));
   fir::support::registerLLVMTranslation(*unwrap(context));
+}
+
+MlirModule acclowerReadUnverified(MlirContext context, MlirStringRef path) {
+  mlir::ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  return wrap(
+      mlir::parseSourceFile<mlir::ModuleOp>(unwrap(path), config).release());
 }
 
 void acclowerAddHlfirToFir(MlirPassManager manager, const Settings *settings) {

@@ -6,7 +6,7 @@ use melior::Context;
 use melior::dialect::DialectRegistry;
 use melior::ir::Module;
 use melior::pass::PassManager;
-use mlir_sys::{MlirContext, MlirPassManager, MlirStringRef};
+use mlir_sys::{MlirContext, MlirModule, MlirPassManager, MlirStringRef};
 use std::ffi::OsStr;
 use std::marker::PhantomData;
 use std::os::unix::ffi::OsStrExt;
@@ -14,6 +14,7 @@ use std::path::Path;
 
 unsafe extern "C" {
     fn acclowerLoadFlang(context: MlirContext);
+    fn acclowerReadUnverified(context: MlirContext, path: MlirStringRef) -> MlirModule;
     fn acclowerAddHlfirToFir(manager: MlirPassManager, settings: *const Settings<'_>);
     fn acclowerAddFirToLlvm(manager: MlirPassManager, settings: *const Settings<'_>);
 }
@@ -68,16 +69,12 @@ impl Flang {
         Self(context)
     }
 
-    /// Reads a module. If it cannot, the context's handler has been told why.
+    /// Reads a module, whose recipes and clauses may be invalid until they are raised. If it cannot,
+    /// the context's handler has been told why.
     pub fn read(&self, path: &Path) -> Option<Module<'_>> {
         let path = Text::from(path.as_os_str());
         // SAFETY: the path outlives the call, and the module is ours.
-        unsafe {
-            Module::from_option_raw(mlir_sys::mlirModuleCreateParseFromFile(
-                self.0.to_raw(),
-                path.0,
-            ))
-        }
+        unsafe { Module::from_option_raw(acclowerReadUnverified(self.0.to_raw(), path.0)) }
     }
 
     pub fn hlfir_to_fir(

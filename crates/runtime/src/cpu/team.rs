@@ -64,6 +64,17 @@ pub fn global_address(host: usize, bytes: usize) -> Result<usize> {
     with_current(translate).unwrap_or(Ok(host))
 }
 
+/// The size of a launch.
+#[derive(Clone, Copy)]
+pub struct Gangs {
+    /// The gangs in each dimension.
+    pub dims: [i64; 3],
+    /// The threads that are worth using for them.
+    pub members: i64,
+    /// The threads that the device has.
+    pub threads: usize,
+}
+
 /// One launch, shared by the threads that run it.
 #[repr(C, align(64))] // What a worker reads in order to start lies in one cache line.
 pub struct Team {
@@ -83,27 +94,24 @@ pub struct Team {
 }
 
 impl Team {
-    /// Runs every gang on at most `threads` threads, the caller's among them, and returns when
-    /// all are done.
+    /// Runs every gang, on the caller's thread among others, and returns when all are done.
     pub fn run(
         entry: KernelEntry,
         packed: usize,
-        dims: [i64; 3],
+        gangs: Gangs,
         device_type: i64,
-        threads: usize,
         links: Vec<(usize, usize)>,
     ) -> Result {
-        let wanted = dims.iter().product::<i64>().min(threads as i64);
-        let lease = if wanted > 1 {
-            pool::lease(threads)?
+        let lease = if gangs.members > 1 {
+            pool::lease(gangs.threads)?
         } else {
             None
         };
-        let members = if lease.is_some() { wanted } else { 1 };
+        let members = if lease.is_some() { gangs.members } else { 1 };
         let team = Self {
             entry,
             packed,
-            dims,
+            dims: gangs.dims,
             device_type: executing_on().unwrap_or(device_type),
             members,
             float_control: FloatControl::current(),

@@ -211,14 +211,7 @@ impl Device for Discrete {
         crate::__acclower_separate_globals.store(1, Ordering::Relaxed);
         let run = move || {
             float_control.install();
-            Team::run(
-                entry,
-                packed.address(),
-                gangs,
-                types::DISCRETE,
-                threads,
-                links,
-            )
+            Team::run(entry, packed.address(), gangs, types::DISCRETE, links)
         };
         match queue {
             Queue::Sync => run()?,

@@ -87,7 +87,6 @@ impl Device for Shared {
             launch.args.packed as usize,
             gangs,
             self.kind,
-            threads,
             Vec::new(),
         )
     }

@@ -66,8 +66,8 @@ fn the_number_of_gangs_follows_from_the_arguments() {
             ..Kernel::gangs(most)
         };
         assert_eq!(
-            [gangs_of(at_most(1000))[0], gangs_of(at_most(2))[0]],
-            [4, 2]
+            [gangs_of(at_most(1000))[0], gangs_of(at_most(9))[0]],
+            [4, 9]
         );
 
         use_device(device::HOST);
