@@ -11,7 +11,7 @@ program warnings
   integer :: i, j, running, calls
 
   running = 0
-  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because 'running' carries a value
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because 'running' carries a value
   !$acc parallel loop copy(running)
   do i = 1, n
     running = running + 2
@@ -19,7 +19,7 @@ program warnings
   end do
   if (a(n) /= 2 * n) error stop 'carried scalar'
 
-  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because {{.*}}'a'
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because {{.*}}'a'
   !$acc kernels loop
   do i = 2, n
     a(i) = a(i - 1) + 1
@@ -27,7 +27,7 @@ program warnings
   if (a(n) /= n + 1) error stop 'recurrence'
 
   b = 1
-  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because {{.*}}'a'
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because {{.*}}'a'
   !$acc kernels loop
   do i = 1, n
     a(b(i)) = a(b(i)) + 1
@@ -36,7 +36,7 @@ program warnings
 
   p => a(2:)
   q => a(:n - 1)
-  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because {{.*}}'{{p|q}}'
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because {{.*}}'{{p|q}}'
   !$acc kernels loop copy(a)
   do i = 1, n - 1
     p(i) = q(i)
@@ -44,7 +44,7 @@ program warnings
   if (a(n) /= n + 2) error stop 'pointers'
 
   calls = 0
-  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because it calls a procedure
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because it calls a procedure
   !$acc kernels loop
   do i = 1, n
     call count_call(calls)
@@ -52,7 +52,7 @@ program warnings
   if (calls /= n) error stop 'impure call'
 
   !$acc parallel num_gangs(4)
-  ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: this loop runs in order, because it has no bounds
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because it has no bounds
   !$acc loop gang
   do i = 1, n
     if (i > 10) exit
@@ -63,7 +63,7 @@ program warnings
 
   !$acc parallel loop gang
   do j = 1, 40
-    ! CHECK-DAG: warnings.f90:[[@LINE+1]]:{{.*}} warning: 'j' is the index of an enclosing loop
+    ! CHECK: warnings.f90:[[@LINE+1]]:{{.*}} warning: 'j' is the index of an enclosing loop
     !$acc loop vector private(j)
     do i = 1, 40
       grid(i, j) = j

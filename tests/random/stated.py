@@ -54,7 +54,8 @@ class StatedNest:
         clauses = []
         if count > 1:
             sizes = ", ".join(self.random.choice(["2", "8", "*"]) for _ in range(count))
-            clauses.append(f"tile({sizes})" if self.chance(0.2) else f"collapse({count})")
+            forms = [f"collapse({count})"] * 3 + [f"collapse(force: {count})", f"tile({sizes})"]
+            clauses.append(self.random.choice(forms))
         is_outermost = not place.indices
         if self.chance(0.12):
             self.gangs_share_all &= not is_outermost

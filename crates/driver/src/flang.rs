@@ -2,6 +2,7 @@
 
 mod failure;
 mod intrinsic;
+mod known_faults;
 mod lowering;
 mod rejected;
 
@@ -72,7 +73,7 @@ impl FrontEnd for Flang {
         let mut analysis = source.run(&hlfir_job(job, &hlfir))?;
         if rejected::is_for_openacc_alone(&analysis) {
             analysis.stderr = rejected::recover(&source, job, &hlfir)?;
-        } else if !analysis.status.success() {
+        } else if !analysis.status.success() || failure::was_passed_over(&analysis) {
             return Err(failure::explain(&analysis, job, &source));
         }
 

@@ -5,22 +5,29 @@ use acclower::Position;
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The diagnostics of one file.
 #[derive(Clone, Default)]
-pub struct Diagnostics(Rc<RefCell<Printed>>);
+pub struct Diagnostics(Rc<RefCell<Messages>>);
 
 #[derive(Default)]
-struct Printed {
-    /// Code that is lowered once for each device type would say everything twice.
-    lines: HashSet<String>,
+struct Messages {
+    /// By line and column. Code that is lowered for several device types says everything again.
+    lines: BTreeSet<(Option<(u32, u32)>, String)>,
     has_error: bool,
 }
 
+/// The lowering goes from last to first, so nothing is printed until it is over.
+impl Drop for Messages {
+    fn drop(&mut self) {
+        self.lines.iter().for_each(|(_, line)| eprintln!("{line}"));
+    }
+}
+
 impl Diagnostics {
-    /// Prints what `context` reports from now on.
+    /// Collects what `context` reports from now on.
     pub fn attach(context: &Context, options: &Options) -> Self {
         let diagnostics = Self::default();
         let (handler, is_quiet, is_strict) = (
@@ -31,9 +38,9 @@ impl Diagnostics {
         context.attach_diagnostic_handler(move |diagnostic| {
             let position = Position::of(diagnostic.location());
             match diagnostic.severity() {
-                DiagnosticSeverity::Error => handler.print(position.as_ref(), true, &diagnostic),
+                DiagnosticSeverity::Error => handler.add(position.as_ref(), true, &diagnostic),
                 DiagnosticSeverity::Warning if !is_quiet => {
-                    handler.print(position.as_ref(), is_strict, &diagnostic)
+                    handler.add(position.as_ref(), is_strict, &diagnostic)
                 }
                 _ => {}
             }
@@ -43,7 +50,7 @@ impl Diagnostics {
     }
 
     pub fn report(&self, error: &acclower::Error) -> Failed {
-        self.print(error.position(), true, error);
+        self.add(error.position(), true, error);
         Failed
     }
 
@@ -51,7 +58,7 @@ impl Diagnostics {
         self.0.borrow().has_error
     }
 
-    fn print(&self, position: Option<&Position>, is_error: bool, message: &dyn std::fmt::Display) {
+    fn add(&self, position: Option<&Position>, is_error: bool, message: &dyn std::fmt::Display) {
         let place = position
             .map(|position| format!("{position}: "))
             .unwrap_or_default();
@@ -59,10 +66,9 @@ impl Diagnostics {
             "{place}{}: {message}",
             if is_error { "error" } else { "warning" }
         );
-        let mut printed = self.0.borrow_mut();
-        printed.has_error |= is_error;
-        if printed.lines.insert(line.clone()) {
-            eprintln!("{line}");
-        }
+        let mut messages = self.0.borrow_mut();
+        messages.has_error |= is_error;
+        let order = position.map(|position| (position.line, position.column));
+        messages.lines.insert((order, line));
     }
 }

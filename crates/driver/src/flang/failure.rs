@@ -1,20 +1,26 @@
 //! Turns flang's crashes and internal errors into messages about the user's program.
 
-use std::fs;
 use std::process::Output;
 
-use super::{Source, code_action, fortran_source, hlfir_job};
+use super::{Source, code_action, fortran_source, hlfir_job, known_faults};
 use crate::Error;
 use crate::job::Job;
 use crate::runner::show;
 
 /// What follows the first of these lines is for flang's developers.
-const DUMP_STARTS: [&str; 4] = [
+const DUMP_STARTS: [&str; 5] = [
+    "fatal internal error",
     "PLEASE submit a bug report",
     "Stack dump:",
     "LLVM ERROR: aborting",
     "error: verification of lowering to FIR failed",
 ];
+
+/// flang reports some errors, such as a stride in a data clause, and then carries on regardless.
+pub fn was_passed_over(output: &Output) -> bool {
+    let messages = String::from_utf8_lossy(&output.stderr);
+    messages.lines().any(|line| reword(line).is_some())
+}
 
 /// Prints what the user should see of a failed run of flang.
 pub fn explain(output: &Output, job: &Job, source: &Source) -> Error {
@@ -32,15 +38,24 @@ pub fn explain(output: &Output, job: &Job, source: &Source) -> Error {
             None => show(line),
         }
     }
-    if is_located || output.status.code() == Some(1) {
+    let has_crashed = !is_located && output.status.code() != Some(1);
+    let notes = known_faults::notes(
+        source,
+        &String::from_utf8_lossy(&output.stderr),
+        has_crashed,
+    );
+    let is_for_openacc =
+        (has_crashed || !notes.is_empty()) && compiles_without_openacc(job, source);
+    if is_for_openacc {
+        notes.iter().for_each(|note| eprintln!("{note}"));
+    }
+    if !has_crashed {
         return Error::Reported;
     }
-
     let (file, status) = (source.path.display(), output.status);
-    if !compiles_without_openacc(job, source) {
+    if !is_for_openacc {
         return Error::Message(format!("flang crashed while compiling {file} ({status})"));
     }
-    point_at_known_causes(source);
     Error::Message(format!(
         "flang crashed on an OpenACC construct in {file} ({status}); \
          it accepts the file with -fno-openacc"
@@ -94,27 +109,6 @@ fn compiles_without_openacc(job: &Job, source: &Source) -> bool {
     }
     job.insert(1, ["-module-dir".into(), source.runner.temporary("")]);
     passes(&job)
-}
-
-/// A crash has no position, so name the lines that hold what flang is known to crash on.
-fn point_at_known_causes(source: &Source) {
-    let path = source.saved_input.as_deref().unwrap_or(source.path);
-    let text = fs::read(path).unwrap_or_default();
-    for (index, line) in String::from_utf8_lossy(&text).lines().enumerate() {
-        let code = line.split('!').next().unwrap_or_default();
-        if code
-            .to_lowercase()
-            .replace([' ', '\t'], "")
-            .contains("concurrent(")
-        {
-            eprintln!(
-                "{}:{}: note: in an OpenACC construct, flang crashes on DO CONCURRENT with a \
-                 mask, or with an index that only its header declares; write DO loops instead",
-                source.path.display(),
-                index + 1
-            );
-        }
-    }
 }
 
 #[cfg(test)]

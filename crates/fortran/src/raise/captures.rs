@@ -191,7 +191,7 @@ impl<'e> Variable<'_, 'e> {
         let declare = self.declare;
         if let Some((private, _)) = self
             .private
-            .filter(|&&(_, reads)| !(reads && declare.is("pointer")))
+            .filter(|(private, reads)| !reads || private.has_own_data())
         {
             return Ok(private.variable(inside, private.address));
         }

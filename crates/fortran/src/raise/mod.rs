@@ -7,6 +7,7 @@
 
 mod allocation;
 pub mod captures;
+mod collapse;
 mod data;
 mod declared;
 mod finish;
@@ -78,6 +79,10 @@ fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitt
     ops.retain(|op| !op.is_erased());
     let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
     loops.iter().copied().for_each(unstructured::recover_bounds);
+    loops
+        .iter()
+        .copied()
+        .try_for_each(collapse::undo_repetition)?;
     loops.iter().copied().for_each(crate::independence::examine);
     private::raise_loop_clauses(&loops, emitter)?;
 

@@ -42,18 +42,12 @@ pub(super) fn raise<'e>(
         )
     };
     let declare = Declare::of(clause.variable())
-        .ok_or_else(|| unsupported("it is a component or a common block"))?;
+        .ok_or_else(|| unsupported("it is not a variable or a component"))?;
     let b = Builder::before(clause.0);
     let storage = Storage::of(&b, declare.raw(), clause.0)?;
 
-    if declare.is("pointer") {
+    if declare.is("pointer") && group != Group::Reduction {
         // What is private is the pointer, not its target, and every gang has its own descriptor.
-        if group == Group::Reduction {
-            return Err(Error::unsupported(
-                clause.0,
-                format!("a reduction on the pointer {}", clause.quoted_name()),
-            ));
-        }
         directive.remove(group, clause.result());
         clause.erase_if_unused();
         return Ok(Private {
@@ -159,6 +153,11 @@ fn emptied_if_null<'e>(
 }
 
 impl<'e> Private<'e> {
+    /// Whether the data is private, and not just a pointer to it.
+    pub fn has_own_data(&self) -> bool {
+        self.address != self.storage.address
+    }
+
     /// The private variable, to be declared. An unallocated or absent original gives the same.
     pub fn variable(&self, b: &Builder<'e>, address: Value<'e>) -> Value<'e> {
         let storage = &self.storage;
@@ -231,7 +230,7 @@ fn is_index<'e>(found: Loop<'e>, clause: Clause<'e>) -> bool {
 }
 
 /// The dimension of the loop whose index is stored to `variable`.
-fn dimension_of<'e>(found: Loop<'e>, variable: Value<'e>) -> Option<usize> {
+pub(super) fn dimension_of<'e>(found: Loop<'e>, variable: Value<'e>) -> Option<usize> {
     let is_stored = |index: &Value<'e>| {
         index
             .users()

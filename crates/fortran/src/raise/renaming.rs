@@ -13,6 +13,11 @@ pub(super) fn undo(op: Op<'_>) -> Result {
         Clause(op).drop_as_hint();
     } else if op.is("acc.loop") || op.is("acc.data") || acc::is_compute_construct(op) {
         let directive = Directive(op);
+        for group in [Group::Private, Group::FirstPrivate] {
+            for clause in directive.clauses(group)? {
+                name_each_member(directive, group, clause);
+            }
+        }
         for clause in [
             directive.clauses(Group::Data)?,
             directive.privatising_clauses()?,
@@ -23,6 +28,32 @@ pub(super) fn undo(op: Op<'_>) -> Result {
         }
     }
     Ok(())
+}
+
+/// Replaces a privatising clause on a common block by one on each of its variables.
+fn name_each_member<'e>(directive: Directive<'e>, group: Group, clause: Clause<'e>) {
+    let mut members = clause.result().users();
+    members.retain(|user| user.is("hlfir.declare") && Declare(*user).memory() != clause.result());
+    if members.is_empty() {
+        return;
+    }
+    members.sort_by_key(|&member| Declare(member).unique_name());
+    let outside = directive.0.function().map(Op::children).unwrap_or_default();
+    for inner in members.into_iter().map(Declare) {
+        let is_same = |op: &&Op<'e>| op.text("uniq_name") == Some(inner.unique_name());
+        let Some(outer) = outside.iter().rev().find(is_same).map(|&op| Declare(op)) else {
+            return;
+        };
+        let b = Builder::before(clause.0);
+        let own = Clause(b.clone_op(clause.0, &mut ValueMap::new()));
+        own.0.set_operand(0, outer.0.result());
+        own.0.set_attribute("name", b.string(outer.name()));
+        own.result().set_type(outer.0.result().ty());
+        directive.push(group, own.result());
+        merge(inner, outer);
+    }
+    directive.remove(group, clause.result());
+    clause.erase_if_unused();
 }
 
 fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
@@ -37,6 +68,11 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
         );
         clause.0.set_operand(0, declare.0.result());
     }
+    // flang takes a string's address from its address and length by a conversion that is invalid.
+    if let Some(string) = Declare::of(clause.variable()).filter(|_| is_string(clause.variable())) {
+        clause.0.set_operand(0, string.raw());
+        clause.result().set_type(string.raw().ty());
+    }
     let mut users = clause.result().users();
     users.retain(|user| user.is_inside(scope));
     clause
@@ -45,7 +81,7 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
 
     let unboxed = users
         .iter()
-        .filter(|user| user.is("fir.box_addr"))
+        .filter(|user| user.is("fir.box_addr") || user.is("fir.convert"))
         .flat_map(|user| user.result().users());
     let declarations = users
         .iter()
@@ -62,7 +98,7 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
                 merge(inner, outer)
             }
             // A component has no declaration but this one, which can serve outside as well.
-            None if inner.block_symbol().is_none() && acc::is_compute_construct(scope) => {
+            None if inner.block_symbol().is_none() && !scope.is("acc.data") => {
                 let outer = hoist(inner.0, clause.0, scope);
                 inner.0.replace_with(&outer.results());
                 clause.0.set_operand(0, outer.result());
@@ -84,19 +120,21 @@ fn merge<'e>(inner: Declare<'e>, outer: Declare<'e>) {
             result.replace_uses(found);
         }
     }
-    if inner.0.is_unused() {
-        let sources: Vec<Op<'e>> = inner
-            .0
-            .operands()
-            .into_iter()
-            .filter_map(Value::definition)
-            .collect();
-        inner.0.erase();
-        for source in sources
-            .into_iter()
-            .filter(|source| source.is("fir.box_addr") && source.is_unused())
-        {
-            source.erase();
+    erase_with_sources(inner.0);
+}
+
+fn is_string(variable: Value<'_>) -> bool {
+    variable.ty().to_string().starts_with("!fir.boxchar")
+}
+
+/// Erases an unused declaration, with the steps that led to its memory.
+fn erase_with_sources(op: Op<'_>) {
+    if op.is_unused() {
+        let source = op.operand(0).definition();
+        op.erase();
+        let steps = ["fir.box_addr", "fir.convert", "fir.coordinate_of"];
+        if let Some(step) = source.filter(|source| steps.contains(&source.name())) {
+            erase_with_sources(step);
         }
     }
 }

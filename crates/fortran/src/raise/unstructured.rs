@@ -1,4 +1,4 @@
-//! Gives back its bounds to a loop whose body has `cycle`, `exit`, `do while` or `select case`.
+//! Gives back its bounds to a loop whose body has `cycle`, `do while`, `select case` or `stop`.
 //!
 //! flang spells such a loop out in blocks: the entry computes the trip count, a header tests it, and
 //! a latch counts down and advances the index.
@@ -100,7 +100,9 @@ fn recognise(op: Op<'_>) -> Option<Spelled<'_>> {
     else {
         return None;
     };
-    let leaves = |block: &&Block<'_>| block.terminator().is_some_and(|last| last.is("acc.yield"));
+    let leaves = |block: &&Block<'_>| {
+        block.terminator().is_some_and(|last| last.is("acc.yield")) && !stops(**block)
+    };
     let ends_only_at_exit = branching_to(exit).count() == 1
         && exit.ops().len() == 1
         && blocks.iter().filter(leaves).eq([&exit]);
@@ -134,4 +136,11 @@ fn recognise(op: Op<'_>) -> Option<Spelled<'_>> {
         limits,
         counter: set_count.operand(1),
     })
+}
+
+/// flang ends such a block as if it left the loop.
+fn stops(block: Block<'_>) -> bool {
+    const ROUTINES: [&str; 3] = ["_FortranAStopStatement", "_FortranAExit", "_FortranAAbort"];
+    let mut callees = block.ops().into_iter().filter_map(|op| op.text("callee"));
+    callees.any(|callee| ROUTINES.iter().any(|name| callee.starts_with(name)))
 }
