@@ -1,6 +1,7 @@
 // acc-opt has mlir-opt's command line, dialects and passes, beside ours.
 // RUN: acc-opt --split-input-file --verify-diagnostics --canonicalize < %s | FileCheck %s
 // RUN: acc-opt --help | FileCheck %s --check-prefix=HELP
+// RUN: acc-opt --version | grep '^acclower [0-9]'
 
 // HELP-DAG: --acc-to-llvm
 // HELP-DAG: --acc-prepare

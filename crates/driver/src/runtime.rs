@@ -53,6 +53,13 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
         arguments.extend(["-lpthread", "-ldl", "-lm"].map(Into::into));
     } else {
         let folder = library::SHARED.folder()?;
+        if folder.as_os_str().as_encoded_bytes().contains(&b':') {
+            return Err(Error::Message(format!(
+                "a program cannot load the OpenACC runtime from {}, because of the ':' in that path; \
+                 move it, or link with -static-acc",
+                folder.display()
+            )));
+        }
         let mut search = OsString::from("-L");
         search.push(&folder);
         arguments.extend([search, "-rpath".into(), folder.into()]);

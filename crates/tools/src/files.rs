@@ -57,10 +57,12 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
         return fs::write(path, bytes);
     }
+    let folder = Path::new(".").join(path.parent().unwrap_or(path));
     let mut file = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(Path::new(".")))
-        .map_err(|error| io::Error::from(error.kind()))?;
+        .tempfile_in(&folder)
+        // Its own message would name the temporary file.
+        .map_err(|error| folder.metadata().err().unwrap_or(error.kind().into()))?;
     file.as_file_mut().write_all(bytes)?;
     file.persist(path)?;
     Ok(())

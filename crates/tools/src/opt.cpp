@@ -7,6 +7,7 @@
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -17,8 +18,11 @@ extern "C" void acclowerExitOnFatalError(const char *prefix);
 // Takes a file's name and contents. If it fails, it has said why.
 using FileAction = bool (*)(MlirStringRef name, MlirStringRef bytes);
 
-extern "C" bool acclowerOptMain(int argc, char **argv, FileAction admit,
-                                FileAction write) {
+extern "C" bool acclowerOptMain(int argc, char **argv, const char *version,
+                                FileAction admit, FileAction write) {
+  llvm::cl::AddExtraVersionPrinter([=](llvm::raw_ostream &stream) {
+    stream << "acclower " << version << "\n";
+  });
   DialectRegistry registry;
   registerAllDialects(registry);
   registerAllExtensions(registry);

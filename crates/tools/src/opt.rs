@@ -14,6 +14,7 @@ unsafe extern "C" {
     fn acclowerOptMain(
         argc: c_int,
         argv: *mut *mut c_char,
+        version: *const c_char,
         admit: FileAction,
         write: FileAction,
     ) -> bool;
@@ -27,8 +28,9 @@ pub fn run_mlir_opt() -> bool {
         .collect();
     let count = arguments.len() as c_int;
     arguments.push(std::ptr::null_mut());
+    let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
     // SAFETY: the arguments have the form of `main`'s, and like those are never freed.
-    unsafe { acclowerOptMain(count, arguments.leak().as_mut_ptr(), admit, write) }
+    unsafe { acclowerOptMain(count, arguments.leak().as_mut_ptr(), version, admit, write) }
 }
 
 extern "C" fn admit(name: MlirStringRef, bytes: MlirStringRef) -> bool {

@@ -110,6 +110,8 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
     };
 
     let result = if is_llvm_ir(input, bytes) {
+        acclower_nesting::check_encoding(bytes)
+            .map_err(|error| Failure::Message(format!("{name}: {error}")))?;
         acclower_tools::exit_on_crash(&name);
         compile(llvm::Module::parse(bytes, &name).map_err(explain)?)
     } else {
