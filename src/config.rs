@@ -3,6 +3,7 @@
 use crate::acc::DeviceType;
 use acclower_abi::{EntryPoint, map, queue};
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::Arc;
 
 type DisplayName = dyn Fn(&str) -> Option<String> + Send + Sync;
@@ -110,9 +111,8 @@ impl Config {
             })
         };
         let number = |text: &str| {
-            let parsed = text
-                .strip_prefix("0x")
-                .map_or_else(|| text.parse(), |digits| i64::from_str_radix(digits, 16));
+            let bits = |digits| u64::from_str_radix(digits, 16).map(u64::cast_signed);
+            let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), bits);
             parsed.map_err(|_| wrong("a 64-bit integer", text))
         };
         match name {
@@ -160,17 +160,25 @@ impl Config {
         self.display_name = Some(Arc::new(name));
     }
 
-    /// Reads a pass's options: `name=value`, separated by spaces.
+    /// Reads a pass's options: `name=value`, separated by spaces. As for MLIR's own passes, a value
+    /// may stand in quotes or braces.
     pub(crate) fn parse(options: &str) -> Result<Self, OptionError> {
         let mut config = Self::default();
-        for option in options
-            .trim()
-            .trim_start_matches('{')
-            .trim_end_matches('}')
-            .split_whitespace()
-        {
-            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+        let mut rest = options.trim();
+        rest = enclosed(rest)
+            .filter(|(_, after)| after.is_empty())
+            .map_or(rest, |(inside, _)| inside.trim());
+        while !rest.is_empty() {
+            let (name, after) =
+                rest.split_at(rest.find([' ', '\t', '\n', '=']).unwrap_or(rest.len()));
+            let (value, after) = match after.strip_prefix('=') {
+                Some(value) => enclosed(value)
+                    .or_else(|| value.split_once(char::is_whitespace))
+                    .unwrap_or((value, "")),
+                None => ("", after),
+            };
             config.set_option(name, value)?;
+            rest = after.trim_start();
         }
         Ok(config)
     }
@@ -229,5 +237,31 @@ impl Config {
         }
         variants.push((self.usual_device_type(), usual));
         Ok(variants)
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Config")
+            .field("device_type", &self.device_type)
+            .field("symbols", &self.symbols)
+            .field("device_numbers", &self.device_numbers)
+            .field("map_flags", &self.map_flags)
+            .field("queues", &self.queues)
+            .field("function_names", &self.function_names)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What stands inside the quotes or braces that `text` starts with, and what follows them.
+fn enclosed(text: &str) -> Option<(&str, &str)> {
+    let (mut depth, mut chars) = (1, text.chars());
+    match chars.next()? {
+        quote @ ('"' | '\'') => chars.as_str().split_once(quote),
+        '{' => chars.as_str().split_once(|c| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            depth == 0
+        }),
+        _ => None,
     }
 }

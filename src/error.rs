@@ -3,7 +3,7 @@
 use crate::ir::{Op, Position};
 
 /// Why a module could not be lowered.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The input breaks a rule of OpenACC or of the core form.
@@ -25,7 +25,7 @@ pub enum Error {
 }
 
 /// The result of a step of the lowering.
-pub type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// An [`Error::Invalid`] at `op`.

@@ -48,8 +48,12 @@ enum Step {
     Stock(StockPasses),
 }
 
-static PREPARE: [Step; 6] = [
+static PREPARE: [Step; 7] = [
     Step::Ours(PassName("acc-adapt-memrefs"), memrefs::run),
+    Step::Stock(StockPasses {
+        pipeline: "expand-realloc",
+        wants: |name| name == "memref.realloc",
+    }),
     // The first of these also folds, and is slow on large functions.
     Step::Stock(StockPasses {
         pipeline: "expand-strided-metadata,lower-affine",
@@ -95,6 +99,10 @@ impl Stage {
     }
 
     /// Appends it to a manager that runs on modules. Errors become diagnostics.
+    ///
+    /// # Panics
+    ///
+    /// If the manager runs on another operation.
     pub fn add_to(self, manager: OperationPassManager<'_, '_>, config: &Config) {
         for step in self.steps() {
             match step {
@@ -112,6 +120,10 @@ impl Stage {
 
 impl Patterns {
     /// Appends a pass that applies the patterns to a manager that runs on modules.
+    ///
+    /// # Panics
+    ///
+    /// If the manager runs on another operation.
     pub fn add_to(&self, manager: OperationPassManager<'_, '_>, config: &Config) {
         static NAME: PassName = PassName("acc-apply-patterns");
         let (patterns, config) = (self.clone(), config.clone());
@@ -140,7 +152,10 @@ fn build(
     stages: &[Stage],
     manager: OperationPassManager<'_, '_>,
     options: &str,
-) -> std::result::Result<(), String> {
+) -> Result<(), String> {
+    if !pass::takes_module_passes(manager) {
+        return Err("this pass must run on a 'builtin.module'".into());
+    }
     let config = Config::parse(options).map_err(|error| error.to_string())?;
     stages
         .iter()
@@ -198,6 +213,7 @@ fn all_dialects() -> DialectRegistry {
 
 /// Lowers `module` to the LLVM dialect, as `acc-to-llvm` does.
 ///
+/// Operations of a dialect that MLIR cannot convert, such as your own, are left as they are.
 /// Warnings go to the diagnostic handlers of the module's context. After an error the module is
 /// partly lowered, and good only for dropping. Modules of different contexts can be lowered on
 /// different threads at once.
@@ -208,7 +224,12 @@ pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
             .append_dialect_registry(&all_dialects());
         crate::support::check_nesting(root)
     })?;
-    verify(module)?;
+    verify(module).map_err(|(position, message)| Error::Invalid { position, message })?;
+    // The input is valid, so whatever MLIR refuses from here on is beyond the lowering.
+    let unsupported = |(position, message)| Error::Unsupported {
+        position,
+        what: format!("converting this to the LLVM dialect ({message})"),
+    };
     for step in STAGES.iter().flat_map(|stage| stage.steps()) {
         match step {
             Step::Ours(_, run) => ir::edit(module, |root| {
@@ -219,13 +240,16 @@ pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
                 manager.enable_verifier(false);
                 add_stock(manager.as_operation_pass_manager(), passes);
                 manager.run(module).is_ok()
-            })?,
+            })
+            .map_err(unsupported)?,
         }
     }
-    verify(module)
+    verify(module).map_err(unsupported)
 }
 
-fn verify(module: &mut Module<'_>) -> Result {
+type Complaint = (Option<Position>, String);
+
+fn verify(module: &mut Module<'_>) -> Result<(), Complaint> {
     first_error(module, |_, module| module.as_operation().verify())
 }
 
@@ -233,7 +257,7 @@ fn verify(module: &mut Module<'_>) -> Result {
 fn first_error<'c>(
     module: &mut Module<'c>,
     action: impl FnOnce(&Context, &mut Module<'c>) -> bool,
-) -> Result {
+) -> Result<(), Complaint> {
     let errors = Arc::new(Mutex::new(Vec::new()));
     let reported = Arc::clone(&errors);
     let succeeded = ir::with_context(module, |context, module| {
@@ -255,6 +279,5 @@ fn first_error<'c>(
         .lock()
         .ok()
         .and_then(|errors| errors.first().cloned());
-    let (position, message) = first.unwrap_or((None, "a pass of MLIR's failed".into()));
-    Err(Error::Invalid { position, message })
+    Err(first.unwrap_or((None, "a pass of MLIR's failed".into())))
 }

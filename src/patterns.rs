@@ -46,7 +46,7 @@ impl Family {
 /// changes their meaning. Operations that a pattern creates are not visited.
 ///
 /// ```
-/// use acclower::acc::Wait;
+/// use acclower::acc::{Queue, Wait};
 /// use acclower::ir::{self, Builder};
 /// use acclower::{Config, Family, Patterns, melior};
 ///
@@ -58,7 +58,8 @@ impl Family {
 /// let mut patterns = Patterns::of(&[Family::Devices]);
 /// patterns.insert("my.barrier", |op, emitter| {
 ///     let b = Builder::before(op);
-///     emitter.wait(&b, op, &Wait::default(), b.i64(-1))?;
+///     let host = emitter.queue_number(&b, Queue::Sync);
+///     emitter.wait(&b, op, &Wait::default(), host)?;
 ///     op.erase();
 ///     Ok(())
 /// });
@@ -70,6 +71,12 @@ impl Family {
 /// ```
 #[derive(Clone, Default)]
 pub struct Patterns(HashMap<String, Arc<Rewrite>>);
+
+impl std::fmt::Debug for Patterns {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_set().entries(self.0.keys()).finish()
+    }
+}
 
 impl Patterns {
     /// acclower's patterns of the given families.

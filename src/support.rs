@@ -1,7 +1,7 @@
 //! Refuses what the lowering does not handle, before anything is changed.
 
 use crate::acc::{self, Clause, Loop, Recipe};
-use crate::ir::{AttributeExt, Op, TypeExt};
+use crate::ir::{AttributeExt, Op, TypeExt, Value};
 use crate::{Error, Result};
 
 /// Fails at the first `acc` operation or clause of `module` that would not be lowered.
@@ -57,6 +57,30 @@ pub(crate) fn check_nesting(module: Op<'_>) -> Result {
     }
     let too_deep = |&op| Error::invalid(op, format!("regions nest more than {MAX_NESTING} deep"));
     level.first().map(too_deep).map_or(Ok(()), Err)
+}
+
+/// Reports the first operation that the conversions left among casts, and says whether there is
+/// one. Translation would blame a cast, at the position of some other operation.
+pub(crate) fn report_unconverted(module: Op<'_>) -> bool {
+    let mut casts = module.descendants();
+    casts.retain(|op| op.is("builtin.unrealized_conversion_cast"));
+    let mut neighbours = casts.into_iter().flat_map(|cast| {
+        let sources = cast.operands().into_iter().filter_map(Value::definition);
+        sources.chain(cast.results().into_iter().flat_map(Value::users))
+    });
+    let is_left =
+        |op: &Op<'_>| !op.name().starts_with("llvm.") && !op.name().starts_with("builtin.");
+    let Some(op) = neighbours.find(is_left) else {
+        return false;
+    };
+    let error = Error::unsupported(
+        op,
+        format!("converting this '{}' to the LLVM dialect", op.name()),
+    );
+    module
+        .editor()
+        .report_error(error.position(), &error.to_string());
+    true
 }
 
 /// Fails if `op` is on a type of flang's, which only `acc-flang` can make sense of.

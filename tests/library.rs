@@ -49,6 +49,14 @@ fn the_stages_together_are_the_whole_lowering() {
 }
 
 #[test]
+#[should_panic(expected = "must run on modules")]
+fn a_stage_refuses_a_manager_for_functions() {
+    let context = acclower::context();
+    let manager = PassManager::new(&context);
+    Stage::Host.add_to(manager.nested_under("func.func"), &Config::default());
+}
+
+#[test]
 fn a_family_lowers_its_own_directives_and_no_others() {
     let families = [
         (Family::Wait, "acc.wait"),
@@ -137,6 +145,12 @@ fn errors_tell_invalid_from_unsupported_and_say_where() {
     assert!(matches!(
         error_in(nested),
         ((3, 2), Error::Unsupported { .. })
+    ));
+    // It is a pass of MLIR's that refuses this.
+    let wide = "%x = llvm.load %a : !llvm.ptr -> f128\n%y = math.erf %x : f128\nllvm.store %y, %a : f128, !llvm.ptr";
+    assert!(matches!(
+        error_in(wide),
+        ((3, 6), Error::Unsupported { .. })
     ));
 }
 

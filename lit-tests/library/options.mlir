@@ -4,6 +4,14 @@
 // RUN:   map-flag=to:0x100 map-flag=if_present:2 sync-queue=-7 default-queue=9 \
 // RUN:   function-name=main:solver' | FileCheck %s
 
+// A value may be quoted or in braces, and a number may have its top bit set.
+// RUN: for name in '"main:a b"' '{main:a b}'; do \
+// RUN:   acc-opt --pass-pipeline="builtin.module(acc-to-llvm{function-name=$name sync-queue=0xfffffffffffffff9})" %s \
+// RUN:     | FileCheck %s --check-prefix=QUOTED || exit; \
+// RUN: done
+// QUOTED: ;a b;
+// QUOTED: constant(-7 : i64)
+
 // RUN: for option in colour=red symbol=printf:mine symbol=__tgt_acc_init map-flag=sideways:1 \
 // RUN:     sync-queue=soon device-number=abacus:1; do \
 // RUN:   %fails acc-opt --acc-to-llvm=$option %s || exit; \

@@ -20,7 +20,7 @@ pub struct Dimension<'e> {
 }
 
 /// The part of an array that a clause covers.
-pub struct Section<'e> {
+pub(crate) struct Section<'e> {
     /// The bytes of one element.
     pub element_size: Value<'e>,
     /// Innermost first.

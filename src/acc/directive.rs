@@ -66,7 +66,8 @@ pub struct Directive<'e>(pub Op<'e>);
 
 impl<'e> Directive<'e> {
     /// The groups of `private`, `firstprivate` and `reduction` clauses.
-    pub const PRIVATISING: [Group; 3] = [Group::Private, Group::FirstPrivate, Group::Reduction];
+    pub(crate) const PRIVATISING: [Group; 3] =
+        [Group::Private, Group::FirstPrivate, Group::Reduction];
 
     fn index(self, group: Group) -> Option<usize> {
         groups_of(self.0.name())

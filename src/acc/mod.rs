@@ -9,7 +9,8 @@ mod recipe;
 mod routine;
 mod synchronisation;
 
-pub use bounds::{Dimension, Section};
+pub use bounds::Dimension;
+pub(crate) use bounds::Section;
 pub use clause::{Clause, NewClause};
 pub use device_type::DeviceType;
 pub use directive::{Directive, Group};

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 /// A reduction's operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Operator {
     Add,
     Multiply,
@@ -37,7 +38,7 @@ impl Operator {
     ];
 
     /// How the dialect spells it.
-    pub fn spelling(self) -> &'static str {
+    pub(crate) fn spelling(self) -> &'static str {
         Self::SPELLINGS[self as usize].1
     }
 }

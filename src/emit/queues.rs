@@ -7,7 +7,7 @@ use crate::ir::{Builder, Compare, Op, Value};
 use acclower_abi::{EntryPoint, device, queue};
 
 /// One of several alternatives, with the condition under which it applies. The only one has none.
-pub type Alternative<'e, T> = (Option<Value<'e>>, T);
+pub(crate) type Alternative<'e, T> = (Option<Value<'e>>, T);
 
 impl<'e> Emitter<'e> {
     /// The different answers of `choose` on the devices that the program may run on.
@@ -37,6 +37,15 @@ impl<'e> Emitter<'e> {
         Ok(alternatives)
     }
 
+    /// The `i64` that names `queue` to the runtime.
+    pub fn queue_number(&self, b: &Builder<'e>, queue: Queue<'e>) -> Value<'e> {
+        match queue {
+            Queue::Sync => b.i64(self.config.queue(queue::SYNC)),
+            Queue::Default => b.i64(self.config.queue(queue::NO_VALUE)),
+            Queue::Numbered(number) => b.to_i64(number),
+        }
+    }
+
     /// The `i64` that names the queue of `directive` to the runtime.
     pub fn queue(&mut self, b: &Builder<'e>, directive: Directive<'e>) -> Result<Value<'e>> {
         let mut chosen = None;
@@ -45,11 +54,7 @@ impl<'e> Emitter<'e> {
             .into_iter()
             .rev()
         {
-            let number = match queue {
-                Queue::Sync => b.i64(self.config.queue(queue::SYNC)),
-                Queue::Default => b.i64(self.config.queue(queue::NO_VALUE)),
-                Queue::Numbered(number) => b.to_i64(number),
-            };
+            let number = self.queue_number(b, queue);
             chosen = Some(
                 applies
                     .zip(chosen)

@@ -6,7 +6,7 @@ use melior::ir::TypeLike;
 
 impl Operator {
     /// Whether it is defined on `ty`. Integers are signed, and serve as logical values too.
-    pub fn applies_to(self, ty: Type<'_>) -> bool {
+    pub(crate) fn applies_to(self, ty: Type<'_>) -> bool {
         match self {
             _ if ty.is_integer() => true,
             Self::Add | Self::Multiply => {

@@ -77,7 +77,7 @@ impl Editor {
 }
 
 /// Reads an attribute of any kind, and answers with nothing if the kind is another.
-pub trait AttributeExt<'e> {
+pub trait AttributeExt<'e>: super::sealed::Sealed {
     /// A string's bytes, or the name that a symbol reference gives.
     fn bytes(self) -> Option<&'e [u8]>;
     /// An integer or boolean of at most 64 bits, sign-extended unless it is a boolean.

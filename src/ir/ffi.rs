@@ -15,6 +15,7 @@ pub type BuildPipeline = unsafe extern "C" fn(
 ) -> bool;
 
 unsafe extern "C" {
+    pub fn acclowerTakesModulePasses(manager: MlirOpPassManager) -> bool;
     pub fn acclowerAddConditional(
         manager: MlirOpPassManager,
         pipeline: MlirStringRef,

@@ -5,7 +5,7 @@
 
 use super::{Editor, Location, Op, ffi};
 use mlir_sys::*;
-use std::ffi::OsStr;
+use std::ffi::{CString, OsStr};
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -65,6 +65,12 @@ impl Op<'_> {
 }
 
 impl Editor {
+    /// Sends an error to the context's diagnostic handlers.
+    pub(crate) fn report_error(&self, position: Option<&Position>, message: &str) {
+        let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+        unsafe { mlirEmitError(self.location(position).to_raw(), message.as_ptr()) };
+    }
+
     /// The location of `position` alone, with no debug scope.
     pub fn location(&self, position: Option<&Position>) -> Location<'_> {
         let Some(Position { file, line, column }) = position else {

@@ -3,6 +3,9 @@
 //! Types, attributes and locations are melior's. Operations, blocks and values are copyable
 //! handles that live for one [`edit`]. An erased operation is freed only when the edit ends, so no
 //! handle ever dangles.
+//!
+//! A method panics if what it needs, such as an operand, is not there. Nothing verifies the
+//! operations that are built; MLIR's pass manager and [`lower`](crate::lower) do.
 
 #![allow(unsafe_code)]
 
@@ -37,6 +40,13 @@ use mlir_sys::{MlirAttribute, MlirOperation, MlirType};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+/// Keeps the extension traits ours to add to.
+mod sealed {
+    pub trait Sealed: Copy {}
+    impl Sealed for super::Attribute<'_> {}
+    impl Sealed for super::Type<'_> {}
+}
+
 /// Replacements for values, as used when cloning or moving code.
 pub type ValueMap<'e> = HashMap<Value<'e>, Value<'e>>;
 
@@ -49,6 +59,26 @@ pub struct Editor {
 }
 
 /// Calls `change` with a handle on `module`.
+///
+/// ```
+/// # use acclower::{ir, melior};
+/// # let context = acclower::context();
+/// # let mut module = melior::ir::Module::parse(&context, "").unwrap();
+/// ir::edit(&mut module, |module| module.set_attribute("my.mark", module.editor().unit()));
+/// assert!(module.as_operation().to_string().contains("my.mark"));
+/// ```
+///
+/// What another edit or another context owns could be freed first, so it is refused:
+///
+/// ```compile_fail,E0597
+/// # use acclower::{ir, melior};
+/// # let context = acclower::context();
+/// # let mut module = melior::ir::Module::parse(&context, "").unwrap();
+/// ir::edit(&mut module, |module| {
+///     let other = acclower::context();
+///     module.set_attribute("my.mark", ir::Attribute::unit(&other));
+/// });
+/// ```
 pub fn edit<T>(module: &mut Module<'_>, change: impl for<'e> FnOnce(Op<'e>) -> T) -> T {
     // SAFETY: the module is borrowed exclusively for the whole edit.
     unsafe { edit_raw(mlir_sys::mlirModuleGetOperation(module.to_raw()), change) }
@@ -106,12 +136,14 @@ macro_rules! handle {
         pub struct $name<'e> {
             pub(super) raw: $raw,
             editor: &'e super::Editor,
+            /// Makes `'e` invariant, so that nothing of another edit or context can get into the IR.
+            edit: std::marker::PhantomData<fn(&'e ()) -> &'e ()>,
         }
 
         impl<'e> $name<'e> {
             pub(super) fn new(editor: &'e super::Editor, raw: $raw) -> Self {
                 assert!(!raw.ptr.is_null(), concat!("a missing ", stringify!($name)));
-                Self { raw, editor }
+                Self { raw, editor, edit: std::marker::PhantomData }
             }
 
             /// The edit that this handle belongs to.

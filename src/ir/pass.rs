@@ -7,12 +7,17 @@ use melior::ir::OperationRef;
 use melior::ir::r#type::TypeId;
 use melior::pass::{ExternalPass, OperationPassManager, create_external};
 use mlir_sys::*;
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A pass's name. Its address identifies the pass, and MLIR wants that aligned to 8 bytes.
 #[repr(align(8))]
 pub struct PassName(pub &'static str);
+
+pub fn takes_module_passes(manager: OperationPassManager<'_, '_>) -> bool {
+    // SAFETY: the manager is live.
+    unsafe { ffi::acclowerTakesModulePasses(manager.to_raw()) }
+}
 
 /// Appends a module pass that calls `run`, and reports its error or panic as a diagnostic.
 pub fn add_pass(
@@ -20,6 +25,10 @@ pub fn add_pass(
     name: &'static PassName,
     run: impl for<'e> Fn(Op<'e>) -> Result + Clone + 'static,
 ) {
+    assert!(
+        takes_module_passes(manager),
+        "the pass manager must run on modules"
+    );
     let run = move |module: OperationRef<'_, '_>, pass: ExternalPass<'_>| {
         let run_and_report = |module: Op<'_>| {
             let (position, message) = match catch_unwind(AssertUnwindSafe(|| run(module))) {
@@ -27,10 +36,7 @@ pub fn add_pass(
                 Ok(Err(error)) => (error.position().cloned(), error.to_string()),
                 Err(_) => (module.position(), format!("internal error in {}", name.0)),
             };
-            let location = module.editor().location(position.as_ref());
-            let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
-            // SAFETY: the message outlives the call.
-            unsafe { mlirEmitError(location.to_raw(), message.as_ptr()) };
+            module.editor().report_error(position.as_ref(), &message);
             pass.signal_failure();
         };
         // SAFETY: a pass has its operation to itself.

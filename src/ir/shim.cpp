@@ -16,7 +16,8 @@ namespace {
 using Wanted = bool (*)(const void *data, MlirStringRef operationName);
 
 // Runs other passes only on IR that holds an operation for them.
-struct ConditionalPasses : PassWrapper<ConditionalPasses, OperationPass<>> {
+struct ConditionalPasses
+    : PassWrapper<ConditionalPasses, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConditionalPasses)
 
   StringRef getName() const override { return "acc-convert-other-dialects"; }
@@ -45,6 +46,13 @@ struct ConditionalPasses : PassWrapper<ConditionalPasses, OperationPass<>> {
 } // namespace
 
 extern "C" {
+
+// Adding a module pass to any other manager is a fatal error.
+bool acclowerTakesModulePasses(MlirOpPassManager manager) {
+  StringRef module = ModuleOp::getOperationName();
+  return unwrap(manager)->getOpName().value_or(module) == module ||
+         unwrap(manager)->getNesting() == OpPassManager::Nesting::Implicit;
+}
 
 bool acclowerAddConditional(MlirOpPassManager manager, MlirStringRef pipeline,
                             Wanted wanted, const void *data) {

@@ -81,6 +81,8 @@ pub(crate) struct MemRefLayout<'e> {
     pub offset: Option<i64>,
     pub sizes: Vec<Option<i64>>,
     pub strides: Vec<Option<i64>>,
+    /// Whether the type names no layout, so that its elements are contiguous.
+    pub is_identity: bool,
 }
 
 impl<'e> MemRefLayout<'e> {
@@ -98,6 +100,11 @@ impl<'e> MemRefLayout<'e> {
         (is_strided.value != 0).then(|| Self {
             element: unsafe { Type::from_raw(mlirShapedTypeGetElementType(raw)) },
             offset: constant(offset),
+            is_identity: unsafe {
+                let layout = mlirMemRefTypeGetLayout(raw);
+                mlirAttributeIsAAffineMap(layout)
+                    && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
+            },
             sizes: (0..rank)
                 .map(|index| constant(unsafe { mlirShapedTypeGetDimSize(raw, index as isize) }))
                 .collect(),
@@ -107,7 +114,7 @@ impl<'e> MemRefLayout<'e> {
 }
 
 /// Reads a type of any kind, and answers with nothing if the kind is another.
-pub trait TypeExt<'e>: Copy {
+pub trait TypeExt<'e>: super::sealed::Sealed {
     /// Whether it is an `!llvm.ptr`.
     fn is_pointer(self) -> bool;
     /// Whether it is an `!llvm.struct`.

@@ -47,6 +47,9 @@ impl Module {
         let context = unsafe { context.to_ref() };
         melior::utility::register_all_llvm_translations(context);
 
+        if crate::ir::edit(source, crate::support::report_unconverted) {
+            return Err(Error::Translation);
+        }
         crate::ir::edit(source, super::give_data_layout)
             .map_err(|error| Error::Target(error.to_string()))?;
 

@@ -5,7 +5,7 @@ use crate::ir::{AttributeExt, Builder, Op};
 
 /// Makes the `scf.for` loops that `found` collapses its own dimensions, as far as they are perfectly
 /// nested and their bounds are known before it starts.
-pub(super) fn take_bounds_of_scf(found: Loop<'_>) {
+pub(super) fn take_bounds_of_scf<'e>(found: Loop<'e>) {
     let collapse = found
         .0
         .attribute("collapse")
@@ -20,7 +20,7 @@ pub(super) fn take_bounds_of_scf(found: Loop<'_>) {
         let [ref before @ .., inner, _] = entry.ops()[..] else {
             return;
         };
-        let is_invariant = |op: &Op<'_>| {
+        let is_invariant = |op: &Op<'e>| {
             op.is_pure()
                 && op
                     .operands()

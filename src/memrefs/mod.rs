@@ -3,6 +3,8 @@
 //! A memref is seen through a cast to its LLVM descriptor, which cancels when MLIR's own passes
 //! convert the code around it.
 
+mod dead_blocks;
+mod expansions;
 mod long_blocks;
 mod loops;
 mod recipes;
@@ -17,6 +19,8 @@ use view::{View, Views};
 /// Rewrites every clause, recipe and atomic operation of `module` that is on a memref.
 pub fn run(module: Op<'_>, _: &Config) -> Result {
     support::check_nesting(module)?;
+    dead_blocks::erase(module);
+    expansions::expand(module);
     let mut ops = acc::own_ops(module);
     ops.retain(|&op| acc::is_acc(op));
     ops.iter().copied().try_for_each(support::check_directive)?;

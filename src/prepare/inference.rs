@@ -162,8 +162,8 @@ fn accumulation(load: Op<'_>) -> Option<Operator> {
     };
     let mut between =
         std::iter::successors(load.next(), |op| op.next()).take_while(|&op| op != store);
-    let touches = |op: Op<'_>| op.operands().contains(&address) || !op.regions().is_empty();
-    let is_at_once = store.block() == load.block() && !between.any(touches);
+    let is_at_once = store.block() == load.block()
+        && !between.any(|op| op.operands().contains(&address) || !op.regions().is_empty());
     operator.filter(|_| store.operand(1) == address && is_at_once)
 }
 

@@ -10,7 +10,7 @@
 use std::error::Error;
 use std::io::Write;
 
-use acclower::acc::Wait;
+use acclower::acc::{Queue, Wait};
 use acclower::emit::Emitter;
 use acclower::ir::{self, Builder, Op};
 use acclower::melior::ir::Module;
@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 /// Waits for every queue, then prints the number at an address.
 fn lower_print<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> acclower::Result {
     let b = Builder::before(op);
-    let on_the_host = b.i64(-1);
+    let on_the_host = emitter.queue_number(&b, Queue::Sync);
     emitter.wait(&b, op, &Wait::default(), on_the_host)?;
     let format = emitter.string(&b, "format", "%ld\n");
     let number = b.load(b.int(64), op.operand(0));

@@ -67,7 +67,7 @@ fn is_small(nest: &[Op<'_>]) -> bool {
     total.is_some_and(|total| total < FEWEST_ELEMENTS)
 }
 
-fn is_independent(nest: &[Op<'_>]) -> bool {
+fn is_independent<'e>(nest: &[Op<'e>]) -> bool {
     let outermost = nest[0];
     let ops = outermost.descendants();
     let carries_number = match outermost.results()[..] {
@@ -84,7 +84,7 @@ fn is_independent(nest: &[Op<'_>]) -> bool {
         | "fir.declare" => true,
         _ => op.is_pure(),
     };
-    let is_own_element = |store: &Op<'_>| {
+    let is_own_element = |store: &Op<'e>| {
         let address = store.operand(1);
         // The core judges scalars.
         let is_local = |op: Op<'_>| op.is("fir.alloca") && store.operand(0).ty().is_scalar();

@@ -22,7 +22,7 @@ struct Spelled<'e> {
 }
 
 /// Makes the outermost loop in `found` a structured one, unless the body leaves it early.
-pub(super) fn recover_bounds(found: Loop<'_>) {
+pub(super) fn recover_bounds<'e>(found: Loop<'e>) {
     let Some(spelled) = Some(found.0)
         .filter(|op| op.has("unstructured"))
         .and_then(recognise)
@@ -39,7 +39,7 @@ pub(super) fn recover_bounds(found: Loop<'_>) {
         limits,
         counter,
     } = spelled;
-    let controls = |op: &Op<'_>| op.is("fir.store") && [index, counter].contains(&op.operand(1));
+    let controls = |op: &Op<'e>| op.is("fir.store") && [index, counter].contains(&op.operand(1));
 
     let outside = Builder::before(found.0);
     for op in entry.ops() {
