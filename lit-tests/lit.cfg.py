@@ -43,6 +43,7 @@ def command(*words: object) -> str:
 
 config.substitutions += [
     ("%each-device", command(support / "each-device")),
+    ("%valgrind", command(support / "valgrind")),
     ("%fails", command(support / "fails")),
     ("%record", command(support / "record") + " %t"),
     (

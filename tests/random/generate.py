@@ -60,9 +60,12 @@ def stated_construct(variables: Variables, depth: int) -> tuple[str, list[str], 
     loop_clauses, lines = nest.loop(Place(reductions=reductions))
     clauses = []
     if name != "serial":
-        if random.random() < 0.5 and (nest.gangs_share_all or name == "kernels"):
-            clauses.append(f"num_gangs({random.choice(['1', '3', '7', 'two', '40'])})")
-        clauses += [size for size in ["num_workers(4)", "vector_length(32)"] if random.random() < 0.2]
+        if name == "parallel" and not nest.gangs_share_all:
+            clauses.append("num_gangs(1)")
+        elif random.random() < 0.5:
+            clauses.append(f"num_gangs({random.choice(['1', '3', '7', 'two', '100'])})")
+        sizes = ["num_workers(4)", "vector_length(32)"]
+        clauses += [size for size in sizes if random.random() < 0.2]
     if name != "kernels" and random.random() < 0.2:
         clauses.append("firstprivate(p)")
     if random.random() < 0.6:
@@ -72,7 +75,9 @@ def stated_construct(variables: Variables, depth: int) -> tuple[str, list[str], 
     return name, clauses, [" ".join(["!$acc loop", *loop_clauses]), *lines]
 
 
-def with_data_clauses(variables: Variables, name: str, clauses: list[str], code: list[str]) -> list[str]:
+def with_data_clauses(
+    variables: Variables, name: str, clauses: list[str], code: list[str]
+) -> list[str]:
     """The construct, with its arrays mapped in one of the ways that give the serial result."""
     random = variables.random
     mapped = [
@@ -134,7 +139,7 @@ def case(name: str, random: Random) -> tuple[list[str], list[str]]:
     """A case's type and its procedures."""
     variables, depth = Variables(random), random.randint(1, 3)
     if random.random() < 0.3:
-        gangs = random.choice([[], ["num_gangs(5)"]])
+        gangs = ["num_gangs(5)"] if random.random() < 0.5 else []
         construct = "kernels", gangs, UnstatedCode(variables, depth).sequence()
     else:
         construct = stated_construct(variables, depth)

@@ -73,7 +73,7 @@ class StatedNest:
         return clauses, [level for level in place.free_levels if LEVELS.index(level) > used]
 
     def body(self, place: Place, private: list[str]) -> list[str]:
-        lines = []
+        lines: list[str] = []
         if self.chance(0.5):
             lines, place = self.temporary(place, private)
         if self.construct != "kernels" and self.chance(0.15):
@@ -133,7 +133,8 @@ class StatedNest:
         return lines, replace(place, known=[*place.known, name])
 
     def inner_loop(self, place: Place, private: list[str]) -> tuple[list[str], Place]:
-        lines, inside = [], place
+        lines: list[str] = []
+        inside = place
         if self.chance(0.4):
             operator = self.random.choice(["+", "max", "ieor"])
             partial = Reduction(self.scalar(private), "integer", operator, "")

@@ -1,0 +1,36 @@
+! Loops that LLVM vectorises only with the lowering's help, and array syntax with no temporary.
+! RUN: acc-flang -O3 -S -emit-llvm %s -o %t.ll
+! RUN: llvm-extract --rfunc='acc\.kernel' -S %t.ll -o - | FileCheck %s --implicit-check-not=@malloc
+
+! CHECK-LABEL: define {{.*}} @assumed_shape_.acc.kernel
+! CHECK: fmul {{.*}}<{{[0-9]+}} x double>
+subroutine assumed_shape(a, b)
+  real(8) :: a(:, :), b(:, :)
+  !$acc parallel loop collapse(2)
+  do j = 1, size(a, 2)
+    do i = 1, size(a, 1)
+      a(i, j) = 3 * b(i, j)
+    end do
+  end do
+end
+
+! CHECK-LABEL: define {{.*}} @reductions_.acc.kernel
+! CHECK-DAG: @llvm.vector.reduce.fadd
+! CHECK-DAG: @llvm.vector.reduce.fmax
+subroutine reductions(a, n, total, top)
+  real :: a(n)
+  !$acc parallel loop reduction(+:total) reduction(max:top)
+  do i = 1, n
+    total = total + a(i)
+    top = max(top, a(i))
+  end do
+end
+
+! CHECK-LABEL: define {{.*}} @array_syntax_.acc.kernel
+! CHECK: fadd {{.*}}<{{[0-9]+}} x float>
+subroutine array_syntax(a, b, n)
+  real :: a(n), b(n)
+  !$acc kernels copy(a) copyin(b)
+  a = a + b
+  !$acc end kernels
+end
