@@ -53,6 +53,15 @@ impl Module {
         crate::ir::edit(source, super::give_data_layout)
             .map_err(|error| Error::Target(error.to_string()))?;
 
+        // MLIR translates only the attributes for one vendor, such as `nvvm.kernel`.
+        let kernels: Vec<String> = crate::ir::edit(source, |root| {
+            let marked = root
+                .children()
+                .into_iter()
+                .filter(|op| op.has("gpu.kernel"));
+            marked.filter_map(|op| op.text("sym_name")).collect()
+        });
+
         let mut module = Self::unmade();
         // SAFETY: both handles are live, and the result belongs to `module.context`.
         module.raw = unsafe {
@@ -62,6 +71,7 @@ impl Module {
         if module.raw.is_null() {
             return Err(Error::Translation);
         }
+        module.edit(|ir| device::mark_kernels(ir, &kernels));
         module.edit(device::mend);
         module.verify()?;
         Ok(module)

@@ -8,6 +8,7 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AutoUpgrade.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
@@ -166,6 +167,19 @@ const char *acclowerConstantString(Value *pointer, size_t *length) {
 bool acclowerIsUnused(GlobalValue *global) {
   global->removeDeadConstantUsers();
   return global->use_empty();
+}
+
+bool acclowerIsTargetIntrinsic(Function *function) {
+  return function->isTargetIntrinsic();
+}
+
+// Makes `branch` switch on `wider`, which is its condition with zeros above.
+void acclowerWidenSwitch(SwitchInst *branch, Value *wider) {
+  auto *type = cast<IntegerType>(wider->getType());
+  branch->setCondition(wider);
+  for (auto label : branch->cases())
+    label.setValue(
+        ConstantInt::get(type, label.getCaseValue()->getZExtValue()));
 }
 
 void acclowerTakeName(Value *value, Value *other) { value->takeName(other); }

@@ -41,6 +41,8 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     pub fn acclowerConstantString(pointer: LLVMValueRef, length: *mut usize) -> *const c_char;
     pub fn acclowerIsUnused(global: LLVMValueRef) -> bool;
+    pub fn acclowerIsTargetIntrinsic(function: LLVMValueRef) -> bool;
+    pub fn acclowerWidenSwitch(switch: LLVMValueRef, wider: LLVMValueRef);
     pub fn acclowerTakeName(value: LLVMValueRef, other: LLVMValueRef);
     pub fn acclowerStripCasts(value: LLVMValueRef) -> LLVMValueRef;
     pub fn acclowerDemangleParameters(name: *const c_char) -> *mut c_char;

@@ -48,7 +48,7 @@ impl Family {
         if self == Self::Amd { 5 } else { 0 }
     }
 
-    fn kernel_convention(self) -> Convention {
+    pub fn kernel_convention(self) -> Convention {
         match self {
             Self::Nvidia => Convention::PTX_KERNEL,
             Self::Amd => Convention::AMDGPU_KERNEL,

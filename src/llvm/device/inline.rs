@@ -24,12 +24,15 @@ pub fn run(ir: &Editor, only: Option<&str>) -> Result {
         if let Some(&kernel) = group.iter().find(|function| kernels.contains(function)) {
             check_not_recursive(kernel, &group, "recursion through a kernel")?;
         }
+        let first = calls.len();
         for (call, callee) in group.into_iter().flat_map(direct_calls) {
             if kernels.contains(&callee) {
                 check_inlinable(call, callee)?;
                 calls.push((call, callee));
             }
         }
+        // Splitting a block first to last is quadratic.
+        calls[first..].reverse();
     }
     for (call, kernel) in calls {
         call.set_callee(kernel);

@@ -88,7 +88,10 @@ fn cuda_roots() -> Vec<PathBuf> {
             .iter()
             .flat_map(|prefix| wheels(prefix)),
     );
-    roots.extend(prefix_of("ptxas"));
+    let ptxas = on_path("ptxas");
+    // It is often a link into a toolkit.
+    let real = ptxas.as_ref().and_then(|path| path.canonicalize().ok());
+    roots.extend(ptxas.into_iter().chain(real).filter_map(prefix_of));
     roots.extend(
         [
             "/usr/local/cuda",
@@ -104,7 +107,7 @@ fn cuda_roots() -> Vec<PathBuf> {
         .into_iter()
         .map(|home| home.join(".local"));
     let pythons = user
-        .chain(prefix_of("python3"))
+        .chain(on_path("python3").and_then(prefix_of))
         .chain(["/usr/local".into()]);
     roots.extend(pythons.flat_map(|prefix| wheels(&prefix)));
     roots
@@ -127,11 +130,15 @@ fn variables(names: &[&str]) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The folder above that which holds `program` on `PATH`.
-fn prefix_of(program: &str) -> Option<PathBuf> {
-    let folder = env::split_paths(&env::var_os("PATH")?)
-        .find(|folder| folder.is_absolute() && folder.join(program).is_file())?;
-    Some(folder.parent()?.into())
+fn on_path(program: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_absolute() && path.is_file())
+}
+
+/// The installation whose `bin` holds `program`.
+fn prefix_of(program: PathBuf) -> Option<PathBuf> {
+    Some(program.parent()?.parent()?.into())
 }
 
 /// Where pip puts NVIDIA's compiler for the Pythons in `prefix`.

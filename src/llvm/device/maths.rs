@@ -16,7 +16,7 @@ use Number::{Integer, Real};
 struct Routine<'n> {
     name: &'n str,
     inputs: &'static [Number],
-    /// libm returns the first and stores the second, but for `sincos`, which stores both.
+    /// libm returns the first and stores the second, but `sincos` and `sincospi` store both.
     results: &'static [Number],
 }
 
@@ -26,8 +26,8 @@ const ROUTINES: [(&[Number], &[Number], &str); 9] = [
         &[Real],
         &[Real],
         "acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp10 exp2 expm1 \
-         fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint rint round rsqrt sin sinh \
-         sinpi sqrt tan tanh tgamma trunc y0 y1",
+         fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint rint round roundeven rsqrt sin \
+         sinh sinpi sqrt tan tanh tgamma trunc y0 y1",
     ),
     (
         &[Real, Real],
@@ -38,13 +38,13 @@ const ROUTINES: [(&[Number], &[Number], &str); 9] = [
     (&[Real, Integer], &[Real], "ldexp powi scalbn"),
     (&[Integer, Real], &[Real], "jn yn"),
     (&[Real], &[Integer], "ilogb llrint llround lrint lround"),
-    (&[Real], &[Real, Real], "modf sincos"),
+    (&[Real], &[Real, Real], "modf sincos sincospi"),
     (&[Real], &[Real, Integer], "frexp"),
     (&[Real, Real], &[Real, Integer], "remquo"),
 ];
 
 /// Every GPU does these intrinsics exactly, so they need no library.
-const INSTRUCTIONS: &str = "ceil copysign fabs floor fma nearbyint rint round sqrt trunc";
+const INSTRUCTIONS: &str = "ceil copysign fabs floor fma nearbyint rint round roundeven sqrt trunc";
 
 pub fn map(ir: &Editor, device: &Device) -> Result {
     // What an earlier link brought in is written for the hardware already.
@@ -105,7 +105,7 @@ impl<'n> Routine<'n> {
 
     /// How many results libm's form returns rather than stores.
     fn returned(self) -> usize {
-        usize::from(self.name != "sincos")
+        usize::from(!self.name.starts_with("sincos"))
     }
 }
 
@@ -164,12 +164,8 @@ impl<'e> Site<'e> {
     fn replace_operation(&self, routine: Routine<'_>) -> Result {
         let (build, ty) = (&self.build, self.instruction.ty());
         let operands = self.instruction.operands();
-        let lanes = match operands[0].ty().kind() {
-            Kind::Vector(lanes, _) => lanes,
-            _ => 1,
-        };
         let mut results: Vec<_> = ty.fields().into_iter().map(Type::poison).collect();
-        for lane in 0..lanes {
+        for lane in 0..operands[0].ty().lanes() {
             let inputs: Vec<_> = operands[..routine.inputs.len()]
                 .iter()
                 .map(|&input| build.lane(input, lane))
@@ -213,7 +209,13 @@ impl<'e> Site<'e> {
                 self.call("sin", real, real, &arguments)?,
                 self.call("cos", real, real, &arguments)?,
             ],
-            ("lrint" | "llrint", _) => vec![self.call("rint", real, real, &arguments)?],
+            ("sincospi", _) => vec![
+                self.call("sinpi", real, real, &arguments)?,
+                self.call("cospi", real, real, &arguments)?,
+            ],
+            ("lrint" | "llrint" | "roundeven", _) => {
+                vec![self.call("rint", real, real, &arguments)?]
+            }
             ("lround" | "llround", _) => vec![self.call("round", real, real, &arguments)?],
             // The libraries store a second result only to the stack.
             (name, &[_, second]) => {

@@ -1,6 +1,7 @@
 //! Takes a device module from LLVM IR to something that a GPU driver loads.
 
 mod architecture;
+mod expand;
 mod inline;
 mod installation;
 mod kernels;
@@ -10,9 +11,12 @@ mod nvvm;
 mod opencl;
 mod printf;
 mod spirv;
+mod widths;
 
 pub use architecture::Device;
 pub use printf::Printf;
+
+use std::collections::HashSet;
 
 use super::ir::{Convention, Editor, Function, Kind, Opcode, Type, Value};
 use super::{Error, Format, Module, OptLevel, Options};
@@ -128,11 +132,47 @@ impl Module {
         if device.family == Family::Spirv {
             return spirv::compile(self, format, level);
         }
+        if !device.libnvvm {
+            self.optimise(&machine, level)?;
+        }
+        if is_code {
+            self.inspect(|ir| check_intrinsics(ir, device.family))?;
+        }
         if device.libnvvm {
             return nvvm::compile(self, &machine, device, level);
         }
-        self.optimise(&machine, level)?;
         self.write(&machine, format)
+    }
+}
+
+/// A code generator ends the process on another target's intrinsic.
+fn check_intrinsics(ir: &Editor, family: Family) -> Result {
+    let (own, target) = match family {
+        Family::Nvidia => ("llvm.nvvm.", "NVIDIA"),
+        Family::Amd => ("llvm.amdgcn.", "AMD"),
+        Family::Spirv => ("llvm.spv.", "SPIR-V"),
+    };
+    let foreign: HashSet<_> = ir
+        .functions()
+        .into_iter()
+        .filter(|function| function.is_target_intrinsic() && !function.name().starts_with(own))
+        .collect();
+    let calls = ir.functions().into_iter().flat_map(Function::calls);
+    for call in calls {
+        if let Some(callee) = call.callee().filter(|callee| foreign.contains(callee)) {
+            let message = format!("'{}' is for another target than {target}", callee.name());
+            return Err(Error::at(*call, message));
+        }
+    }
+    Ok(())
+}
+
+/// Makes kernels of the functions called `names`, if the module is for a GPU.
+pub(super) fn mark_kernels(ir: &Editor, names: &[String]) {
+    if let Some(family) = Family::of(&ir.triple()) {
+        for function in names.iter().filter_map(|name| ir.function(name)) {
+            function.set_convention(family.kernel_convention());
+        }
     }
 }
 

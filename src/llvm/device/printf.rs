@@ -50,6 +50,10 @@ pub fn lower(ir: &Editor, form: Printf) -> Result {
     // The order of uses differs between text and bitcode.
     let order: HashMap<_, _> = ir.instructions().into_iter().zip(0_usize..).collect();
     calls.sort_by_key(|call| order[&**call]);
+    if (family, form) == (Family::Amd, Printf::Native) {
+        // Each splits its block, which is quadratic from first to last.
+        calls.reverse();
+    }
 
     let mut opencl = None;
     for call in calls {

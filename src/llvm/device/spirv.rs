@@ -2,10 +2,8 @@
 
 use std::ffi::CStr;
 
-use llvm_sys::LLVMRealPredicate::{LLVMRealOEQ, LLVMRealOGT, LLVMRealOLT, LLVMRealUNO};
-
 use super::printf::CONSTANT_SPACE;
-use super::{Result, inline, kernels, opencl};
+use super::{Family, Result, check_intrinsics, expand, inline, kernels, opencl, widths};
 use crate::llvm::ir::{Editor, Kind, Opcode, Value};
 use crate::llvm::target::{Machine, allow_spirv_extensions};
 use crate::llvm::{Error, Format, Module, OptLevel};
@@ -39,6 +37,9 @@ pub fn compile(mut module: Module, format: Format, level: OptLevel) -> Result<Ve
         return module.write(&machine, format);
     }
     module.inspect(opencl::check_adapted)?;
+    for name in module.inspect(widths::in_vectors) {
+        module.run(&machine, c"scalarizer", false, Some(&name))?;
+    }
     module.edit(legalise)?;
     let mut code = module.write(&machine, format)?;
     let request = match format {
@@ -71,27 +72,30 @@ fn extension_instruction(name: &str) -> Vec<u8> {
 fn legalise(ir: &Editor) -> Result {
     check_address_spaces(ir)?;
     inline::check_no_recursion(ir)?;
+    check_intrinsics(ir, Family::Spirv)?;
+    // For the first two the back end would use `fmax` and `fmin`, and it lacks the others.
+    expand::intrinsics(
+        ir,
+        &[
+            "maximum",
+            "minimum",
+            "maximumnum",
+            "minimumnum",
+            "canonicalize",
+        ],
+    );
+    expand::any_and_all(ir);
+    for function in ir.functions() {
+        widths::legalise(ir, function)?;
+    }
     for instruction in ir.instructions() {
         check(instruction)?;
-        let Some(callee) = instruction
-            .as_call()
-            .and_then(|call| call.callee())
-            .filter(|callee| callee.is_declaration())
-        else {
-            continue;
-        };
-        match callee.name() {
-            name if name.starts_with("llvm.maximum.") => expand_extremum(ir, instruction, true),
-            name if name.starts_with("llvm.minimum.") => expand_extremum(ir, instruction, false),
-            name if is_printf(&name)
-                && instruction.operands()[0].ty() != ir.pointer(CONSTANT_SPACE) =>
-            {
-                return Err(Error::at(
-                    instruction,
-                    "SPIR-V needs printf's format in constant memory",
-                ));
-            }
-            _ => {}
+        let callee = instruction.as_call().and_then(|call| call.callee());
+        if callee.is_some_and(|callee| callee.is_declaration() && is_printf(&callee.name()))
+            && instruction.operands()[0].ty() != ir.pointer(CONSTANT_SPACE)
+        {
+            let message = "SPIR-V needs printf's format in constant memory";
+            return Err(Error::at(instruction, message));
         }
     }
     Ok(())
@@ -137,7 +141,7 @@ fn check(instruction: Value<'_>) -> Result {
         .map(|operand| operand.ty())
         .chain([ty])
         .find(|ty| match ty.scalar().kind() {
-            Kind::Integer(bits) => ![1, 8, 16, 32, 64].contains(&bits),
+            Kind::Integer(bits) => !widths::is_legal(bits),
             Kind::Float(bits) => bits > 64,
             _ => false,
         });
@@ -155,23 +159,4 @@ fn check(instruction: Value<'_>) -> Result {
         instruction,
         format!("{what} cannot be compiled to SPIR-V"),
     ))
-}
-
-/// The back end would use `fmax` or `fmin`, which drop a NaN and do not order the two zeros.
-fn expand_extremum<'e>(ir: &'e Editor, call: Value<'e>, is_maximum: bool) {
-    let (build, operands) = (ir.before(call), call.operands());
-    let pair @ [left, right] = [operands[0], operands[1]];
-    let add = |left, right| build.binary(Opcode::LLVMFAdd, left, right);
-    let (wins, zero) = match is_maximum {
-        true => (LLVMRealOGT, add(left, right)),
-        false => (
-            LLVMRealOLT,
-            build.negate(add(build.negate(left), build.negate(right))),
-        ),
-    };
-    let result = build.choose(wins, pair, left, right);
-    let of_equals = build.choose(LLVMRealOEQ, [left, call.ty().zero()], zero, left);
-    let result = build.choose(LLVMRealOEQ, pair, of_equals, result);
-    call.replace_uses(build.choose(LLVMRealUNO, pair, add(left, right), result));
-    ir.erase(call);
 }

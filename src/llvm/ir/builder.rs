@@ -2,9 +2,9 @@
 
 use std::ffi::c_char;
 
-use llvm_sys::LLVMRealPredicate;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
+use llvm_sys::{LLVMIntPredicate, LLVMRealPredicate};
 
 use super::{Editor, Function, Kind, Opcode, Type, Value};
 use crate::llvm::shim;
@@ -147,6 +147,13 @@ impl<'e> Builder<'e> {
 
     pub fn binary(&self, opcode: Opcode, left: Value<'e>, right: Value<'e>) -> Value<'e> {
         Value::new(unsafe { LLVMBuildBinOp(self.raw, opcode, left.raw, right.raw, NO_NAME) })
+    }
+
+    /// 1 if `left` is less than `right`, as unsigned integers, else 0. It has their type.
+    pub fn is_below(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        let test = LLVMIntPredicate::LLVMIntULT;
+        let holds = unsafe { LLVMBuildICmp(self.raw, test, left.raw, right.raw, NO_NAME) };
+        self.cast(Opcode::LLVMZExt, Value::new(holds), left.ty())
     }
 
     /// `then` if the two numbers compare as `test` says, else `otherwise`.

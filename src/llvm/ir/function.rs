@@ -46,6 +46,10 @@ impl<'e> Function<'e> {
         Type::new(unsafe { LLVMGetReturnType(self.signature().raw) })
     }
 
+    pub fn is_target_intrinsic(self) -> bool {
+        unsafe { shim::acclowerIsTargetIntrinsic(self.raw) }
+    }
+
     pub fn is_variadic(self) -> bool {
         unsafe { LLVMIsFunctionVarArg(self.signature().raw) != 0 }
     }

@@ -68,6 +68,10 @@ impl Editor {
         }
     }
 
+    pub fn strip_debug_info(&self) {
+        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.module) };
+    }
+
     /// The bytes that a value of a sized type takes, padding included.
     pub fn size_of(&self, ty: Type<'_>) -> u64 {
         unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.module), ty.raw) }

@@ -78,6 +78,14 @@ impl<'e> Type<'e> {
         matches!(self.kind(), Kind::Pointer(_))
     }
 
+    /// 1 unless it is a vector.
+    pub fn lanes(self) -> u32 {
+        match self.kind() {
+            Kind::Vector(lanes, _) => lanes,
+            _ => 1,
+        }
+    }
+
     pub fn is_aggregate(self) -> bool {
         matches!(self.kind(), Kind::Struct | Kind::Array)
     }

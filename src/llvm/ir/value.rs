@@ -172,6 +172,13 @@ impl<'e> Value<'e> {
         (fits && self.is(LLVMIsAConstantInt)).then(|| unsafe { LLVMConstIntGetZExtValue(self.raw) })
     }
 
+    /// Makes a switch test `wider`, an `i64` that is its condition with zeros above.
+    pub fn widen_switch(self, wider: Self) {
+        assert!(self.opcode() == Some(Opcode::LLVMSwitch));
+        assert!(wider.ty().kind() == super::Kind::Integer(64));
+        unsafe { shim::acclowerWidenSwitch(self.raw, wider.raw) }
+    }
+
     /// The constant C string that it points to.
     pub fn string(self) -> Option<Vec<u8>> {
         let mut length = 0;
