@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -87,6 +88,7 @@ fn drive<F: FrontEnd>(line: &CommandLine, runner: &Runner) -> Result {
         jobs.iter().for_each(|job| show(&job.line()));
         return Ok(());
     }
+    protect_sources(&jobs)?;
     run_all::<F>(&jobs, line, runner)
 }
 
@@ -115,6 +117,29 @@ fn redirect_to_mlir<F: FrontEnd>(job: &mut Job, line: &CommandLine) -> Result {
     };
     if !line.names_output && output != "-" {
         job.set_output(Path::new(output).with_extension("mlir"));
+    }
+    Ok(())
+}
+
+/// Refuses an output that is one of the sources, which a linker would delete even if it failed.
+fn protect_sources(jobs: &[Job]) -> Result {
+    let identity = |path: &OsString| {
+        let file = fs::metadata(path).ok().filter(|file| file.is_file())?;
+        Some((file.dev(), file.ino()))
+    };
+    let mut sources = Vec::new();
+    for job in jobs {
+        // A compiler's source comes last.
+        let last = job.arguments.len().checked_sub(1);
+        if job.position("-o").map(|flag| flag + 1) != last {
+            sources.extend(job.arguments.last().and_then(identity));
+        }
+        if let Some(output) = job.output()
+            && identity(output).is_some_and(|file| sources.contains(&file))
+        {
+            let message = format!("the output {} is also an input", output.display());
+            return Err(Error::Message(message));
+        }
     }
     Ok(())
 }
