@@ -42,10 +42,10 @@ program control_flow
       if (k * k >= i) exit
     end do
     a(i) = k
-    do k = 1, i, 2
+    do big = 1, i, 2
       b(i) = 0
     end do
-    b(i) = k
+    b(i) = int(big)
   end do
   do i = 1, n
     if (a(i) /= min(21, ceiling(sqrt(real(i))))) error stop 'exit'

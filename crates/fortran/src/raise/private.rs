@@ -293,7 +293,10 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
     if let Some(dimension) = dimension_of(found, index.0.result()) {
         let b = Builder::after(found.0);
         let limits @ [first, _, step] = found.limits(dimension);
-        let trips = b.resize(found.trip_count(&b, dimension, limits), first.ty());
+        // The limits may be narrower than the index.
+        let ty = found.0.body().entry_or_new().arguments()[dimension].ty();
+        let trips = found.trip_count(&b, dimension, limits);
+        let [first, trips, step] = [first, trips, step].map(|value| b.resize(value, ty));
         fir::store(&b, b.add(first, b.mul(trips, step)), variable);
         return;
     }
