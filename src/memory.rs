@@ -98,6 +98,38 @@ pub fn accesses(pointer: Value<'_>) -> Vec<(Op<'_>, Access)> {
     found
 }
 
+/// Like [`accesses`], but a call of a function in this module stands for the accesses that it makes.
+pub fn accesses_through_calls<'e>(
+    pointer: Value<'e>,
+    symbols: &Symbols<'e>,
+) -> Vec<(Op<'e>, Access)> {
+    let mut found = Vec::new();
+    for (op, access) in accesses(pointer) {
+        let (mut pending, mut seen) = (vec![(op, access, pointer)], HashSet::new());
+        while let Some((inner, access, pointer)) = pending.pop() {
+            let callee = symbols
+                .referenced(inner, "callee")
+                .filter(|_| access == Access::Call);
+            let Some(entry) = callee.and_then(|callee| callee.regions().first()?.entry()) else {
+                // What a callee keeps in its own frame does not outlast the call.
+                let is_kept = inner != op && access == Access::Escape;
+                found.push((op, if is_kept { Access::Call } else { access }));
+                continue;
+            };
+            for (argument, parameter) in inner.operands().into_iter().zip(entry.arguments()) {
+                if base_of(argument) == pointer && seen.insert(parameter) {
+                    pending.extend(
+                        accesses(parameter)
+                            .into_iter()
+                            .map(|(op, how)| (op, how, parameter)),
+                    );
+                }
+            }
+        }
+    }
+    found
+}
+
 /// Whether the regions of `op` might read the `ty` at `pointer` before they have written it.
 pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) -> bool {
     let reads = |op: Op<'e>| {

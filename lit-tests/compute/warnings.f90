@@ -61,6 +61,23 @@ program warnings
   !$acc end parallel
   if (sum(b) /= n + 10) error stop 'exit'
 
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because {{.*}}'grid'
+  !$acc kernels
+  do j = 1, 40
+    do i = 1, 40
+      grid(i, b(j)) = j
+    end do
+  end do
+  !$acc end kernels
+  if (grid(7, 2) /= 10) error stop 'only the inner loop is proved'
+
+  !$acc parallel loop
+  do i = 1, n
+    ! CHECK: warnings.f90:[[@LINE+1]]:{{.*}} warning: 'calls' is firstprivate here
+    calls = calls + i
+  end do
+  if (calls /= n) error stop 'a missing reduction'
+
   !$acc parallel loop gang
   do j = 1, 40
     ! CHECK: warnings.f90:[[@LINE+1]]:{{.*}} warning: 'j' is the index of an enclosing loop

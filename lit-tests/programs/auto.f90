@@ -70,6 +70,25 @@ contains
     if (b(n) /= n + mod(n, 9)**2 + 1) error stop 'auto in parallel'
   end subroutine
 
+  subroutine allocatables(a, record)
+    integer, allocatable :: a(:), own(:, :)
+    type(row) :: record
+    integer :: i, j
+    allocate(a(500), own(500, 3), record%cells(500))
+    !$acc kernels
+    do j = 1, 3
+      do i = 1, size(a)
+        own(i, j) = i
+      end do
+    end do
+    do i = 1, size(a)
+      a(i) = own(i, 2)
+      record%cells(i) = 2 * a(i)
+    end do
+    !$acc end kernels
+    if (sum(record%cells) /= 500 * 501) error stop 'allocatables'
+  end subroutine
+
   subroutine array_syntax(x, y, n)
     integer :: n, i
     real(8) :: x(:, :), y(n, n), total
@@ -96,6 +115,7 @@ contains
     u = 0
     rounds = 0
     !$acc kernels async(queue)
+    !$acc loop seq
     do step = 1, 5
       scale = step * 2
       do j = 1, n
@@ -138,7 +158,8 @@ program auto
   integer, parameter :: n = 20000, m = 150
   integer :: a(2 * n), b(n), u(m, m), v(m, m), j
   real(8) :: x(m, m), y(m, m)
-  type(row) :: rows(40)
+  type(row) :: rows(40), single
+  integer, allocatable :: made(:)
 
   !$acc enter data copyin(rows)
   do j = 1, size(rows)
@@ -148,6 +169,7 @@ program auto
   call proved(a, b, u, rows, n)
   !$acc update self(rows(40)%cells)
   if (any(rows(40)%cells /= 40)) error stop 'components'
+  call allocatables(made, single)
   call array_syntax(x, y, m)
   call control_flow(u, v, m, acc_async_sync)
   call control_flow(u, v, m, 3)

@@ -4,6 +4,7 @@ module shapes
   implicit none
   type mesh
     integer :: n
+    character(4) :: name = 'fine', tags(2) = 'x'
     real :: weights(0:3)
     real, allocatable :: values(:)
     real, pointer :: view(:) => null()
@@ -21,8 +22,18 @@ contains
     integer :: i
     !$acc parallel loop
     do i = 1, this%n
-      this%values(i) = 2 * this%values(i)
+      if (this%name == 'fine' .and. this%tags(2)(1:1) == 'x') this%values(i) = 2 * this%values(i)
     end do
+  end subroutine
+
+  subroutine clear(any_kind)
+    class(*) :: any_kind
+    select type (any_kind)
+    type is (mesh)
+      !$acc serial copy(any_kind)
+      any_kind%weights = 0
+      !$acc end serial
+    end select
   end subroutine
 
   pure real function first_value(m)
@@ -75,6 +86,9 @@ program derived_types
     m%fine%values(i) = -1
   end do
   if (any(m%fine%weights /= [1, 2, 10, 10]) .or. any(m%fine%values(1:4) /= [12, -1, -1, 8])) error stop 'listed'
+
+  call clear(m%fine)
+  if (any(m%fine%weights /= 0)) error stop 'a selector in a clause'
 
   ! The components are allocated after their parent is mapped, so attaching must bring their bounds.
   !$acc enter data create(many)

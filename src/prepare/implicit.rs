@@ -323,6 +323,7 @@ fn pass_by_value<'e>(
         replace(described.host_variable());
         return Ok(());
     }
+    warn_of_lost_sum(described, accesses);
     let needs_value = memory::is_read_before_written(construct.0, address, ty);
     let inside = Builder::at_start(construct.0.body().entry_or_new());
     let own = inside.alloca(ty);
@@ -331,6 +332,22 @@ fn pass_by_value<'e>(
         inside.store(read_on_host(), own);
     }
     Ok(())
+}
+
+/// Warns if all that a construct does with a firstprivate scalar is to accumulate into it.
+fn warn_of_lost_sum<'e>(described: Clause<'e>, accesses: &[(Op<'e>, Access)]) {
+    let mut reads = accesses
+        .iter()
+        .filter(|(_, access)| *access != Access::Write);
+    let accumulates = |&(op, _): &(Op<'e>, Access)| {
+        op.is("llvm.load") && super::inference::accumulation(op).is_some()
+    };
+    if let Some(&(first, _)) = reads.clone().next().filter(|_| reads.all(accumulates)) {
+        first.warn(&format!(
+            "{} is firstprivate here, so what is accumulated in it is lost; add a 'reduction' clause",
+            described.quoted_name()
+        ));
+    }
 }
 
 /// The local scalars of one function whose value nobody takes from a construct. Copying one back

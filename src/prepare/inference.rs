@@ -145,7 +145,7 @@ fn reduction_on<'e>(
 }
 
 /// The operator that takes the value of `load` back to where it came from, and nowhere else.
-fn accumulation(load: Op<'_>) -> Option<Operator> {
+pub(super) fn accumulation(load: Op<'_>) -> Option<Operator> {
     let address = load.operand(0);
     let (mut value, mut operator) = (load.result(), None);
     let store = loop {

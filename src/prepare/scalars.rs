@@ -6,14 +6,14 @@
 use crate::Result;
 use crate::acc::{Clause, Directive, Group, Loop, NewClause, RecipeKind};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Compare, Op, Type, TypeExt, Value};
+use crate::ir::{Builder, Compare, Op, Symbols, Type, TypeExt, Value};
 use crate::memory::{self, Access};
 
 struct Scalar<'e> {
     data: NewClause<'e>,
     storage: Type<'e>,
-    /// The user did not list it, so has not asked for it to be shared.
-    is_implicit: bool,
+    /// The calls that take it for scratch space, as far as can be told.
+    borrowers: Vec<Op<'e>>,
     /// Nothing reads it after the construct.
     is_temporary: bool,
     accesses: Vec<(Op<'e>, Access)>,
@@ -25,15 +25,24 @@ struct Scalar<'e> {
 pub(super) struct SharedScalars<'e>(Vec<Scalar<'e>>);
 
 impl<'e> SharedScalars<'e> {
-    pub fn of(construct: Directive<'e>, region: Directive<'e>) -> Result<Self> {
+    pub fn of(
+        construct: Directive<'e>,
+        region: Directive<'e>,
+        symbols: &Symbols<'e>,
+    ) -> Result<Self> {
         let mut scalars = Vec::new();
         let mut add = |data: NewClause<'e>, storage, is_implicit, is_temporary| {
             let mut accesses = memory::accesses(data.variable);
             accesses.retain(|(op, _)| op.is_inside(construct.0));
+            // A variable that the user listed is meant to be shared.
+            let borrowers = match is_implicit {
+                true => borrowers(data.variable, symbols),
+                false => Vec::new(),
+            };
             scalars.push(Scalar {
                 data,
                 storage,
-                is_implicit,
+                borrowers,
                 is_temporary,
                 accesses,
                 private_in: Vec::new(),
@@ -97,8 +106,11 @@ impl<'e> SharedScalars<'e> {
                     "{name} carries a value from one iteration to the next; add a 'reduction' or 'private' clause"
                 ));
             }
-            // A procedure may use its argument as scratch space.
-            let is_lent = has(Access::Call) && scalar.is_implicit && !has(Access::Reduce);
+            let is_lent = scalar
+                .borrowers
+                .iter()
+                .any(|call| call.is_inside(parallel.0))
+                && !has(Access::Reduce);
             if has(Access::Write) || is_lent {
                 private.push(scalar);
             }
@@ -174,6 +186,27 @@ impl<'e> Scalar<'e> {
             );
         }
     }
+}
+
+/// The calls that write `variable`, unless one does so atomically. An unknown procedure might do
+/// either, but cannot be adding to a variable that has no value.
+fn borrowers<'e>(variable: Value<'e>, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
+    let mut calls = memory::accesses_through_calls(variable, symbols);
+    calls.retain(|(op, _)| op.is("llvm.call"));
+    if calls.iter().any(|&(_, access)| access == Access::Atomic) {
+        return Vec::new();
+    }
+    let host = Clause::defining(variable).map_or(variable, Clause::host_variable);
+    let is_implicit_clause = |op| Clause::of(op).is_some_and(Clause::is_implicit);
+    let has_no_value = host.defined_by("llvm.alloca").is_some()
+        && !memory::accesses(variable)
+            .iter()
+            .any(|&(_, access)| access == Access::Write)
+        && memory::accesses(host).into_iter().all(|(op, access)| {
+            access == Access::Read || is_implicit_clause(op) || host == variable
+        });
+    calls.retain(|&(_, access)| access == Access::Write || access == Access::Call && has_no_value);
+    calls.into_iter().map(|(call, _)| call).collect()
 }
 
 fn with_flag<'e>(b: &Builder<'e>, ty: Type<'e>) -> Type<'e> {

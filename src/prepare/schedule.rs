@@ -26,7 +26,7 @@ pub(super) fn decide<'e>(
     if !construct.0.is("acc.serial") {
         nest.infer(construct, emitter)?;
     }
-    let mut scalars = SharedScalars::of(construct, region)?;
+    let mut scalars = SharedScalars::of(construct, region, &emitter.symbols)?;
     nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
     scalars.privatise(emitter)?;
 
@@ -147,7 +147,9 @@ impl<'e> Nest<'e> {
                     let is_hoped_for = in_kernels
                         && is_top
                         && !found.0.has(acc::GENERATED)
-                        && !self.holds(found, Schedule::is_parallel);
+                        && !Loop::all_in(found.0)
+                            .into_iter()
+                            .any(|inner| self.is_worth_gangs(inner));
                     let expected = asked.has_level() || found.0.has("combined") || is_hoped_for;
                     let reason = self.inferred[&found.0].as_ref().filter(|_| expected);
                     reason.map(|reason| {
@@ -196,6 +198,16 @@ impl<'e> Nest<'e> {
         }
     }
 
+    /// A launch in each turn of a loop may cost more than a short loop in it gains. The user can say
+    /// otherwise, by `independent` on the inner loop or `seq` on the outer.
+    fn is_worth_gangs(&self, found: Loop<'e>) -> bool {
+        let is_unstated = |op: Op<'e>| self.inferred.contains_key(&op);
+        let may_be_short = is_unstated(found.0)
+            && found.0.parent().is_some_and(is_unstated)
+            && Loop::outermost_in(found.0).is_empty();
+        self.schedules[&found.0].is_parallel() && !may_be_short
+    }
+
     fn holds_gangs(&self, outer: Loop<'e>) -> bool {
         self.calling_gang_routine.contains(&outer.0)
             || self.holds(outer, |inner| inner.gang.is_some())
@@ -218,12 +230,8 @@ impl<'e> Nest<'e> {
         if schedule.is_parallel() {
             let wants_gangs =
                 gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
-            // A launch in each turn of a sequential loop costs more than a short loop gains.
-            let may_be_short = self.inferred.contains_key(&found.0)
-                && found.0.parent().is_some_and(|outer| outer.is("acc.loop"))
-                && Loop::outermost_in(found.0).is_empty();
             if wants_gangs
-                && !may_be_short
+                && self.is_worth_gangs(found)
                 && schedule.gang.is_none()
                 && !self.holds_gangs(found)
                 && !reduces_for_one_gang(found, construct)?

@@ -10,15 +10,21 @@ use crate::{Error, Result};
 
 const REJECTION: &str = "error: verification of lowering to FIR failed";
 
-/// Whether that is why flang failed: on a reduction of a logical array, or on a clause for a string
-/// whose length is not constant.
+/// How it complains of a clause on a string of run-time length, of a reduction on a logical array,
+/// and of a clause on the selector of `select type`.
+const REPLACED: [&str; 3] = [
+    "): 'acc.",
+    "): 'fir.store' op store value",
+    "): 'fir.convert' op invalid",
+];
+
+/// Whether that is why flang failed.
 pub fn is_for_openacc_alone(output: &Output) -> bool {
     let messages = String::from_utf8_lossy(&output.stderr);
     let mut faults = messages
         .lines()
         .filter(|line| line.starts_with("error: loc("));
-    let is_replaced =
-        |line: &str| line.contains("): 'acc.") || line.contains("): 'fir.store' op store value");
+    let is_replaced = |line: &str| REPLACED.iter().any(|fault| line.contains(fault));
     messages.contains(REJECTION) && faults.all(is_replaced)
 }
 

@@ -62,6 +62,11 @@ impl<'e> Declare<'e> {
         self.group(LENGTHS).pop()
     }
 
+    /// Gives a string its length.
+    pub fn set_length(self, length: Option<Value<'e>>) {
+        self.0.set_operand_group(LENGTHS, length.as_slice());
+    }
+
     /// The symbol of the common block or equivalence that it is a part of.
     pub fn block_symbol(self) -> Option<String> {
         self.group(STORAGE)
@@ -73,6 +78,12 @@ impl<'e> Declare<'e> {
     /// Its name, made unique by flang.
     pub fn unique_name(self) -> String {
         self.0.text("uniq_name").unwrap_or_default()
+    }
+
+    /// Whether it is in a module, a common block, or anywhere else that every procedure may see.
+    pub fn is_global(self) -> bool {
+        let name = self.unique_name();
+        self.block_symbol().is_some() || !name.starts_with("_Q") || !name.contains('F')
     }
 
     /// Its name in the source. In a unique name, capitals separate the scopes.

@@ -96,7 +96,7 @@ fn is_independent<'e>(nest: &[Op<'e>]) -> bool {
                 && (outermost.has("unordered")
                     || ops
                         .iter()
-                        .all(|&other| keeps_to_its_element(other, address, outermost)))
+                        .all(|&other| keeps_to_its_element(other, address)))
     };
     carries_number
         && nest
@@ -146,7 +146,7 @@ fn is_invariant<'e>(value: Value<'e>, nest: Op<'e>) -> bool {
 }
 
 /// Whether `op` touches the array that `written` is an element of only at that element.
-fn keeps_to_its_element<'e>(op: Op<'e>, written: Value<'e>, nest: Op<'e>) -> bool {
+fn keeps_to_its_element<'e>(op: Op<'e>, written: Value<'e>) -> bool {
     let address = match op.name() {
         "fir.load" => op.operand(0),
         "fir.store" => op.operand(1),
@@ -161,14 +161,13 @@ fn keeps_to_its_element<'e>(op: Op<'e>, written: Value<'e>, nest: Op<'e>) -> boo
             matches!(op.name(), "fir.declare" | "fir.alloca" | "fir.allocmem") && !is_shared
         })
     };
-    roots[0] != roots[1] && roots.iter().any(is_exclusive) || are_same(address, written, nest)
+    roots[0] != roots[1] && roots.iter().any(is_exclusive) || are_same(address, written)
 }
 
-fn are_same<'e>(a: Value<'e>, b: Value<'e>, nest: Op<'e>) -> bool {
+fn are_same<'e>(a: Value<'e>, b: Value<'e>) -> bool {
     let same_operands = |x: Op<'e>, y: Op<'e>| {
         let pairs = x.operands().into_iter().zip(y.operands());
-        x.operand_count() == y.operand_count()
-            && pairs.into_iter().all(|(x, y)| are_same(x, y, nest))
+        x.operand_count() == y.operand_count() && pairs.into_iter().all(|(x, y)| are_same(x, y))
     };
     a == b
         || a.definition().zip(b.definition()).is_some_and(|(x, y)| {

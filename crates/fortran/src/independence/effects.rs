@@ -53,6 +53,8 @@ impl<'e> Effects<'e> {
         let is_written = match (op.name(), index) {
             _ if !is_variable(operand) => return Ok(()),
             ("hlfir.assign" | "fir.store", 1) => true,
+            // No construct allocates what its iterations share, so such a descriptor is constant.
+            ("fir.load", _) if op.result().ty().has(Trait::Allocatable) => return Ok(()),
             ("fir.load" | "hlfir.assign" | "hlfir.copy_in" | "fir.call", _) => false,
             // These only compute an address, or read a descriptor that is a value already.
             (
@@ -120,7 +122,7 @@ fn is_private<'e>(variable: Declare<'e>, user: Op<'e>, found: Loop<'e>) -> Resul
 }
 
 /// Whether `call` is to a mathematical function, or reports an error in one.
-pub(super) fn is_library_function(call: Op<'_>) -> bool {
+pub fn is_library_function(call: Op<'_>) -> bool {
     let callee = call.text("callee").unwrap_or_default();
     if let Some(name) = callee.strip_prefix("_FortranA") {
         return ["Mod", "cpowi", "zpowi", "FPow", "ReportFatalUserError"]

@@ -2,7 +2,7 @@
 //! The core judges the scalars, and decides.
 
 pub mod array_syntax;
-mod effects;
+pub mod effects;
 mod place;
 mod subscript;
 
@@ -45,7 +45,7 @@ fn obstacle(found: Loop<'_>) -> Option<String> {
             false => format!("'{name}' may overlap '{other}'"),
         });
     }
-    let seen_by_callee = |place: &&place::Place<'_>| place.is_global() || place.is_target;
+    let seen_by_callee = |place: &&place::Place<'_>| place.variable.is_global() || place.is_target;
     let exposed = effects.writes.iter().find(seen_by_callee);
     let name = exposed.filter(|_| effects.makes_calls)?.variable.name();
     Some(format!("a function that it calls may read '{name}'"))

@@ -74,12 +74,6 @@ impl<'e> Place<'e> {
         self.steps.contains(&Step::Pointee)
     }
 
-    /// Whether it is in a module, a common block, or anywhere else that other procedures see.
-    pub fn is_global(&self) -> bool {
-        let name = self.variable.unique_name();
-        self.variable.block_symbol().is_some() || !name.starts_with("_Q") || !name.contains('F')
-    }
-
     /// Whether this place in one iteration may overlap `other` in another.
     pub fn may_meet(&self, other: &Self, subscripts: &Subscripts<'e>) -> bool {
         let ([base, rest], [other_base, other_rest]) = (self.split(), other.split());
@@ -101,8 +95,8 @@ impl<'e> Place<'e> {
                 |ty: Type<'e>| ty.is_scalar() || ty.to_string().starts_with("!fir.logical");
             place.steps == [Step::View(self.variable.0)] && ty.is_some_and(is_simple)
         };
-        !(is_plain_scalar(self) && is_plain_scalar(other))
-            && !are_apart(rest, other_rest, subscripts)
+        !(is_plain_scalar(self) && is_plain_scalar(other)
+            || are_apart(rest, other_rest, subscripts))
     }
 
     /// The steps up to the last pointer's target, and those within it.
@@ -132,7 +126,7 @@ impl<'e> Place<'e> {
 }
 
 fn is_equivalenced(variable: Declare<'_>) -> bool {
-    variable.memory().ty().to_string().starts_with("!fir.ptr")
+    variable.0.has(crate::raise::host_link::EQUIVALENCED)
 }
 
 /// Whether it may be a dummy argument, of this procedure or of its host.

@@ -19,7 +19,8 @@ pub(super) fn guard<'e>(
 ) -> Result {
     let name = declare.name();
     for user in declare.users() {
-        if user.is("fir.store") && original.is_none() {
+        let is_stored_to = user.is("fir.store") && Declare::of(user.operand(1)) == Some(declare);
+        if is_stored_to && original.is_none() {
             let message = format!(
                 "'{name}' cannot be allocated or deallocated in a compute construct unless it is private"
             );
@@ -31,7 +32,7 @@ pub(super) fn guard<'e>(
         if reallocates && original.is_none() && assign_in_place(user, declare, emitter)? {
             continue;
         }
-        if user.is("fir.store") || user.is("fir.call") || reallocates {
+        if is_stored_to || user.is("fir.call") || reallocates {
             let data =
                 |b: &Builder<'e>| b.load(b.ptr(), fir::retype_address(b, declare.raw(), b.ptr()));
             let before = data(&Builder::before(user));

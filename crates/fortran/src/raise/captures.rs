@@ -1,9 +1,11 @@
 //! The variables that a compute construct uses, and how each reaches its code.
 
 use super::data::{DataClauses, Raised};
+use super::host_link::EQUIVALENCED;
 use super::private::Private;
 use super::{members, usage};
 use crate::fir::Declare;
+use crate::independence::effects::is_library_function;
 use crate::storage::{Storage, or_zeros};
 use acclower::acc::{Directive, Group};
 use acclower::ir::{Builder, Op, TypeExt, Value};
@@ -114,7 +116,23 @@ pub(super) fn find<'a, 'e>(
         });
     }
     find_aliases(&mut variables);
+    let is_users =
+        |op: &Op<'e>| op.is("fir.call") && !is_library_function(*op) || op.is("fir.dispatch");
+    if op.descendants().iter().any(is_users) {
+        // A callee may reach these by their own names.
+        for variable in &mut variables {
+            variable.is_aliased |= is_static(variable.declare);
+        }
+    }
     Ok(variables)
+}
+
+fn is_static(declare: Declare<'_>) -> bool {
+    let is_root = |op: Op<'_>| {
+        op.is("hlfir.declare") && Declare(op).is_global()
+            || op.operand(0).defined_by("fir.address_of").is_some()
+    };
+    steps_to(declare.raw()).any(is_root)
 }
 
 /// An `associate` name, or a component with a clause of its own, is a part of another variable.
@@ -169,11 +187,7 @@ fn origin(declare: Declare<'_>) -> (String, bool) {
             path = Declare(op).unique_name() + &components;
         }
     }
-    // Variables in an `equivalence` have the type of a pointer's target.
-    (
-        path,
-        is_target || declare.memory().ty().to_string().starts_with("!fir.ptr"),
-    )
+    (path, is_target || declare.0.has(EQUIVALENCED))
 }
 
 impl<'e> Variable<'_, 'e> {

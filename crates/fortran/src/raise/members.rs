@@ -32,7 +32,9 @@ pub(super) fn split<'e>(record: Declare<'e>, construct: Op<'e>) -> Result<Vec<De
             .text("component")
             .and_then(|name| storage.element.component(&name));
         ty.is_some_and(|ty| {
-            ty.element().character_kind().is_none() && !ty.to_string().starts_with("!fir.boxproc")
+            let is_string = ty.element().character_kind().is_some();
+            (!is_string || !ty.element().has(Trait::DynamicSize))
+                && !ty.to_string().starts_with("!fir.boxproc")
         })
     };
     if !storage.axes.is_empty() || !designators.iter().all(is_plain) {
@@ -99,7 +101,8 @@ fn declare_member<'e>(
         .map(|shape| hoist(shape, construct, construct).result());
 
     let whole = fir::retype_address(b, storage.address, storage.element.reference());
-    let mut place = designate(b, whole, &name, ty);
+    let length = string_length(ty).map(|length| index_constant(b, length));
+    let mut place = designate(b, whole, &name, ty, length);
     if storage.descriptor.is_some() || record.is("optional") {
         // A record with no data has components with none, which the code had better not reach.
         let address = fir::retype_address(b, place, b.ptr());
@@ -111,6 +114,7 @@ fn declare_member<'e>(
     }
 
     let member = Declare::build(b, place, shape, &format!("{}%{name}", record.unique_name()));
+    member.set_length(length);
     let is_pointer = ty.described().is_some() && ty.has(Trait::Pointer);
     for (attribute, applies) in [
         (
@@ -140,19 +144,42 @@ fn declare_member<'e>(
     member
 }
 
+/// The length of a string, or of the strings in an array, that has no descriptor.
+fn string_length(ty: Type<'_>) -> Option<i64> {
+    let text = ty.element().to_string();
+    let parameters = text
+        .strip_prefix("!fir.char<")
+        .filter(|_| ty.described().is_none())?;
+    parameters
+        .trim_end_matches('>')
+        .split(',')
+        .nth(1)
+        .unwrap_or("1")
+        .parse()
+        .ok()
+}
+
+fn index_constant<'e>(b: &Builder<'e>, value: i64) -> Value<'e> {
+    let constant = b
+        .op("arith.constant")
+        .attribute("value", b.integer(b.ty("index"), value));
+    constant.value(b.ty("index"))
+}
+
 /// A reference to the whole component `name`, of type `ty`, without its lower bounds.
-fn designate<'e>(b: &Builder<'e>, record: Value<'e>, name: &str, ty: Type<'e>) -> Value<'e> {
-    let constant = |extent| {
-        b.op("arith.constant")
-            .attribute("value", b.integer(b.ty("index"), extent))
-            .value(b.ty("index"))
-    };
+fn designate<'e>(
+    b: &Builder<'e>,
+    record: Value<'e>,
+    name: &str,
+    ty: Type<'e>,
+    length: Option<Value<'e>>,
+) -> Value<'e> {
     let extents: Vec<Value<'e>> = ty
         .extents()
         .into_iter()
         .flatten()
         .flatten()
-        .map(constant)
+        .map(|extent| index_constant(b, extent))
         .collect();
     let shape = (!extents.is_empty()).then(|| {
         b.op("fir.shape")
@@ -161,7 +188,14 @@ fn designate<'e>(b: &Builder<'e>, record: Value<'e>, name: &str, ty: Type<'e>) -
     });
     let designator = b
         .op("hlfir.designate")
-        .groups(&[&[record], &[], &[], &[], shape.as_slice(), &[]])
+        .groups(&[
+            &[record],
+            &[],
+            &[],
+            &[],
+            shape.as_slice(),
+            length.as_slice(),
+        ])
         .attribute("component", b.string(name))
         .parsed("is_triplet", "array<i1>")
         .results(&[ty.reference()])

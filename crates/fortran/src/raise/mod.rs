@@ -11,6 +11,7 @@ mod collapse;
 mod data;
 mod declared;
 mod finish;
+pub mod host_link;
 mod locals;
 mod members;
 mod private;
@@ -36,6 +37,7 @@ const CAST: &str = "builtin.unrealized_conversion_cast";
 pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
     let declared = Declared::take_from(module, modules);
     let ops = module.descendants_where(|op| !op.is("fir.global"));
+    host_link::mark_equivalences(&ops);
     ops.into_iter()
         .filter(|&op| acc::is_acc(op))
         .try_for_each(acc::check_directive)?;
@@ -77,6 +79,7 @@ fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitt
         renaming::undo(op)?;
     }
     ops.retain(|op| !op.is_erased());
+    host_link::rebuild_links(function, &ops, &emitter.symbols);
     let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
     loops.iter().copied().for_each(unstructured::recover_bounds);
     loops

@@ -68,10 +68,15 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
         );
         clause.0.set_operand(0, declare.0.result());
     }
-    // flang takes a string's address from its address and length by a conversion that is invalid.
-    if let Some(string) = Declare::of(clause.variable()).filter(|_| is_string(clause.variable())) {
-        clause.0.set_operand(0, string.raw());
-        clause.result().set_type(string.raw().ty());
+    // flang goes between these and their addresses by conversions that are invalid.
+    let unboxed = clause
+        .variable()
+        .defined_by("fir.box_addr")
+        .map(|op| op.operand(0));
+    let string = Some(clause.variable()).filter(|&variable| is_string(variable));
+    if let Some(declared) = unboxed.or(string).and_then(Declare::of) {
+        clause.0.set_operand(0, declared.raw());
+        clause.result().set_type(declared.raw().ty());
     }
     let mut users = clause.result().users();
     users.retain(|user| user.is_inside(scope));
