@@ -7,6 +7,10 @@
 // Calls on different contexts may run at the same time, and may share a
 // configuration that no thread changes meanwhile. A callback may run on another
 // thread than the call that causes it.
+//
+// Handles must not be null unless a function says so. Deeply nested input needs
+// a stack of 8 MiB. LLVM ends the process on its fatal errors, such as a lack
+// of memory.
 
 #ifndef ACCLOWER_H
 #define ACCLOWER_H
