@@ -119,4 +119,12 @@ entry_points! {
     PrivateAlloc = "__acclower_private_alloc", &[I64], Some(Ptr);
     /// Extension, `storage`: frees private storage.
     PrivateFree = "__acclower_private_free", &[Ptr], None;
+    /// Extension, `ident, host_key, name`: the name that a kernel has in the program's images.
+    RegisterKernel = "__acclower_register_kernel", &[Ptr, Ptr, Ptr], None;
+    /// Extension, `address, bytes, role, name`: the same for a global, with its
+    /// [`role`](crate::gpu::role).
+    RegisterGlobal = "__acclower_register_global", &[Ptr, I64, I32, Ptr], None;
+    /// Extension, `device_type, architecture, code, bytes, manifest`: PTX or SPIR-V, as
+    /// [`gpu`](crate::gpu) describes.
+    RegisterImage = "__acclower_register_image", &[I64, I64, Ptr, I64, Ptr], None;
 }

@@ -7,6 +7,7 @@
 #![no_std]
 
 mod entry_points;
+pub mod gpu;
 mod layout;
 
 pub use entry_points::{CType, EntryPoint};
@@ -43,6 +44,8 @@ pub mod device {
     /// Extension: CPU threads on separate memory, with real queues.
     pub const DISCRETE: i64 = 12;
 
+    /// Extension: an OpenCL device.
+    pub const OPENCL: i64 = 13;
     /// The device number that means "the current one".
     pub const CURRENT_NUMBER: i64 = -1;
 }

@@ -19,6 +19,7 @@ module openacc
   integer(acc_device_kind), parameter, public :: acc_device_current = 10
   integer(acc_device_kind), parameter, public :: acc_device_multicore = 11
   integer(acc_device_kind), parameter, public :: acc_device_discrete = 12
+  integer(acc_device_kind), parameter, public :: acc_device_opencl = 13
 
   integer, parameter, public :: acc_device_property_kind = c_int
   integer, parameter, public :: acc_device_property = acc_device_property_kind
@@ -102,7 +103,7 @@ module openacc
   public :: acc_wait, acc_wait_device, acc_wait_async, acc_wait_device_async, acc_wait_all
   public :: acc_wait_all_device, acc_wait_all_async, acc_wait_all_device_async, acc_wait_any
   public :: acc_wait_any_device, acc_async_wait, acc_async_wait_all, acc_get_default_async
-  public :: acc_set_default_async
+  public :: acc_set_default_async, acc_get_cuda_stream
   interface
     logical(c_int) function acc_async_test(wait_arg) bind(C)
       import
@@ -173,6 +174,10 @@ module openacc
     end subroutine
     integer(acc_handle_kind) function acc_get_default_async() bind(C)
       import
+    end function
+    type(c_ptr) function acc_get_cuda_stream(async_arg) bind(C)
+      import
+      integer(acc_handle_kind), value :: async_arg
     end function
     subroutine acc_set_default_async(async_arg) bind(C)
       import

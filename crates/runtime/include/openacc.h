@@ -17,7 +17,8 @@ typedef enum acc_device_t {
   acc_device_radeon = 5,
   acc_device_current = 10,
   acc_device_multicore = 11,
-  acc_device_discrete = 12
+  acc_device_discrete = 12,
+  acc_device_opencl = 13
 } acc_device_t;
 
 typedef enum acc_device_property_t {
@@ -64,6 +65,7 @@ int acc_wait_any(int count, int wait_arg[]);
 int acc_wait_any_device(int count, int wait_arg[], int dev_num);
 int acc_get_default_async(void);
 void acc_set_default_async(int async_arg);
+void *acc_get_cuda_stream(int async_arg);
 
 /* Device memory. */
 void *acc_malloc(size_t bytes);

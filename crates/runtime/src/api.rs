@@ -11,6 +11,7 @@ pub mod data;
 pub mod devices;
 pub mod entry_points;
 mod fortran;
+pub mod gpu;
 pub mod in_kernels;
 pub mod memory;
 pub mod queues;

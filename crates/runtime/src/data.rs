@@ -167,7 +167,7 @@ pub fn shut_down(device: &dyn Device) -> Result {
 /// Allocates a device copy of `host`, aligned as the original is, since a kernel may rely on that.
 pub fn allocate_like(device: &dyn Device, host: &Span, slot: &Slot) -> Result<usize> {
     device
-        .allocate(host.len(), host.start % ALIGNMENT, Owner::Runtime)
+        .allocate(host.len(), host.start % ALIGNMENT, Owner::Runtime)?
         .ok_or_else(|| {
             let (needed, free) = (host.len(), device.free_memory());
             slot.error(format!(

@@ -1,13 +1,12 @@
 //! The interface to a device, and the list of devices.
 
 mod discrete;
-mod heap;
+pub mod gpu;
+pub mod heap;
 mod queues;
 mod shared;
 
 use std::ffi::CStr;
-
-use acclower_abi::device as types;
 
 pub use discrete::DISCRETE;
 pub use heap::ALIGNMENT;
@@ -18,21 +17,19 @@ use crate::error::Result;
 use crate::launch::Launch;
 use crate::section::Span;
 
-static ALL: [&dyn Device; 3] = [&HOST, &MULTICORE, &DISCRETE];
+static CPUS: [&dyn Device; 3] = [&HOST, &MULTICORE, &DISCRETE];
 
-/// Every device, always in the same order.
+/// Every device that has been looked for, always in the same order.
 pub fn all() -> impl Iterator<Item = &'static dyn Device> {
-    ALL.into_iter()
+    CPUS.into_iter()
+        .chain(gpu::known().map(|gpu| gpu as &dyn Device))
 }
 
 /// The devices of one particular type, by number.
-pub fn of_type(kind: i64) -> &'static [&'static dyn Device] {
-    match kind {
-        types::HOST => &ALL[0..1],
-        types::MULTICORE => &ALL[1..2],
-        types::DISCRETE => &ALL[2..3],
-        _ => &[],
-    }
+pub fn of_type(kind: i64) -> Vec<&'static dyn Device> {
+    let gpus = gpu::of_type(kind).iter().map(|&gpu| gpu as &dyn Device);
+    let cpus = CPUS.into_iter().filter(|device| device.kind() == kind);
+    cpus.chain(gpus).collect()
 }
 
 /// When an operation happens.
@@ -131,7 +128,7 @@ pub trait Device: Sync {
     /// One of [`acclower_abi::device`].
     fn kind(&self) -> i64;
 
-    fn name(&self) -> &'static CStr;
+    fn name(&self) -> &CStr;
 
     /// `None` if the device shares the host's memory.
     fn present_table(&self) -> Option<&PresentTable>;
@@ -143,8 +140,9 @@ pub trait Device: Sync {
 
     fn free_memory(&self) -> usize;
 
-    /// Returns the address of `bytes` new bytes, `misalignment` past a multiple of [`ALIGNMENT`].
-    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Option<usize>;
+    /// Returns the address of `bytes` new bytes, `misalignment` past a multiple of [`ALIGNMENT`],
+    /// unless the device is full.
+    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Result<Option<usize>>;
 
     /// Frees memory once the work now on any queue is over.
     fn free(&self, address: usize, owner: Owner) -> Result;

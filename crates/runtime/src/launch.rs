@@ -3,8 +3,11 @@
 use acclower_abi::{KernelArgs, KernelEntry};
 
 use crate::cpu::Gangs;
+use crate::data;
+use crate::device::{Command, Device, Queue, Transfer, heap};
 use crate::error::{Result, fail};
-use crate::slot::Slot;
+use crate::section;
+use crate::slot::{POINTER_BYTES, Slot};
 
 /// A gang is worth a thread once its work takes longer than handing it over.
 const LEAST_OPERATIONS_PER_GANG: i64 = 8192;
@@ -55,5 +58,49 @@ impl Launch<'_> {
             members: (x * y * z).min(most).max(1),
             threads,
         })
+    }
+
+    /// Copies each `firstprivate` value to the device, and makes `packed` point at the copies.
+    /// The caller frees those after the launch.
+    pub fn stage_firstprivates(
+        &self,
+        device: &dyn Device,
+        packed: usize,
+        queue: Queue,
+    ) -> Result<Vec<usize>> {
+        let original = self.args.packed as usize;
+        let original = original..original + self.args.packed_bytes as usize;
+        let mut copies = Vec::new();
+        for slot in self.firstprivates {
+            let Some(section) = slot.extent.known() else {
+                continue;
+            };
+            let Some(field) = slot
+                .record
+                .as_ref()
+                .filter(|f| section::contains(&original, f))
+            else {
+                return Err(slot.error("is firstprivate, but is not among the kernel's arguments"));
+            };
+            let span = section.span();
+            let copy = data::allocate_like(device, &span, slot)?;
+            copies.push(copy);
+            let shift = copy.wrapping_sub(span.start);
+            let transfer = Transfer {
+                runs: section.runs().collect(),
+                shift,
+            };
+            device.submit(
+                Command::ToDevice {
+                    transfer,
+                    capture: true,
+                },
+                queue,
+            )?;
+            let pointer = slot.pointer.wrapping_add(shift);
+            let field = packed + (field.start - original.start);
+            heap::copy(&raw const pointer as usize, field, POINTER_BYTES);
+        }
+        Ok(copies)
     }
 }

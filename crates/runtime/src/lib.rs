@@ -19,4 +19,4 @@ mod section;
 mod selection;
 mod slot;
 
-pub use api::{data::*, devices::*, entry_points::*, in_kernels::*, memory::*, queues::*};
+pub use api::{data::*, devices::*, entry_points::*, gpu::*, in_kernels::*, memory::*, queues::*};

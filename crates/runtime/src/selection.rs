@@ -20,11 +20,20 @@ const TYPE_NAMES: &[(&str, i64)] = &[
     ("host", types::HOST),
     ("discrete", types::DISCRETE),
     ("nvidia", types::NVIDIA),
+    ("opencl", types::OPENCL),
     ("radeon", types::RADEON),
     ("default", types::DEFAULT),
     ("not_host", types::NOT_HOST),
 ];
-const AVAILABLE: &str = "the available types are multicore, host and discrete";
+
+/// The types of which there is a device, for a message.
+fn available() -> String {
+    let mut names = TYPE_NAMES.to_vec();
+    names.retain(|&(_, kind)| !device::of_type(kind).is_empty());
+    let names: Vec<_> = names.into_iter().map(|(name, _)| name).collect();
+    let (last, others) = names.split_last().expect("the host is there");
+    format!("the available types are {} and {last}", others.join(", "))
+}
 
 thread_local! {
     static CHOSEN_DEVICE: Cell<Option<&'static dyn Device>> = const { Cell::new(None) };
@@ -35,6 +44,8 @@ thread_local! {
 pub struct Settings {
     device: &'static dyn Device,
     pub threads: usize,
+    /// The size of the heap that a GPU's kernels allocate from.
+    pub heap_bytes: Option<usize>,
 }
 
 #[inline]
@@ -47,17 +58,23 @@ pub fn settings() -> Result<&'static Settings> {
 }
 
 fn read_settings() -> Result<Settings> {
-    let mut kind = types::MULTICORE;
+    let mut kind = None;
     if let Some(value) = variable("ACC_DEVICE_TYPE") {
         match TYPE_NAMES
             .iter()
             .find(|(name, _)| value.eq_ignore_ascii_case(name))
         {
             Some((_, types::DEFAULT | types::NOT_HOST)) => {}
-            Some(&(_, named)) if !device::of_type(named).is_empty() => kind = named,
-            _ => fail!("ACC_DEVICE_TYPE is '{value}', but there is no such device; {AVAILABLE}"),
+            Some(&(_, named)) if !device::of_type(named).is_empty() => kind = Some(named),
+            _ => fail!(
+                "ACC_DEVICE_TYPE is '{value}', but there is no such device; {}",
+                available()
+            ),
         }
     }
+    let kind = kind
+        .or_else(device::gpu::default_type)
+        .unwrap_or(types::MULTICORE);
     let number = integer_variable("ACC_DEVICE_NUM", 0, i32::MAX.into())?.unwrap_or(0);
     let device = numbered(kind, number)
         .map_err(|Error(cause)| Error(format!("ACC_DEVICE_NUM is '{number}', but {cause}")))?;
@@ -65,7 +82,13 @@ fn read_settings() -> Result<Settings> {
         Some(threads) => threads as usize,
         None => cpu::default_threads(),
     };
-    Ok(Settings { device, threads })
+    let heap_bytes =
+        integer_variable("ACC_HEAP_SIZE", 1, 1 << 16)?.map(|size| (size as usize) << 20);
+    Ok(Settings {
+        device,
+        threads,
+        heap_bytes,
+    })
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -138,7 +161,7 @@ fn numbered(kind: i64, number: i64) -> Result<&'static dyn Device> {
         devices.len(),
     ) {
         (None, _) => fail!("{kind} is not a device type"),
-        (Some((name, _)), 0) => fail!("there is no {name} device; {AVAILABLE}"),
+        (Some((name, _)), 0) => fail!("there is no {name} device; {}", available()),
         (Some((name, _)), count) => {
             fail!(
                 "there is no {name} device {number}; the last is number {}",

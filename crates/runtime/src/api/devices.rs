@@ -33,9 +33,7 @@ pub(super) fn shut_down(kind: i64, number: i64) -> Result {
         return data::shut_down(selection::find(kind, number)?);
     }
     let devices = device::of_type(selection::resolve_type(kind)?);
-    devices
-        .iter()
-        .try_for_each(|&device| data::shut_down(device))
+    devices.into_iter().try_for_each(data::shut_down)
 }
 
 pub(super) fn text_property(

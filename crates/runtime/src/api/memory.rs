@@ -84,7 +84,7 @@ routines! {
     /// Allocates device memory. Returns null if `bytes` is zero or too many.
     fn acc_malloc(bytes: usize) -> Address {
         let device = selection::current()?;
-        let address = (bytes > 0).then(|| device.allocate(bytes, 0, Owner::User)).flatten();
+        let address = (bytes > 0).then(|| device.allocate(bytes, 0, Owner::User)).transpose()?.flatten();
         Ok(address.unwrap_or(0) as Address)
     }
 

@@ -17,9 +17,8 @@ use crate::data::{self, PresentTable};
 use crate::error::{self, Result, fail};
 use crate::launch::Launch;
 use crate::process::{self, PerProcess, lock};
-use crate::section::{self, Span};
+use crate::section::Span;
 use crate::selection;
-use crate::slot::POINTER_BYTES;
 
 /// A NaN as `f32` and as `f64` at any alignment, and an invalid pointer.
 const POISON: u8 = 0xff;
@@ -52,49 +51,6 @@ impl Discrete {
         static DRAIN_AT_EXIT: Once = Once::new();
         DRAIN_AT_EXIT.call_once(|| process::at_exit(drain));
         self.pending().scheduler.push(queue, work)
-    }
-
-    /// Copies each `firstprivate` value to the device, and makes `packed` point at the copies.
-    fn stage_firstprivates(
-        &self,
-        launch: &Launch,
-        packed: usize,
-        queue: Queue,
-    ) -> Result<Vec<usize>> {
-        let original = launch.args.packed as usize;
-        let original = original..original + launch.args.packed_bytes as usize;
-        let mut copies = Vec::new();
-        for slot in launch.firstprivates {
-            let Some(section) = slot.extent.known() else {
-                continue;
-            };
-            let Some(field) = slot
-                .record
-                .as_ref()
-                .filter(|f| section::contains(&original, f))
-            else {
-                return Err(slot.error("is firstprivate, but is not among the kernel's arguments"));
-            };
-            let span = section.span();
-            let copy = data::allocate_like(self, &span, slot)?;
-            copies.push(copy);
-            let shift = copy.wrapping_sub(span.start);
-            let transfer = Transfer {
-                runs: section.runs().collect(),
-                shift,
-            };
-            self.submit(
-                Command::ToDevice {
-                    transfer,
-                    capture: true,
-                },
-                queue,
-            )?;
-            let pointer = slot.pointer.wrapping_add(shift);
-            let field = packed + (field.start - original.start);
-            heap::copy(&raw const pointer as usize, field, POINTER_BYTES);
-        }
-        Ok(copies)
     }
 }
 
@@ -159,8 +115,8 @@ impl Device for Discrete {
         self.heap.free_memory()
     }
 
-    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Option<usize> {
-        self.heap.allocate(bytes, misalignment, owner)
+    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Result<Option<usize>> {
+        Ok(self.heap.allocate(bytes, misalignment, owner))
     }
 
     fn free(&self, address: usize, owner: Owner) -> Result {
@@ -203,7 +159,7 @@ impl Device for Discrete {
             fail!("out of memory for {bytes} bytes of kernel arguments");
         };
         heap::copy(launch.args.packed as usize, packed.address(), bytes);
-        let copies = self.stage_firstprivates(launch, packed.address(), queue)?;
+        let copies = launch.stage_firstprivates(self, packed.address(), queue)?;
         let float_control = FloatControl::current();
         // The table changes when a directive is met, so it may say otherwise when the kernel runs.
         let data = data::Environment::of(self, queue, &"a launch")?;

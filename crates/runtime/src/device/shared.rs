@@ -66,8 +66,8 @@ impl Device for Shared {
         HEAP.free_memory()
     }
 
-    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Option<usize> {
-        HEAP.allocate(bytes, misalignment, owner)
+    fn allocate(&self, bytes: usize, misalignment: usize, owner: Owner) -> Result<Option<usize>> {
+        Ok(HEAP.allocate(bytes, misalignment, owner))
     }
 
     fn free(&self, address: usize, owner: Owner) -> Result {

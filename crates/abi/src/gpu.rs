@@ -1,0 +1,106 @@
+//! Extension: the contract between GPU kernels and the runtime. `src/offload/support/device.h`
+//! states the same layouts for the device's side.
+//!
+//! An image comes with a manifest of lines, whose words are separated by spaces:
+//!
+//! - `global NAME` for each entry of the image's table of addresses, in order;
+//! - `kernel NAME FLAGS PARTIAL_BYTES ENTRY...`, with the entries that the kernel reads.
+
+/// What a kernel gets before its packed arguments.
+#[repr(C)]
+pub struct Header {
+    /// The image's table of the addresses of global variables.
+    pub globals: u64,
+    /// The device's [`State`].
+    pub state: u64,
+    /// The device's [`Log`].
+    pub log: u64,
+    /// A counter that is zero between launches, then room for each gang's partial results.
+    pub partials: u64,
+    /// The gangs in each dimension. The grid has one dimension, of their product.
+    pub dims: [i64; 3],
+    /// It keeps the arguments aligned to 16 bytes.
+    pub unused: u64,
+}
+
+/// Where the partial results start in [`Header::partials`].
+pub const PARTIALS_OFFSET: usize = 16;
+
+/// The threads that exchange values without memory. A block with more than one is a multiple.
+pub const WARP: usize = 32;
+
+/// Bits of a kernel's `FLAGS`.
+pub mod flag {
+    /// A gang has work for more than one thread.
+    pub const THREADED: u32 = 1;
+    /// The threads of all gangs share the iterations of its gang loop.
+    pub const SPREAD: u32 = 2;
+    /// It allocates from the device's heap.
+    pub const ALLOCATES: u32 = 4;
+    /// It may write to the log.
+    pub const REPORTS: u32 = 8;
+    /// Its packed arguments are too large for parameters, so it takes their device address.
+    pub const INDIRECT: u32 = 16;
+}
+
+/// Device memory that all kernels share. It starts as zeros.
+#[repr(C)]
+pub struct State {
+    /// The heap's address.
+    pub heap: u64,
+    /// Its size.
+    pub heap_bytes: u64,
+    /// The allocator's and the locks' own.
+    pub private: [u64; 128],
+}
+
+/// What kernels tell the host. Records of printed items follow it.
+#[repr(C)]
+pub struct Log {
+    /// Why the program must stop: one of [`stop`], or 0.
+    pub stop: u64,
+    /// Its exit status.
+    pub status: i64,
+    /// The statements that have begun to print.
+    pub statements: u64,
+    /// The words that records have asked for, which may be more than [`LOG_WORDS`].
+    pub used: u64,
+    /// A C string that goes with `stop`.
+    pub message: [u8; 480],
+}
+
+/// The room for records. Each is its statement's number, an [`item`], a count of bytes, and those
+/// bytes, padded to a word.
+pub const LOG_WORDS: usize = 1 << 20;
+
+/// How the runtime finds the address that GPU code has for a global.
+pub mod role {
+    /// It must be present.
+    pub const VARIABLE: i32 = 0;
+    /// It is a constant, which is copied when it is first needed.
+    pub const CONSTANT: i32 = 1;
+    /// Only its address matters, as with a type's description, and that is the host's.
+    pub const IDENTITY: i32 = 2;
+}
+
+/// The values of [`Log::stop`].
+pub mod stop {
+    /// The program asked to.
+    pub const ASKED: u64 = 1;
+    /// The kernel cannot go on.
+    pub const FAILED: u64 = 2;
+}
+
+/// What a record holds.
+#[allow(missing_docs)]
+pub mod item {
+    /// Nothing fitted from here on.
+    pub const NONE: u64 = 0;
+    pub const INTEGER: u64 = 1;
+    pub const REAL: u64 = 2;
+    pub const COMPLEX: u64 = 3;
+    pub const LOGICAL: u64 = 4;
+    pub const TEXT: u64 = 5;
+    /// The statement ends; its bytes are the unit's number.
+    pub const END: u64 = 6;
+}

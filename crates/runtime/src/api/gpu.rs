@@ -1,0 +1,76 @@
+//! Registering GPU code, and the routine for working beside CUDA's libraries.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use acclower_abi::{Ident, device as types};
+
+use super::arguments::Position;
+use super::{routines, slice};
+use crate::device::gpu::{self, registry};
+use crate::error::guard;
+use crate::selection;
+
+unsafe fn text(string: *const c_char) -> String {
+    // SAFETY: the module's contract.
+    unsafe { CStr::from_ptr(string) }.to_string_lossy().into()
+}
+
+/// Gives the name that a kernel has in the program's images.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __acclower_register_kernel(
+    ident: *const Ident,
+    host_key: *const c_void,
+    name: *const c_char,
+) {
+    // SAFETY: the module's contract.
+    unsafe {
+        registry::add_kernel(
+            host_key as usize,
+            text(name),
+            Position::new(ident).to_string(),
+        )
+    }
+}
+
+/// Gives the name that a global variable has in the program's images.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __acclower_register_global(
+    address: *const c_void,
+    bytes: i64,
+    role: i32,
+    name: *const c_char,
+) {
+    let global = registry::Global {
+        address: address as usize,
+        bytes: bytes as usize,
+        role,
+    };
+    // SAFETY: the module's contract.
+    registry::add_global(unsafe { text(name) }, global);
+}
+
+/// Adds PTX or SPIR-V.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __acclower_register_image(
+    kind: i64,
+    architecture: i64,
+    code: *const u8,
+    bytes: i64,
+    manifest: *const c_char,
+) {
+    // SAFETY: the module's contract.
+    let (code, manifest) = unsafe { (slice(code, bytes), text(manifest)) };
+    guard(&"start-up", || {
+        registry::add_image(kind, architecture, code, &manifest)
+    });
+}
+
+routines! {
+    /// The `CUstream` of a queue on the current device, or null if that is not NVIDIA's.
+    fn acc_get_cuda_stream(queue: c_int) -> *mut c_void {
+        let (current, queue) = (selection::current()?, selection::queue(queue.into())?);
+        let mut all = gpu::known().filter(|_| current.kind() == types::NVIDIA);
+        let stream = all.find(|&gpu| std::ptr::addr_eq(gpu, current)).map(|gpu| gpu.lend_stream(queue));
+        Ok(stream.transpose()?.unwrap_or(0) as *mut c_void)
+    }
+}
