@@ -1,9 +1,11 @@
 //! The choices that a user of the lowering can make.
 
 use crate::acc::DeviceType;
+use crate::llvm::Device;
 use acclower_abi::{EntryPoint, map, queue};
 use std::collections::HashMap;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 type DisplayName = dyn Fn(&str) -> Option<String> + Send + Sync;
@@ -51,6 +53,35 @@ pub struct Config {
     queues: HashMap<i64, i64>,
     function_names: HashMap<String, String>,
     display_name: Option<Arc<DisplayName>>,
+    pub(crate) gpus: Gpus,
+}
+
+/// The GPU code to add.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Gpus {
+    pub architectures: Vec<String>,
+    cuda_path: Option<PathBuf>,
+    /// Where to save what is generated.
+    pub temporaries: Option<PathBuf>,
+    /// Whether the link will be followed by [`crate::link_device_code`].
+    pub embeds_units: bool,
+    pub libraries: Vec<&'static [u8]>,
+    /// What the names of their functions start with, whether they have them or not.
+    library_prefixes: Vec<&'static str>,
+}
+
+impl Gpus {
+    pub fn device(&self, architecture: &str) -> Result<Device, crate::llvm::Error> {
+        let mut device = Device::new(architecture)?;
+        device.cuda_path.clone_from(&self.cuda_path);
+        Ok(device)
+    }
+
+    pub fn devices(&self) -> impl Iterator<Item = Device> {
+        self.architectures
+            .iter()
+            .map(|name| self.device(name).expect("it was checked"))
+    }
 }
 
 /// An option that [`Config::set_option`] cannot take.
@@ -60,7 +91,7 @@ pub enum OptionError {
     /// There is no option of this name.
     #[error(
         "unknown option '{0}'; expected device-type, symbol, device-number, map-flag, sync-queue, \
-         default-queue or function-name"
+         default-queue, function-name, offload-arch, cuda-path, offload-temps or offload-units"
     )]
     Unknown(String),
     /// A part of the value is not what the option takes.
@@ -87,6 +118,10 @@ impl Config {
     /// | `sync-queue` | `N` | Sends `N`, not -1, for no `async` |
     /// | `default-queue` | `N` | Sends `N`, not -4, for `async` with no value |
     /// | `function-name` | `SYMBOL:NAME` | Idents show `NAME` for the function `SYMBOL` |
+    /// | `offload-arch` | `sm_NN` or `spirv64` | Adds code for that GPU. It may be given several times |
+    /// | `cuda-path` | `FOLDER` | The only place to look for libdevice |
+    /// | `offload-temps` | `FOLDER` | Saves each GPU's LLVM IR and PTX or SPIR-V there |
+    /// | `offload-units` | `true` or `false` | Kernels may call routines of other modules, and [`link_device_code`](crate::link_device_code) must follow the link |
     ///
     /// `TYPE` is `none`, `star`, `default`, `host`, `multicore`, `nvidia` or `radeon`. A number is
     /// decimal, or hexadecimal after `0x`. An option with a colon may be given once for each key.
@@ -117,6 +152,23 @@ impl Config {
         };
         match name {
             "device-type" => self.device_type = Some(device(value)?),
+            "offload-arch" => {
+                let device = Device::new(value)
+                    .ok()
+                    .filter(|device| !device.architecture().starts_with("gfx"));
+                let name = device
+                    .ok_or_else(|| wrong("an architecture like sm_90, or spirv64", value))?
+                    .architecture()
+                    .to_owned();
+                if !self.gpus.architectures.contains(&name) {
+                    self.gpus.architectures.push(name);
+                }
+            }
+            "cuda-path" => self.gpus.cuda_path = Some(value.into()),
+            "offload-temps" => self.gpus.temporaries = Some(value.into()),
+            "offload-units" => {
+                self.gpus.embeds_units = value.parse().map_err(|_| wrong("true or false", value))?
+            }
             "sync-queue" => _ = self.queues.insert(queue::SYNC, number(value)?),
             "default-queue" => _ = self.queues.insert(queue::NO_VALUE, number(value)?),
             "device-number" => {
@@ -158,6 +210,31 @@ impl Config {
         name: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
     ) {
         self.display_name = Some(Arc::new(name));
+    }
+
+    /// Gives GPU code a language's run-time functions, as bitcode compiled from C that includes
+    /// `src/offload/support/device.h`. A call of another function whose name starts with `prefix` is
+    /// an error that says that its display name cannot run on a GPU.
+    pub fn add_device_library(&mut self, bitcode: &'static [u8], prefix: &'static str) {
+        self.gpus.libraries.push(bitcode);
+        self.gpus.library_prefixes.push(prefix);
+    }
+
+    pub(crate) fn is_library_function(&self, symbol: &str) -> bool {
+        self.gpus
+            .library_prefixes
+            .iter()
+            .any(|prefix| symbol.starts_with(prefix))
+    }
+
+    /// The type whose `device_type` clauses apply on `device`.
+    pub(crate) fn device_type_of(&self, device: &Device) -> DeviceType {
+        let own = if device.is_nvidia() {
+            DeviceType::Nvidia
+        } else {
+            DeviceType::Star
+        };
+        self.device_type.unwrap_or(own)
     }
 
     /// Reads a pass's options: `name=value`, separated by spaces. As for MLIR's own passes, a value
@@ -230,7 +307,16 @@ impl Config {
         let usual = choose(self.usual_device_type())?;
         let mut variants = Vec::new();
         if self.device_type.is_none() {
-            for ty in [DeviceType::Host, DeviceType::Multicore] {
+            let has_nvidia = self
+                .gpus
+                .architectures
+                .iter()
+                .any(|name| name.starts_with("sm_"));
+            let gpu = has_nvidia.then_some(DeviceType::Nvidia);
+            for ty in [DeviceType::Host, DeviceType::Multicore]
+                .into_iter()
+                .chain(gpu)
+            {
                 variants.push((ty, choose(ty)?));
             }
             variants.retain(|(_, answer)| *answer != usual);
@@ -249,6 +335,7 @@ impl fmt::Debug for Config {
             .field("map_flags", &self.map_flags)
             .field("queues", &self.queues)
             .field("function_names", &self.function_names)
+            .field("architectures", &self.gpus.architectures)
             .finish_non_exhaustive()
     }
 }

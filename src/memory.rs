@@ -1,7 +1,7 @@
 //! What the stages need to know of addresses: where one comes from, and how it is used.
 
 use crate::acc::Clause;
-use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, Use, Value};
+use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Use, Value};
 use std::collections::HashSet;
 
 /// The address that `pointer` is an offset from.
@@ -167,6 +167,29 @@ pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) 
         );
     }
     false
+}
+
+/// The bytes of an LLVM type on a 64-bit GPU, where everything is naturally aligned.
+pub fn size_of(ty: Type<'_>) -> u64 {
+    layout_of(ty).0
+}
+
+/// The size and the alignment.
+fn layout_of(ty: Type<'_>) -> (u64, u64) {
+    if let Some((length, element)) = ty.array_parts() {
+        let (size, alignment) = layout_of(element);
+        return (size * length as u64, alignment);
+    }
+    if !ty.is_llvm_struct() {
+        let bits = ty.bit_width().or(crate::ir::vector_bits(ty)).unwrap_or(64);
+        let size = u64::from(bits.div_ceil(8).next_power_of_two());
+        return (size, size);
+    }
+    let fields = ty.fields().into_iter().map(layout_of);
+    let (end, alignment) = fields.fold((0, 1), |(end, most): (u64, u64), (size, alignment)| {
+        (end.next_multiple_of(alignment) + size, most.max(alignment))
+    });
+    (end.next_multiple_of(alignment), alignment)
 }
 
 /// The element type and the constant count of an `llvm.alloca`.

@@ -34,13 +34,21 @@ pub enum Stage {
     Prepare,
     /// `acc-outline`: moves each kernel into a function.
     Outline,
+    /// `acc-offload`: embeds code for the GPUs that the configuration names, if any.
+    Offload,
     /// `acc-lower-host`: lowers the directives and launches to runtime calls.
     Host,
     /// `acc-lower-kernels`: lowers the kernels to code for CPU threads and SIMD.
     Kernels,
 }
 
-const STAGES: [Stage; 4] = [Stage::Prepare, Stage::Outline, Stage::Host, Stage::Kernels];
+const STAGES: [Stage; 5] = [
+    Stage::Prepare,
+    Stage::Outline,
+    Stage::Offload,
+    Stage::Host,
+    Stage::Kernels,
+];
 
 /// One pass of ours, or some of MLIR's.
 enum Step {
@@ -85,6 +93,7 @@ static PREPARE: [Step; 7] = [
     Step::Ours(PassName("acc-prepare"), prepare::run),
 ];
 static OUTLINE: [Step; 1] = [Step::Ours(PassName("acc-outline"), outline::run)];
+static OFFLOAD: [Step; 1] = [Step::Ours(PassName("acc-offload"), crate::offload::run)];
 static HOST: [Step; 1] = [Step::Ours(PassName("acc-lower-host"), host::lower)];
 static KERNELS: [Step; 1] = [Step::Ours(PassName("acc-lower-kernels"), kernel::lower)];
 
@@ -93,6 +102,7 @@ impl Stage {
         match self {
             Self::Prepare => &PREPARE,
             Self::Outline => &OUTLINE,
+            Self::Offload => &OFFLOAD,
             Self::Host => &HOST,
             Self::Kernels => &KERNELS,
         }
@@ -163,7 +173,7 @@ fn build(
     Ok(())
 }
 
-static PIPELINES: [Pipeline; 5] = [
+static PIPELINES: [Pipeline; 6] = [
     Pipeline {
         name: "acc-to-llvm",
         description: "Lower a module with OpenACC to the LLVM dialect",
@@ -178,6 +188,11 @@ static PIPELINES: [Pipeline; 5] = [
         name: "acc-outline",
         description: "Move prepared OpenACC compute regions into kernel functions",
         build: |manager, options| build(&[Stage::Outline], manager, options),
+    },
+    Pipeline {
+        name: "acc-offload",
+        description: "Embed GPU code for outlined OpenACC kernels",
+        build: |manager, options| build(&[Stage::Offload], manager, options),
     },
     Pipeline {
         name: "acc-lower-host",

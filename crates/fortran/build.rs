@@ -7,6 +7,8 @@ fn main() {
         "acclower_flang_shim",
         &["src/fir/pipelines.cpp", "src/fir/types.cpp"],
     );
+    llvm.compile_for_gpus("src/device/support.c");
+    println!("cargo:rerun-if-changed=../../src/offload/support/device.h");
     const LIBRARIES: [&str; 7] = [
         "libflangPasses",
         "libFIR",

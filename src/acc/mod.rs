@@ -41,6 +41,9 @@ pub(crate) const FEWER_GANGS: &str = "acclower.fewer_gangs";
 pub(crate) const COST: &str = "acclower.cost";
 /// On an `acc.loop`: it was meant for all gangs to share, but runs in order on the first.
 pub(crate) const FIRST_GANG_ONLY: &str = "acclower.first_gang_only";
+/// On a reduction's recipe: its private copy is a value and whether that was written, and the last
+/// one written is the result.
+pub(crate) const LAST_VALUE: &str = "acclower.last_value";
 /// On an `llvm.func`: it is an outlined kernel.
 pub(crate) const KERNEL: &str = "acclower.kernel";
 /// On a kernel: pairs of a parameter's index and the value that it usually has.

@@ -1,7 +1,7 @@
 //! Recipes: how a private copy is made, filled, combined and freed.
 
 use super::{Clause, Dimension};
-use crate::ir::{AttributeExt, Builder, Op, Symbols, TypeExt, Value, ValueMap};
+use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use crate::{Error, Result};
 
 /// A reduction's operator.
@@ -80,6 +80,28 @@ impl<'e> Recipe<'e> {
             .into_iter()
             .find(|&(_, name)| name == spelling);
         found.map(|(operator, _)| operator)
+    }
+
+    /// The type of a private copy that is one variable on the stack.
+    pub(crate) fn private_type(self) -> Option<Type<'e>> {
+        let [block] = self.0.body().blocks()[..] else {
+            return None;
+        };
+        let alloca = block
+            .terminator()?
+            .operands()
+            .pop()?
+            .defined_by("llvm.alloca")?;
+        let (ty, count) = crate::memory::fixed_allocation(alloca)?;
+        (count == 1).then_some(ty)
+    }
+
+    /// Whether there is anything to do when a private copy ends.
+    pub(crate) fn destroys(self) -> bool {
+        self.0
+            .regions()
+            .last()
+            .is_some_and(|region| region.entry().is_some())
     }
 
     /// Makes a private copy of the clause's variable, with its initial value.

@@ -4,6 +4,9 @@ use super::{DeviceType, Directive};
 use crate::ir::{AttributeExt, Op};
 use std::collections::HashMap;
 
+/// The attributes that give a routine's level, highest first.
+const LEVELS: [&str; 5] = ["gang", "gangDimDeviceType", "worker", "vector", "seq"];
+
 /// The `routine` directives of a module, by the symbol of their procedure.
 pub(crate) struct Routines<'e>(HashMap<String, Op<'e>>);
 
@@ -22,10 +25,18 @@ impl<'e> Routines<'e> {
 
     /// Whether the gangs share out loops in the procedure `symbol`, on the device `target`.
     pub fn is_gang(&self, symbol: &str, target: DeviceType) -> bool {
+        self.has_level(symbol, target, &LEVELS[..2])
+    }
+
+    /// Whether the procedure `symbol` has any level but `seq`.
+    pub fn is_parallel(&self, symbol: &str, target: DeviceType) -> bool {
+        self.has_level(symbol, target, &LEVELS[..4])
+    }
+
+    fn has_level(&self, symbol: &str, target: DeviceType, wanted: &[&str]) -> bool {
         let level = |routine: Directive<'e>, ty| {
             let lists = |names: &[&str]| names.iter().any(|name| routine.lists(name, ty));
-            let is_gang = lists(&["gang", "gangDimDeviceType"]);
-            (is_gang || lists(&["worker", "vector", "seq"])).then_some(is_gang)
+            lists(&LEVELS).then(|| lists(wanted))
         };
         let routine = self.0.get(symbol);
         routine.is_some_and(|&op| target.choose(|ty| level(Directive(op), ty)) == Some(true))

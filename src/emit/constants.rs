@@ -82,7 +82,7 @@ fn constant_global<'b, 'e>(b: &'b Builder<'e>, ty: Type<'e>) -> NewOp<'b, 'e> {
 }
 
 /// FNV-1a, since the standard library's hashes may change from one release to the next.
-fn stable_hash(bytes: &[u8]) -> u64 {
+pub(crate) fn stable_hash(bytes: &[u8]) -> u64 {
     let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, step)
 }

@@ -12,6 +12,7 @@ use acclower_abi::{CType, map};
 use std::collections::HashMap;
 
 pub use acclower_abi::EntryPoint;
+pub(crate) use constants::stable_hash;
 
 /// Adds to one module, and remembers what it has added so that nothing is there twice.
 pub struct Emitter<'e> {

@@ -6,6 +6,7 @@ use melior::ir::TypeLike;
 /// The predicates of `llvm.icmp`. Those with no sign in their name are signed.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Compare {
     Equal = 0,
     NotEqual = 1,
@@ -13,6 +14,7 @@ pub enum Compare {
     LessOrEqual = 3,
     Greater = 4,
     GreaterOrEqual = 5,
+    UnsignedGreaterOrEqual = 9,
 }
 
 /// Marks an index of `llvm.getelementptr` as an operand.

@@ -30,8 +30,8 @@ pub use location::Position;
 pub use melior::ir::{Attribute, Location, Type};
 pub use op::Op;
 pub use symbols::Symbols;
-pub(crate) use types::MemRefLayout;
 pub use types::TypeExt;
+pub(crate) use types::{MemRefLayout, vector_bits};
 pub use value::{Use, Value};
 
 use melior::Context;

@@ -47,6 +47,11 @@ impl<'e> Op<'e> {
         !has_regions && !self.is_terminator() && unsafe { ffi::acclowerIsEffectFree(self.raw) }
     }
 
+    /// Whether it is valid. If not, the context's handlers are told why.
+    pub(crate) fn verify(self) -> bool {
+        unsafe { mlirOperationVerify(self.raw) }
+    }
+
     /// Its location.
     pub fn location(self) -> Location<'e> {
         unsafe { Location::from_raw(mlirOperationGetLocation(self.raw)) }

@@ -189,3 +189,32 @@ impl<'e> TypeExt<'e> for Type<'e> {
             .collect()
     }
 }
+
+/// The bits of a vector of numbers with one dimension.
+pub(crate) fn vector_bits(ty: Type<'_>) -> Option<u32> {
+    let raw = Some(ty.to_raw()).filter(|_| ty.is_vector())?;
+    let element = unsafe { Type::from_raw(mlirShapedTypeGetElementType(raw)) };
+    Some(element.bit_width()? * unsafe { mlirShapedTypeGetDimSize(raw, 0) } as u32)
+}
+
+impl<'e> super::Op<'e> {
+    /// The types of an `llvm.func`'s parameters, and of its result if it has one.
+    pub(crate) fn signature_parts(self) -> (Vec<Type<'e>>, Option<Type<'e>>) {
+        assert!(self.is("llvm.func"));
+        let ty = self
+            .attribute("function_type")
+            .and_then(super::AttributeExt::held_type);
+        let raw = ty.expect("the verifier demands it").to_raw();
+        unsafe {
+            let input = |index| Type::from_raw(mlirLLVMFunctionTypeGetInput(raw, index));
+            let inputs = (0..mlirLLVMFunctionTypeGetNumInputs(raw))
+                .map(input)
+                .collect();
+            let result = Type::from_raw(mlirLLVMFunctionTypeGetReturnType(raw));
+            (
+                inputs,
+                Some(result).filter(|&ty| ty != self.editor().ty("!llvm.void")),
+            )
+        }
+    }
+}

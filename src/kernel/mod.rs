@@ -2,6 +2,10 @@
 
 mod atomics;
 mod cpu;
+mod entry;
+mod gang;
+mod nest;
+pub(crate) mod simt;
 
 use crate::acc::{self, Recipe};
 use crate::emit::Emitter;

@@ -9,6 +9,7 @@ mod shim;
 mod target;
 
 pub use device::{Device, Printf};
+pub(crate) use device::{Image, KERNEL_FACTS, REFUSAL, Refusal, TABLE_ENTRY, is_maths_function};
 pub use module::Module;
 
 use crate::Position;

@@ -42,32 +42,24 @@ impl Module {
     ///
     /// A module that has no data layout is given that of its target, by default the host.
     pub fn from_mlir(source: &mut melior::ir::Module) -> Result<Self, Error> {
-        let context = source.context();
-        // SAFETY: `source` keeps its context alive.
-        let context = unsafe { context.to_ref() };
-        melior::utility::register_all_llvm_translations(context);
+        crate::ir::edit(source, Self::from_operation)
+    }
 
-        if crate::ir::edit(source, crate::support::report_unconverted) {
+    pub(crate) fn from_operation(root: crate::ir::Op<'_>) -> Result<Self, Error> {
+        melior::utility::register_all_llvm_translations(root.editor().context());
+        if crate::support::report_unconverted(root) {
             return Err(Error::Translation);
         }
-        crate::ir::edit(source, super::give_data_layout)
-            .map_err(|error| Error::Target(error.to_string()))?;
-
+        super::give_data_layout(root).map_err(|error| Error::Target(error.to_string()))?;
         // MLIR translates only the attributes for one vendor, such as `nvvm.kernel`.
-        let kernels: Vec<String> = crate::ir::edit(source, |root| {
-            let marked = root
-                .children()
-                .into_iter()
-                .filter(|op| op.has("gpu.kernel"));
-            marked.filter_map(|op| op.text("sym_name")).collect()
-        });
-
+        let marked = root
+            .children()
+            .into_iter()
+            .filter(|op| op.has("gpu.kernel"));
+        let kernels: Vec<String> = marked.filter_map(|op| op.text("sym_name")).collect();
         let mut module = Self::unmade();
         // SAFETY: both handles are live, and the result belongs to `module.context`.
-        module.raw = unsafe {
-            let operation = source.as_operation().to_raw();
-            shim::acclowerTranslateUnverified(operation, module.context)
-        };
+        module.raw = unsafe { shim::acclowerTranslateUnverified(root.to_raw(), module.context) };
         if module.raw.is_null() {
             return Err(Error::Translation);
         }
@@ -125,6 +117,11 @@ impl Module {
         self.adopt(&machine);
         self.optimise(&machine, options.opt_level)?;
         self.write(&machine, format)
+    }
+
+    pub(crate) fn bitcode(&self) -> Vec<u8> {
+        // SAFETY: the module is live, and the buffer is ours.
+        unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)) }
     }
 
     pub(super) fn edit<T>(&mut self, change: impl FnOnce(&Editor) -> T) -> T {
@@ -262,10 +259,7 @@ impl Module {
     pub(super) fn write(&mut self, machine: &Machine, format: Format) -> Result<Vec<u8>, Error> {
         let kind = match format {
             Format::Text => return Ok(self.to_string().into_bytes()),
-            // SAFETY: the module is live, and the buffer is ours.
-            Format::Bitcode => {
-                return Ok(unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)) });
-            }
+            Format::Bitcode => return Ok(self.bitcode()),
             Format::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
             Format::Object => LLVMCodeGenFileType::LLVMObjectFile,
         };

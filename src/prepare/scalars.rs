@@ -226,6 +226,7 @@ fn last_value_recipe<'e>(
 ) -> Result<String> {
     let (name, recipe) =
         emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
+    recipe.set_attribute(crate::acc::LAST_VALUE, recipe.editor().unit());
     let ptr = recipe.editor().ptr();
 
     let init = recipe.regions()[0].append_block(&[ptr]);

@@ -238,7 +238,10 @@ impl<'e> Nest<'e> {
             {
                 schedule.gang = Some(0);
             }
-            schedule.vector |= lanes_are_free && !self.holds(found, Schedule::is_parallel);
+            // A routine's gang loop may use its arguments as each gang's scratch space.
+            let is_for_gangs_alone = construct.is_none() && schedule.gang.is_some();
+            schedule.vector |=
+                lanes_are_free && !is_for_gangs_alone && !self.holds(found, Schedule::is_parallel);
         }
         // In `kernels` a gang loop is a kernel of its own, so no other can tell how it was dealt.
         let in_kernels = construct.is_some_and(|construct| construct.is("acc.kernels"));

@@ -68,6 +68,31 @@ impl Llvm {
             .compile(library);
     }
 
+    /// Compiles C or LLVM IR to bitcode of the same stem in `OUT_DIR`, for
+    /// `Config::add_device_library`.
+    pub fn compile_for_gpus(&self, source: &str) {
+        println!("cargo:rerun-if-changed={source}");
+        let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+        let source = std::path::Path::new(source);
+        let is_ir = source.extension().is_some_and(|suffix| suffix == "ll");
+        let mut command =
+            std::process::Command::new(self.bin_dir.join(if is_ir { "llvm-as" } else { "clang" }));
+        if !is_ir {
+            // It is optimised later, for each GPU.
+            let flags = "-std=c23 -Wall -Werror -O2 -Xclang -disable-llvm-passes -ffreestanding -fno-builtin \
+                         -fno-pic -fno-stack-protector -fno-strict-aliasing -fno-ident -emit-llvm -c";
+            command.args(flags.split_whitespace());
+        }
+        let output = out_dir
+            .join(source.file_name().expect("a file"))
+            .with_extension("bc");
+        let status = command.arg(source).arg("-o").arg(output).status();
+        assert!(
+            status.as_ref().is_ok_and(|status| status.success()),
+            "{command:?}: {status:?}"
+        );
+    }
+
     /// Links the static libraries whose names pass `wanted` as one group called `name`, so that
     /// their order does not matter.
     pub fn link_group(&self, name: &str, wanted: impl Fn(&str) -> bool) {

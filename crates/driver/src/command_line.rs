@@ -9,10 +9,17 @@ OPENACC OPTIONS:
   -acc, -fopenacc         Compile OpenACC directives (the default)
   -acc=multicore          The same; the program runs on all cores by default
   -acc=host               When linking: the program runs on one thread by default
+  --offload-arch=ARCH     Add code for sm_NN or spirv64; repeatable
+  -acc=gpu, -gpu=ccNN     Add code for NVIDIA's GPUs, by default sm_75 and later
+  --cuda-path=FOLDER      Where libdevice is
+  --offload-temps=FOLDER  Save the GPUs' LLVM IR, PTX and SPIR-V there
   -fno-openacc            Ignore OpenACC directives
   -static-acc             Link the OpenACC runtime into the program
   --emit-acc=core|lowered Write MLIR from before or after lowering, instead of an object
 ";
+
+/// The driver compiles its code for any later GPU.
+const OLDEST_NVIDIA: &str = "sm_75";
 
 /// Flags whose value is the next argument and may look like one of ours.
 const FLAGS_WITH_VALUES: [&str; 6] = ["-o", "-Xlinker", "-Xflang", "-Xclang", "-mllvm", "-mmlir"];
@@ -32,6 +39,9 @@ pub struct CommandLine {
     pub no_openacc: bool,
     pub host_by_default: bool,
     pub static_runtime: bool,
+    /// Options of the lowering, each a name and a value.
+    pub options: Vec<(&'static str, String)>,
+    wants_nvidia: bool,
     pub emit: Option<Stage>,
     pub names_output: bool,
     /// `-v`.
@@ -59,6 +69,15 @@ impl CommandLine {
                 line.forwarded.push(arguments.next().ok_or_else(missing)?);
             }
         }
+        if line.wants_nvidia
+            && !line
+                .options
+                .iter()
+                .any(|(_, value)| value.starts_with("sm_"))
+        {
+            line.options.push(("offload-arch", OLDEST_NVIDIA.into()));
+        }
+        line.config()?;
         if line.emit.is_some() {
             if line.no_openacc {
                 let message = "'--emit-acc' cannot be used with '-fno-openacc'";
@@ -69,6 +88,14 @@ impl CommandLine {
             line.forwarded.insert(0, "-S".into());
         }
         Ok(line)
+    }
+
+    pub fn config(&self) -> Result<acclower::Config> {
+        config_from(
+            self.options
+                .iter()
+                .map(|(name, value)| (*name, value.as_str())),
+        )
     }
 
     /// Acts on `flag` if it is ours, and says whether it was.
@@ -88,22 +115,38 @@ impl CommandLine {
                 let message = format!("'{flag}': use --emit-acc=core or --emit-acc=lowered");
                 return Err(Error::Message(message));
             }
-            ("--offload-arch", _) => return Err(no_gpu(flag)),
-            ("-gpu", Some(options)) => {
-                for option in options.split(',') {
-                    if option.starts_with("cc") || option.starts_with("sm_") {
-                        return Err(no_gpu(flag));
-                    }
-                    self.warnings
-                        .push(format!("ignoring unknown option '-gpu={option}'"));
-                }
+            ("--offload-arch", Some(names)) => {
+                self.options.extend(
+                    names
+                        .split(',')
+                        .map(|name| ("offload-arch", name.to_lowercase())),
+                );
             }
+            ("--cuda-path", Some(folder)) => self.options.push(("cuda-path", folder.into())),
+            ("--offload-temps", Some(folder)) => {
+                self.options.push(("offload-temps", folder.into()))
+            }
+            ("-gpu", Some(options)) => options
+                .split(',')
+                .for_each(|option| self.choose_gpu("-gpu", option)),
             ("-Minfo", _) => self.warnings.push(format!(
                 "ignoring '{flag}': optimisation reports are not implemented yet"
             )),
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Takes `cc90` or `sm_90`, as NVHPC does.
+    fn choose_gpu(&mut self, flag: &str, option: &str) {
+        let number = option.strip_prefix("cc").or(option.strip_prefix("sm_"));
+        self.wants_nvidia |= number.is_some();
+        match number.filter(|number| number.starts_with(|c: char| c.is_ascii_digit())) {
+            Some(number) => self.options.push(("offload-arch", format!("sm_{number}"))),
+            None => self
+                .warnings
+                .push(format!("ignoring unknown option '{flag}={option}'")),
+        }
     }
 
     fn choose_targets(&mut self, flag: &str, targets: &str) -> Result {
@@ -113,13 +156,22 @@ impl CommandLine {
             match target.split(':').next() {
                 Some("host") => host = true,
                 Some("multicore") => multicore = true,
-                Some("gpu" | "tesla" | "nvidia" | "radeon") => return Err(no_gpu(flag)),
+                Some("gpu" | "tesla" | "nvidia") => {
+                    (self.wants_nvidia, multicore) = (true, true);
+                    target
+                        .split(':')
+                        .skip(1)
+                        .for_each(|option| self.choose_gpu("-ta", option));
+                }
+                Some(option) if self.wants_nvidia && option.starts_with("cc") => {
+                    self.choose_gpu("-ta", option)
+                }
                 _ if flag.starts_with("-ta") => {
                     self.warnings
                         .push(format!("ignoring unknown option '-ta={target}'"));
                 }
                 _ => {
-                    let message = format!("'{flag}': use -acc=multicore or -acc=host");
+                    let message = format!("'{flag}': use -acc=multicore, -acc=gpu or -acc=host");
                     return Err(Error::Message(message));
                 }
             }
@@ -143,9 +195,15 @@ impl CommandLine {
     }
 }
 
-fn no_gpu(flag: &str) -> Error {
-    Error::Message(format!(
-        "'{flag}' asks for GPU code, which is not implemented yet; \
-         without it, the program runs on the CPU's cores"
-    ))
+/// The lowering's configuration with these options.
+pub fn config_from<'a>(
+    options: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Result<acclower::Config> {
+    let mut config = acclower::Config::default();
+    for (name, value) in options.chain([("offload-units", "true")]) {
+        config
+            .set_option(name, value)
+            .map_err(|error| Error::Message(error.to_string()))?;
+    }
+    Ok(config)
 }

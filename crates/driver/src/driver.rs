@@ -7,10 +7,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::command_line::{CommandLine, HELP, Stage};
+use crate::command_line::{CommandLine, HELP};
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result, runtime};
+use crate::{Error, Result, gpu_link, runtime};
 
 /// A stock compiler, and the route from its sources through acclower.
 pub trait FrontEnd {
@@ -25,8 +25,8 @@ pub trait FrontEnd {
     /// Whether a job generates code from a source that may hold directives.
     fn compiles_source(job: &Job) -> bool;
 
-    /// Does the work of such a job. With `emit`, its output is MLIR.
-    fn compile(job: &Job, emit: Option<Stage>, runner: &Runner) -> Result;
+    /// Does the work of such a job. With `--emit-acc`, its output is MLIR.
+    fn compile(job: &Job, line: &CommandLine, runner: &Runner) -> Result;
 
     /// Runs any other job.
     fn run(job: &Job, runner: &Runner) -> Result;
@@ -154,9 +154,9 @@ fn run_all<F: FrontEnd>(jobs: &[Job], line: &CommandLine, runner: &Runner) -> Re
             continue;
         }
         let result = if F::compiles_source(job) {
-            F::compile(job, line.emit, runner)
+            F::compile(job, line, runner)
         } else {
-            F::run(job, runner)
+            F::run(job, runner).and_then(|()| gpu_link::finish(job, F::COMPILER, line, runner))
         };
         if let Err(error) = result {
             remove_output(job, jobs);

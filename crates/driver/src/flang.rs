@@ -12,7 +12,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Output, Stdio};
 
-use crate::command_line::Stage;
+use crate::command_line::CommandLine;
 use crate::driver::{self, FrontEnd};
 use crate::job::Job;
 use crate::runner::{Runner, show};
@@ -67,7 +67,8 @@ impl FrontEnd for Flang {
         }
     }
 
-    fn compile(job: &Job, emit: Option<Stage>, runner: &Runner) -> Result {
+    fn compile(job: &Job, line: &CommandLine, runner: &Runner) -> Result {
+        let emit = line.emit;
         let source = Source::of(job, runner)?;
         let hlfir = runner.temporary("source.mlir");
         let mut analysis = source.run(&hlfir_job(job, &hlfir))?;
@@ -88,11 +89,11 @@ impl FrontEnd for Flang {
         show(&analysis.stderr);
         if emit.is_some() {
             let output = job.output().expect("a code action has an output");
-            return lowering::run(&source, &hlfir, emit, Path::new(output), job);
+            return lowering::run(&source, &hlfir, line, Path::new(output), job);
         }
 
         let llvm_ir = runner.temporary("source.ll");
-        lowering::run(&source, &hlfir, None, &llvm_ir, job)?;
+        lowering::run(&source, &hlfir, line, &llvm_ir, job)?;
         let mut back_end = job.clone();
         back_end.arguments.truncate(job.arguments.len() - 2);
         back_end.arguments.extend(["ir".into(), llvm_ir.into()]);

@@ -7,6 +7,7 @@
 mod command_line;
 mod driver;
 pub mod flang;
+mod gpu_link;
 mod job;
 mod response_file;
 mod runner;

@@ -3,6 +3,7 @@
 mod library;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use crate::command_line::CommandLine;
@@ -25,27 +26,37 @@ define internal void @acc.host_by_default() {
 }
 "#;
 
+/// Where libraries go in `job`, if it links with the standard ones. Only the C library follows
+/// everything that may call the runtime, in every kind of link.
+pub fn position_in(job: &Job) -> Option<usize> {
+    job.arguments.iter().rposition(|argument| argument == "-lc")
+}
+
+/// Makes a temporary object of LLVM IR that names no target.
+pub fn compile_ir(name: &str, ir: &str, compiler: &str, runner: &Runner) -> Result<PathBuf> {
+    let source = runner.write_temporary(name, ir.as_bytes())?;
+    let object = source.with_extension("o");
+    let mut compile = Job::new(compiler, ["-fPIC", "-c", "-o"]);
+    compile
+        .arguments
+        .extend([object.clone().into(), source.into()]);
+    // The compiler warns that it supplies the target, which is what is wanted here.
+    let output = runner.run_with(&compile, Stdio::null(), Stdio::piped())?;
+    if !output.status.success() {
+        show(&output.stderr);
+        return Err(Error::Reported);
+    }
+    Ok(object)
+}
+
 /// Does nothing unless `job` links with the standard libraries.
 pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner) -> Result {
-    // Only the C library follows everything that may call the runtime, in every kind of link.
-    let Some(libc) = job.arguments.iter().rposition(|argument| argument == "-lc") else {
+    let Some(libc) = position_in(job) else {
         return Ok(());
     };
     let mut arguments: Vec<OsString> = Vec::new();
     if line.host_by_default {
-        let source = runner.write_temporary("host-by-default.ll", HOST_BY_DEFAULT.as_bytes())?;
-        let object = source.with_extension("o");
-        let mut compile = Job::new(compiler, ["-fPIC", "-c", "-o"]);
-        compile
-            .arguments
-            .extend([object.clone().into(), source.into()]);
-        // The compiler warns that it supplies the target, which is what is wanted here.
-        let output = runner.run_with(&compile, Stdio::null(), Stdio::piped())?;
-        if !output.status.success() {
-            show(&output.stderr);
-            return Err(Error::Reported);
-        }
-        arguments.push(object.into());
+        arguments.push(compile_ir("host-by-default.ll", HOST_BY_DEFAULT, compiler, runner)?.into());
     }
 
     if line.static_runtime || job.has("-static") {

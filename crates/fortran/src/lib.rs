@@ -1,6 +1,7 @@
 //! The Fortran front end's adapter: from the HLFIR that stock flang emits to acclower's core form,
 //! and on to LLVM IR.
 
+mod device;
 mod diagnostics;
 mod fir;
 mod independence;
@@ -13,7 +14,7 @@ mod storage;
 pub use options::{Emit, Options};
 
 use acclower::ir::{self, Op};
-use acclower::{Config, llvm};
+use acclower::llvm;
 use diagnostics::Diagnostics;
 use fir::Flang;
 use melior::ir::Module;
@@ -56,8 +57,15 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     let mut module = flang.read(hlfir).ok_or(Failed)?;
     let raise = |module: Op<'_>| raise::raise(module, &mut options.modules());
     let declared = ir::edit(&mut module, raise).map_err(report)?;
+    // Only when it optimises does flang write out the intrinsics that a GPU has no library for.
+    let early = fir::Settings {
+        optimisation: settings
+            .optimisation
+            .max(if options.has_gpus { 2 } else { 0 }),
+        ..options.settings()
+    };
     flang
-        .hlfir_to_fir(&mut module, &settings)
+        .hlfir_to_fir(&mut module, &early)
         .map_err(|_| Failed)?;
     ir::edit(&mut module, independence::array_syntax::parallelise);
     flang
@@ -68,8 +76,9 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     ir::edit(&mut module, |module| module_flags::add(module, options));
 
     if options.emit != Emit::Core {
-        let mut config = Config::default();
-        config.set_display_name(source_name);
+        let mut config = options.config.clone();
+        config.set_display_name(|symbol| device::purpose_of(symbol).or(source_name(symbol)));
+        device::add_library(&mut config);
         acclower::lower(&mut module, &config).map_err(report)?;
         if settings.debug_info > 0 {
             give_kernels_line_tables(&flang, &mut module)?;

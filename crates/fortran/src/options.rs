@@ -22,6 +22,10 @@ pub enum Emit {
 pub struct Options {
     /// What to return.
     pub emit: Emit,
+    /// How to lower.
+    pub config: acclower::Config,
+    /// Whether `config` names a GPU.
+    pub has_gpus: bool,
     arguments: Vec<OsString>,
 }
 
@@ -29,8 +33,8 @@ impl Options {
     /// The options of a `flang -fc1` job with these arguments, the last of which is the source.
     pub fn from_frontend_arguments(arguments: &[OsString]) -> Self {
         Self {
-            emit: Emit::default(),
             arguments: arguments.to_vec(),
+            ..Self::default()
         }
     }
 

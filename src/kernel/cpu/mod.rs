@@ -1,20 +1,18 @@
 //! Kernels for CPUs. The runtime calls a kernel once for each gang, on a pool of threads; a gang's
 //! workers run one after another, and its vector lanes are left to LLVM's vectoriser.
 
-mod entry;
-mod gang;
 pub(super) mod loops;
 mod private;
 pub(super) mod routines;
 mod simd;
 
-use super::atomics;
+use super::gang::Gang;
+use super::{atomics, entry};
 use crate::Result;
 use crate::acc::{self, Directive, Loop};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op};
 use crate::memory;
-use gang::Gang;
 use private::PrivateVariables;
 
 /// Lowers the `acc` operations of a kernel, or of a function that a kernel may call.

@@ -1,10 +1,10 @@
 //! The private copies of a construct's or loop's variables.
 
-use super::gang::Gang;
 use crate::Result;
 use crate::acc::{Clause, Directive, Recipe};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Value};
+use crate::kernel::gang::Gang;
 use crate::memory;
 use acclower_abi::EntryPoint;
 

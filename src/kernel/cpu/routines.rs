@@ -44,7 +44,7 @@ fn apply_bind<'e>(call: Op<'e>, routines: &Routines<'e>, emitter: &mut Emitter<'
     };
     let targets = emitter.config.variants(|ty| {
         let bound = routines.bound(&callee, ty);
-        Ok(bound.filter(|_| ty != DeviceType::Host))
+        Ok(bound.filter(|_| ty != DeviceType::Host && ty != DeviceType::Nvidia))
     })?;
     if targets.iter().all(|(_, bound)| bound.is_none()) {
         return Ok(());

@@ -97,6 +97,23 @@ impl Device {
         }
     }
 
+    pub(crate) fn architecture(&self) -> &str {
+        &self.architecture
+    }
+
+    pub(crate) fn is_nvidia(&self) -> bool {
+        self.family == Family::Nvidia
+    }
+
+    /// Its device type and its architecture, as the runtime numbers them.
+    pub(crate) fn numbers(&self) -> [i64; 2] {
+        use acclower_abi::device::{NVIDIA, OPENCL};
+        [
+            if self.is_nvidia() { NVIDIA } else { OPENCL },
+            self.number().into(),
+        ]
+    }
+
     pub(super) fn implied(ir: &Editor, processor: Option<&str>) -> Result<Option<Self>> {
         let triple = ir.triple();
         let Some(family) = Family::of(&triple) else {

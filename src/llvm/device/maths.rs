@@ -46,6 +46,16 @@ const ROUTINES: [(&[Number], &[Number], &str); 9] = [
 /// Every GPU does these intrinsics exactly, so they need no library.
 const INSTRUCTIONS: &str = "ceil copysign fabs floor fma nearbyint rint round roundeven sqrt trunc";
 
+/// Whether every device's library has the function that libm or LLVM calls `name`.
+pub fn is_maths_function(name: &str) -> bool {
+    let names = [Some(name), name.strip_suffix('f')];
+    name.starts_with("llvm.")
+        || names
+            .into_iter()
+            .flatten()
+            .any(|name| Routine::called(name).is_some())
+}
+
 pub fn map(ir: &Editor, device: &Device) -> Result {
     // What an earlier link brought in is written for the hardware already.
     let functions = ir

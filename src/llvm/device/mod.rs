@@ -1,9 +1,12 @@
 //! Takes a device module from LLVM IR to something that a GPU driver loads.
 
+mod aggregates;
 mod architecture;
 mod expand;
+mod image;
 mod inline;
 mod installation;
+mod integers;
 mod kernels;
 mod library;
 mod maths;
@@ -15,6 +18,10 @@ mod widths;
 
 pub use architecture::Device;
 pub use printf::Printf;
+pub(crate) use {
+    image::{Image, KERNEL_FACTS, REFUSAL, Refusal, TABLE_ENTRY},
+    maths::is_maths_function,
+};
 
 use std::collections::HashSet;
 

@@ -31,6 +31,13 @@ impl Editor {
         }
     }
 
+    /// Inserts after `instruction`, which is no phi and does not end its block.
+    pub fn after<'e>(&'e self, instruction: Value<'e>) -> Builder<'e> {
+        assert!(instruction.opcode().is_some());
+        let next = Value::nullable(unsafe { LLVMGetNextInstruction(instruction.raw) });
+        self.before(next.expect("a later instruction"))
+    }
+
     /// Inserts where `function` starts, which must have a body.
     pub fn at_entry<'e>(&'e self, function: Function<'e>) -> Builder<'e> {
         assert!(!function.is_declaration());
@@ -83,6 +90,64 @@ impl<'e> Builder<'e> {
     /// Does nothing if `value` has that type already.
     pub fn cast(&self, opcode: Opcode, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
         Value::new(unsafe { LLVMBuildCast(self.raw, opcode, value.raw, ty.raw, NO_NAME) })
+    }
+
+    /// A cast that is an instruction even if `value` is a constant.
+    pub fn unfolded_cast(&self, opcode: Opcode, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        let stand_in = unsafe { LLVMBuildFreeze(self.raw, value.raw, NO_NAME) };
+        let cast = self.cast(opcode, Value::new(stand_in), ty);
+        cast.set_operand(0, value);
+        self.editor.erase(Value::new(stand_in));
+        cast
+    }
+
+    pub fn select(&self, condition: Value<'e>, then: Value<'e>, otherwise: Value<'e>) -> Value<'e> {
+        Value::new(unsafe {
+            LLVMBuildSelect(self.raw, condition.raw, then.raw, otherwise.raw, NO_NAME)
+        })
+    }
+
+    /// A phi of type `ty` with the same predecessors as `original`, and poison from each.
+    pub fn phi_like(&self, original: Value<'e>, ty: Type<'e>) -> Value<'e> {
+        assert!(original.opcode() == Some(Opcode::LLVMPHI));
+        unsafe {
+            let phi = LLVMBuildPhi(self.raw, ty.raw, NO_NAME);
+            for index in 0..LLVMCountIncoming(original.raw) {
+                let mut block = LLVMGetIncomingBlock(original.raw, index);
+                LLVMAddIncoming(phi, &mut ty.poison().raw, &mut block, 1);
+            }
+            Value::new(phi)
+        }
+    }
+
+    pub fn part(&self, whole: Value<'e>, index: u32) -> Value<'e> {
+        assert!(whole.ty().is_aggregate());
+        Value::new(unsafe { LLVMBuildExtractValue(self.raw, whole.raw, index, NO_NAME) })
+    }
+
+    /// Reads the `ty` at `offset` in what `load` reads.
+    pub fn load_part(&self, ty: Type<'e>, load: Value<'e>, offset: u64) -> Value<'e> {
+        let part = self.load(ty, self.offset(load.operands()[0], offset));
+        align_within(part.raw, load, offset);
+        part
+    }
+
+    /// Writes `value` at `offset` in what `store` writes.
+    pub fn store_part(&self, value: Value<'e>, store: Value<'e>, offset: u64) {
+        let address = self.offset(store.operands()[1], offset);
+        align_within(
+            unsafe { LLVMBuildStore(self.raw, value.raw, address.raw) },
+            store,
+            offset,
+        );
+    }
+
+    fn offset(&self, address: Value<'e>, bytes: u64) -> Value<'e> {
+        let (byte, word) = (self.editor.integer(8), self.editor.integer(64));
+        let mut index = word.constant(bytes).expect("an integer").raw;
+        Value::new(unsafe {
+            LLVMBuildGEP2(self.raw, byte.raw, address.raw, &mut index, 1, NO_NAME)
+        })
     }
 
     /// Stack memory, allocated once where the function starts.
@@ -181,6 +246,16 @@ impl Drop for Builder<'_> {
     fn drop(&mut self) {
         unsafe { LLVMDisposeBuilder(self.raw) }
     }
+}
+
+/// Gives the access `part` the alignment that `whole` has at `offset`.
+fn align_within(part: LLVMValueRef, whole: Value<'_>, offset: u64) {
+    assert!(matches!(
+        whole.opcode(),
+        Some(Opcode::LLVMLoad | Opcode::LLVMStore)
+    ));
+    let bits = u64::from(unsafe { LLVMGetAlignment(whole.raw) }) | offset;
+    unsafe { LLVMSetAlignment(part, 1 << bits.trailing_zeros()) }
 }
 
 fn raws(values: &[Value<'_>]) -> Vec<LLVMValueRef> {

@@ -137,6 +137,17 @@ impl<'e> Function<'e> {
         }
     }
 
+    pub fn always_inline(self) {
+        const NAME: &str = "alwaysinline";
+        self.remove_attributes(&["noinline"]);
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(NAME.as_ptr().cast(), NAME.len());
+            let context = LLVMGetTypeContext(self.ty().raw);
+            let attribute = LLVMCreateEnumAttribute(context, kind, 0);
+            LLVMAddAttributeAtIndex(self.raw, llvm_sys::LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     /// Whether a parameter has an attribute such as `byval`.
     pub fn parameter_is(self, index: usize, attribute: &str) -> bool {
         !unsafe { LLVMGetEnumAttributeAtIndex(self.raw, index as u32 + 1, kind(attribute)) }

@@ -10,6 +10,7 @@
 
 mod builder;
 mod function;
+mod layout;
 mod metadata;
 mod types;
 mod value;

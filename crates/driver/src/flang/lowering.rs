@@ -9,29 +9,28 @@ use std::{env, fs, panic};
 use acclower_fortran::{Emit, Options};
 
 use super::Source;
-use crate::command_line::Stage;
+use crate::command_line::{CommandLine, Stage, config_from};
 use crate::job::Job;
 use crate::{Error, Result};
 
-/// Followed by the form to emit, the input, the output and the front-end job's arguments. Like
-/// flang's `-fc1`, it is not for users.
+/// Followed by the form to emit, the input, the output, the lowering's options as `NAME=VALUE`, and
+/// the front-end job's arguments, which start with `-fc1`. Like that, it is not for users.
 pub const FLAG: &str = "-lower-hlfir";
 
-/// Writes MLIR from the given stage to `output`, or LLVM IR if there is none.
-pub fn run(
-    source: &Source,
-    hlfir: &Path,
-    stage: Option<Stage>,
-    output: &Path,
-    job: &Job,
-) -> Result {
-    let form = match stage {
+/// Writes LLVM IR to `output`, or the MLIR that `line` asks for.
+pub fn run(source: &Source, hlfir: &Path, line: &CommandLine, output: &Path, job: &Job) -> Result {
+    let form = match line.emit {
         Some(Stage::Core) => "core",
         Some(Stage::Lowered) => "lowered",
         None => "llvm",
     };
     let driver = env::current_exe().map_err(Error::io("find", "the driver"))?;
     let mut lowering = Job::new(driver, [FLAG.as_ref(), form.as_ref(), hlfir, output]);
+    let options = line
+        .options
+        .iter()
+        .map(|(name, value)| format!("{name}={value}").into());
+    lowering.arguments.extend(options);
     lowering.arguments.extend_from_slice(&job.arguments);
     let result = source
         .runner
@@ -58,7 +57,12 @@ pub fn main(arguments: &[OsString]) -> Result {
         eprintln!("acc-flang: note: {}", panic.to_string().replace('\n', " "));
     }));
 
-    let mut options = Options::from_frontend_arguments(frontend);
+    let ours = frontend
+        .iter()
+        .map_while(|argument| argument.to_str()?.split_once('='));
+    let mut options = Options::from_frontend_arguments(&frontend[ours.clone().count()..]);
+    options.has_gpus = ours.clone().any(|(name, _)| name == "offload-arch");
+    options.config = config_from(ours)?;
     options.emit = match form.to_str() {
         Some("core") => Emit::Core,
         Some("lowered") => Emit::Lowered,

@@ -8,6 +8,7 @@
 mod allocation;
 pub mod captures;
 mod collapse;
+mod constructors;
 mod data;
 mod declared;
 mod finish;
@@ -38,9 +39,9 @@ pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
     let declared = Declared::take_from(module, modules);
     let ops = module.descendants_where(|op| !op.is("fir.global"));
     host_link::mark_equivalences(&ops);
-    ops.into_iter()
-        .filter(|&op| acc::is_acc(op))
-        .try_for_each(acc::check_directive)?;
+    let mut directives = ops.iter().copied().filter(|&op| acc::is_acc(op));
+    directives.try_for_each(acc::check_directive)?;
+    constructors::drop_needless_initialisation(&ops);
 
     let mut emitter = Emitter::new(module, &Config::default());
     let items = module.children();

@@ -10,15 +10,17 @@ type Layout = acclower_abi::Gang;
 
 /// The runtime's [`acclower_abi::Gang`].
 #[derive(Clone, Copy)]
-pub(in crate::kernel) struct Gang<'e> {
+pub(super) struct Gang<'e> {
     pub address: Value<'e>,
     /// The code cannot tell which loops of its callers have shared out the gangs already.
     pub is_in_routine: bool,
+    /// The gangs are known to have only one dimension.
+    pub is_flat: bool,
 }
 
 /// A gang's place among those that share a loop.
 #[derive(Clone, Copy)]
-pub(in crate::kernel) struct Place<'e> {
+pub(super) struct Place<'e> {
     pub index: Value<'e>,
     pub count: Value<'e>,
 }
@@ -30,6 +32,7 @@ impl<'e> Gang<'e> {
         Self {
             address: entry.add_argument(kernel.editor().ptr()),
             is_in_routine: false,
+            is_flat: false,
         }
     }
 
@@ -38,6 +41,7 @@ impl<'e> Gang<'e> {
         Ok(Self {
             address: emitter.call(b, EntryPoint::CurrentGang, &[])?.result(),
             is_in_routine: true,
+            is_flat: false,
         })
     }
 
@@ -49,8 +53,19 @@ impl<'e> Gang<'e> {
         b.load(b.int(64), self.field(b, offset))
     }
 
+    /// Its place among all the gangs, whatever their dimensions.
+    pub fn among_all(self, b: &Builder<'e>) -> Place<'e> {
+        Place {
+            index: self.read(b, offset_of!(Layout, index)),
+            count: self.read(b, offset_of!(Layout, count)),
+        }
+    }
+
     /// Its place along `dimension`. If a caller's loop has used that, it is alone.
     pub fn place(self, b: &Builder<'e>, dimension: usize) -> Place<'e> {
+        if self.is_flat && !self.is_in_routine && dimension == 0 {
+            return self.among_all(b);
+        }
         let count = |d: usize| self.read(b, offset_of!(Layout, dims) + d * size_of::<i64>());
         let flat = self.read(b, offset_of!(Layout, index));
         let outer = (0..dimension).fold(flat, |index, inner| b.udiv(index, count(inner)));
@@ -85,6 +100,14 @@ impl<'e> Gang<'e> {
 }
 
 impl<'e> Place<'e> {
+    /// The place among all of the member at `inner` of this one.
+    pub fn holding(self, b: &Builder<'e>, inner: Self) -> Self {
+        Self {
+            index: b.add(b.mul(self.index, inner.count), inner.index),
+            count: b.mul(self.count, inner.count),
+        }
+    }
+
     /// This gang's part of `0..total`. The parts are contiguous and in the gangs' order, and depend
     /// on nothing but the two counts.
     pub fn share(self, b: &Builder<'e>, total: Value<'e>) -> (Value<'e>, Value<'e>) {

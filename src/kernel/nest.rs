@@ -1,0 +1,255 @@
+//! An `acc.loop` as plain counted loops over the iterations that fall to one gang or one thread.
+
+use super::gang::{Gang, Place};
+use crate::Result;
+use crate::acc::{self, DeviceType, Loop};
+use crate::ir::{Attribute, Builder, Compare, TypeExt, Value};
+
+/// The threads of a gang that share a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<'e> {
+    pub place: Place<'e>,
+    /// Each has a contiguous part. Otherwise neighbours have neighbouring iterations.
+    pub keep_order: bool,
+}
+
+pub(super) struct Nest<'e> {
+    found: Loop<'e>,
+    trips: Vec<Value<'e>>,
+    collapsed: usize,
+    /// The annotation of its innermost shared dimension.
+    hint: Option<Attribute<'e>>,
+}
+
+impl<'e> Nest<'e> {
+    pub fn of(b: &Builder<'e>, found: Loop<'e>, hint: Option<Attribute<'e>>) -> Result<Self> {
+        let trips = (0..found.rank())
+            .map(|dimension| found.trip_count(b, dimension, found.limits(dimension)));
+        Ok(Self {
+            found,
+            trips: trips.collect(),
+            collapsed: found.schedule()?.collapsed,
+            hint,
+        })
+    }
+
+    /// Moves the loop's body into the loops that run it.
+    pub fn run(&self, b: &Builder<'e>, gang: Option<Gang<'e>>, lanes: Option<Lanes<'e>>) -> Result {
+        let first_only = self.found.0.has(acc::FIRST_GANG_ONLY);
+        let dimension = self.found.schedule()?.gang.filter(|_| self.collapsed > 0);
+        let Some((gang, dimension)) = gang.zip(dimension.or(first_only.then_some(0))) else {
+            return match lanes {
+                Some(lanes) => self.run_lane(b, lanes, self.total(b)),
+                None => self.run_from(b, &[]),
+            };
+        };
+        let place = gang.place(b, dimension);
+        let run = |b: &Builder<'e>| match first_only {
+            true => b.guard(Some(b.not(b.is_nonzero(place.index))), |b| {
+                self.run_from(b, &[])
+            }),
+            false => self.run_part(b, place, lanes),
+        };
+        match self
+            .found
+            .0
+            .descendants()
+            .iter()
+            .any(|op| op.is("llvm.call"))
+        {
+            true => gang.using_up(b, dimension, run),
+            false => run(b),
+        }
+    }
+
+    /// The iterations of the shared dimensions.
+    fn total(&self, b: &Builder<'e>) -> Value<'e> {
+        let shared = self.trips[..self.collapsed].iter();
+        shared.fold(b.i64(1), |total, &trips| b.mul(total, trips))
+    }
+
+    /// Runs the iterations that fall to the gang at `place`, or to one of its `lanes`.
+    fn run_part(&self, b: &Builder<'e>, place: Place<'e>, lanes: Option<Lanes<'e>>) -> Result {
+        let total = self.total(b);
+        match (self.found.chunk(DeviceType::Unqualified), lanes) {
+            (None, None) => self.run_share(b, place.share(b, total)),
+            (None, Some(lanes)) => self.run_lane(
+                b,
+                Lanes {
+                    place: place.holding(b, lanes.place),
+                    ..lanes
+                },
+                total,
+            ),
+            (Some(size), None) => {
+                place.for_each_chunk(b, total, size, |b, part| self.run_share(b, part))
+            }
+            (Some(size), Some(lanes)) => place.for_each_chunk(b, total, size, |b, (begin, end)| {
+                let (from, to) = lanes.place.share(b, b.sub(end, begin));
+                self.run_share(b, (b.add(begin, from), b.add(begin, to)))
+            }),
+        }
+    }
+
+    /// Runs one thread's iterations. They are a fixed distance apart, so the position in each
+    /// dimension advances by additions, with a carry into the next.
+    fn run_lane(&self, b: &Builder<'e>, lanes: Lanes<'e>, total: Value<'e>) -> Result {
+        let Place { index, count } = lanes.place;
+        if lanes.keep_order {
+            return self.run_share(b, lanes.place.share(b, total));
+        }
+        b.guard(Some(b.compare(index, Compare::Less, total)), |b| {
+            let (start, step) = (self.position_of(b, index), self.position_of(b, count));
+            let (head, exit) = b.cut();
+            let body = head
+                .block()
+                .new_after(&start.iter().map(|digit| digit.ty()).collect::<Vec<_>>());
+            head.branch(body, &start);
+            let (b, position) = (b.appending_to(body), body.arguments());
+            let index = |(dimension, &digit): (usize, &Value<'e>)| {
+                let iteration = b.cast("llvm.zext", digit, b.int(64));
+                self.as_declared(&b, dimension, self.index_at(&b, dimension, iteration).0)
+            };
+            self.run_from(
+                &b,
+                &position.iter().enumerate().map(index).collect::<Vec<_>>(),
+            )?;
+
+            let (mut next, mut carry) = (position.clone(), b.bool(false));
+            for dimension in (0..self.collapsed).rev() {
+                let (digit, ty) = (position[dimension], position[dimension].ty());
+                let distance = b.add(step[dimension], b.cast("llvm.zext", carry, ty));
+                next[dimension] = b.add(digit, distance);
+                if dimension > 0 {
+                    let room = b.sub(b.resize(self.trips[dimension], ty), distance);
+                    carry = b.compare(digit, Compare::UnsignedGreaterOrEqual, room);
+                    next[dimension] = b.select(carry, b.sub(digit, room), next[dimension]);
+                }
+            }
+            b.branch_if(
+                b.compare(next[0], Compare::Less, self.trips[0]),
+                (body, &next),
+                (exit, &[]),
+            );
+            Ok(())
+        })
+    }
+
+    /// The iteration in each shared dimension that makes up `flat`. An inner one is no wider than
+    /// its index needs.
+    fn position_of(&self, b: &Builder<'e>, mut flat: Value<'e>) -> Vec<Value<'e>> {
+        let indices = self.found.0.body().entry_or_new().arguments();
+        let mut position = Vec::new();
+        for dimension in (1..self.collapsed).rev() {
+            let is_narrow = indices[dimension]
+                .ty()
+                .integer_width()
+                .is_some_and(|bits| bits <= 32);
+            let digit = b.binary("llvm.urem", flat, self.trips[dimension]);
+            position.insert(0, b.resize(digit, b.int(if is_narrow { 32 } else { 64 })));
+            flat = b.udiv(flat, self.trips[dimension]);
+        }
+        position.insert(0, flat);
+        position
+    }
+
+    /// Runs all of every dimension after those whose `indices` are given.
+    fn run_from(&self, b: &Builder<'e>, indices: &[Value<'e>]) -> Result {
+        match self.trips.get(indices.len()) {
+            Some(&trips) => self.run_range(b, indices, (b.i64(0), trips)),
+            None => b.splice(self.found.0.body(), indices).map(drop),
+        }
+    }
+
+    /// Runs a range of iterations of the dimension after those whose `indices` are given.
+    fn run_range(
+        &self,
+        b: &Builder<'e>,
+        indices: &[Value<'e>],
+        range: (Value<'e>, Value<'e>),
+    ) -> Result {
+        let dimension = indices.len();
+        let (first, step) = self.index_at(b, dimension, range.0);
+        // The index has a counter of its own that cannot wrap, so that LLVM can widen it.
+        let back_edge = b.repeat(range, &[first], |b, _, carried| {
+            self.run_from(
+                b,
+                &[indices, &[self.as_declared(b, dimension, carried[0])]].concat(),
+            )?;
+            Ok(vec![b.add_no_wrap(carried[0], step)])
+        })?;
+        if let Some(hint) = self.hint.filter(|_| dimension + 1 == self.collapsed) {
+            back_edge.set_attribute("loop_annotation", hint);
+        }
+        Ok(())
+    }
+
+    /// Runs a range of the collapsed space, a row of its last dimension at a time. Only the first
+    /// row's position takes divisions.
+    fn run_share(&self, b: &Builder<'e>, (begin, end): (Value<'e>, Value<'e>)) -> Result {
+        let (&width, outer) = self.trips[..self.collapsed]
+            .split_last()
+            .expect("a collapsed dimension");
+        if outer.is_empty() {
+            return self.run_range(b, &[], (begin, end));
+        }
+        b.guard(Some(b.compare(begin, Compare::Less, end)), |b| {
+            let first_row = b.udiv(begin, width);
+            let rows = (
+                first_row,
+                b.add(b.udiv(b.sub(end, b.i64(1)), width), b.i64(1)),
+            );
+            let mut position = Vec::new();
+            outer.iter().rev().fold(first_row, |rest, &trips| {
+                position.insert(0, b.binary("llvm.urem", rest, trips));
+                b.udiv(rest, trips)
+            });
+            b.repeat(rows, &position, |b, row, position| {
+                let row_start = b.mul(row, width);
+                let from = b.binary("llvm.intr.smax", b.sub(begin, row_start), b.i64(0));
+                let to = b.binary("llvm.intr.smin", b.sub(end, row_start), width);
+                let index = |(dimension, &iteration)| {
+                    self.as_declared(b, dimension, self.index_at(b, dimension, iteration).0)
+                };
+                let indices: Vec<Value<'e>> = position.iter().enumerate().map(index).collect();
+                self.run_range(b, &indices, (from, to))?;
+                Ok(advance(b, position, outer))
+            })
+            .map(drop)
+        })
+    }
+
+    /// The index of a dimension in the given iteration, and its step.
+    fn index_at(
+        &self,
+        b: &Builder<'e>,
+        dimension: usize,
+        iteration: Value<'e>,
+    ) -> (Value<'e>, Value<'e>) {
+        let [first, _, step] = self.found.limits(dimension);
+        let declared = self.found.0.body().entry_or_new().arguments()[dimension].ty();
+        let ty = b.storage(declared).unwrap_or(declared);
+        let [first, step, iteration] = [first, step, iteration].map(|value| b.resize(value, ty));
+        (b.add(first, b.mul(iteration, step)), step)
+    }
+
+    fn as_declared(&self, b: &Builder<'e>, dimension: usize, index: Value<'e>) -> Value<'e> {
+        b.reinterpret(
+            index,
+            self.found.0.body().entry_or_new().arguments()[dimension].ty(),
+        )
+    }
+}
+
+/// The position after `position` in a space of `trips`, whose last dimension varies fastest.
+fn advance<'e>(b: &Builder<'e>, position: &[Value<'e>], trips: &[Value<'e>]) -> Vec<Value<'e>> {
+    let mut carry = b.i64(1);
+    let mut next = Vec::new();
+    for (&iteration, &trips) in position.iter().zip(trips).rev() {
+        let raised = b.add(iteration, carry);
+        let wraps = b.compare(raised, Compare::Equal, trips);
+        next.insert(0, b.select(wraps, b.i64(0), raised));
+        carry = b.to_i64(wraps);
+    }
+    next
+}

@@ -1,0 +1,166 @@
+//! Kernels for GPUs. A gang is a block of threads.
+//!
+//! On any path one loop is *threaded*: the block's threads share its iterations, and everything in
+//! it is one thread's. All the threads run the code around such loops together, each with its own
+//! copy of the scalars, and the first alone does whatever changes memory that they share.
+
+mod plan;
+mod private;
+mod reduce;
+mod team;
+
+use super::gang::Gang;
+use super::nest::{Lanes, Nest};
+use super::{atomics, cpu, entry};
+use crate::Result;
+use crate::acc::{self, Directive, Loop};
+use crate::emit::Emitter;
+use crate::ir::{Builder, Op};
+use crate::memory;
+use acclower_abi::gpu::flag;
+use plan::Plan;
+use private::{LaneCopies, Privates};
+use team::Team;
+
+pub(crate) use team::call_support;
+
+/// On a call: the callee has loops for the threads, so they all make it together.
+pub(crate) const TOGETHER: &str = "acclower.together";
+
+/// Who runs a function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Runner {
+    /// One thread, as a `seq` routine.
+    Thread,
+    /// All the threads of a block, as a routine of a higher level.
+    Block,
+    /// The blocks of a grid, as a kernel.
+    Grid {
+        /// Its gangs have only one dimension.
+        is_flat: bool,
+        /// It is one gang loop, so it cannot tell how many gangs there are.
+        is_one_loop: bool,
+    },
+}
+
+/// What the runtime must know to launch a kernel.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// Of [`flag`].
+    pub flags: u32,
+    /// The bytes of each gang's partial results.
+    pub partial_bytes: u64,
+}
+
+/// Lowers the `acc` operations of `function`. A kernel then takes the addresses of its packed
+/// arguments and of its gang.
+pub(crate) fn lower<'e>(
+    function: Op<'e>,
+    runner: Runner,
+    emitter: &mut Emitter<'e>,
+) -> Result<Needs> {
+    let gang = match runner {
+        Runner::Thread => {
+            return lower_for_one_thread(function, None, emitter).map(|()| Needs::default());
+        }
+        Runner::Block => {
+            Gang::of_caller(&Builder::at_start(function.body().entry_or_new()), emitter)?
+        }
+        Runner::Grid { is_flat, .. } => Gang {
+            is_flat,
+            ..Gang::add_parameter(function)
+        },
+    };
+    let plan = Plan::of(function, runner, &emitter.symbols)?;
+    let mut needs = Needs::default();
+    needs.flags |= if plan.is_threaded { flag::THREADED } else { 0 };
+    needs.flags |= if plan.is_spread { flag::SPREAD } else { 0 };
+    let mut team = Team::new(function, gang, !plan.is_threaded, emitter);
+
+    let ops = function.descendants_where(|op| !plan.loops.contains_key(&op));
+    for &op in &plan.guarded {
+        team.leave_to_first_thread(op)?;
+    }
+    for op in ops.into_iter().rev() {
+        match op.name() {
+            "acc.loop" => lower_loop(Loop(op), &plan, &mut team)?,
+            "acc.parallel" => {
+                let b = Builder::before(op);
+                let private = Privates::create(&b, Directive(op), &plan, &mut team)?;
+                b.splice(op.body(), &[])?;
+                needs.partial_bytes = private.finish(&b, &mut team)?;
+            }
+            "llvm.alloca" if plan.shared.contains(&op.result()) => team.share(op),
+            _ if is_whole_atomic(op) => atomics::lower(op, team.emitter)?,
+            _ => {}
+        }
+    }
+    plan.erase_templates();
+    team.finish()?;
+    hoist_allocas(function);
+    if runner != Runner::Block {
+        entry::wrap(function, emitter)?;
+    }
+    Ok(needs)
+}
+
+fn is_whole_atomic(op: Op<'_>) -> bool {
+    op.name().starts_with("acc.atomic.") && !op.block().parent().is("acc.atomic.capture")
+}
+
+fn hoist_allocas(function: Op<'_>) {
+    let mut allocas = function.descendants();
+    allocas.retain(|op| op.is("llvm.alloca"));
+    allocas.into_iter().for_each(memory::hoist_alloca);
+}
+
+/// Lowers what is inside `outer` as the CPU would.
+fn lower_for_one_thread<'e>(
+    outer: Op<'e>,
+    gang: Option<Gang<'e>>,
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    for op in outer.descendants().into_iter().rev() {
+        op.remove_attribute(TOGETHER);
+        match op.name() {
+            "acc.loop" => cpu::loops::lower(Loop(op), gang, None, emitter)?,
+            _ if is_whole_atomic(op) => atomics::lower(op, emitter)?,
+            _ => {}
+        }
+    }
+    if !acc::is_acc(outer) {
+        hoist_allocas(outer);
+    }
+    Ok(())
+}
+
+fn lower_loop<'e>(found: Loop<'e>, plan: &Plan<'e>, team: &mut Team<'_, 'e>) -> Result {
+    let b = Builder::before(found.0);
+    let private = Privates::create(&b, found.directive(), plan, team)?;
+    let nest = Nest::of(&b, found, None)?;
+    let Some(threaded) = plan.loops.get(&found.0) else {
+        nest.run(&b, Some(team.gang), None)?;
+        return private.finish(&b, team).map(drop);
+    };
+
+    // Like a routine, the code inside cannot take for granted that it has a gang to itself.
+    let inner_gang = Gang {
+        is_in_routine: true,
+        ..team.gang
+    };
+    lower_for_one_thread(found.0, Some(inner_gang), team.emitter)?;
+    if plan.needs_barriers {
+        team.barrier(&b);
+    }
+    let copies = LaneCopies::create(&b, found, threaded, team)?;
+    let lanes = Lanes {
+        place: team.place(&b),
+        keep_order: copies.depend_on_order(),
+    };
+    nest.run(&b, Some(team.gang), Some(lanes))?;
+    if plan.needs_barriers {
+        team.barrier(&b);
+    }
+    copies.finish(&b, plan, team)?;
+    private.finish(&b, team).map(drop)
+}

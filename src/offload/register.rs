@@ -1,0 +1,83 @@
+//! The host's side of GPU code: the constants that hold it, and a constructor that registers it.
+
+use crate::emit::Emitter;
+use crate::ir::{AttributeExt, Builder, Op};
+use crate::llvm::Image;
+use crate::{Config, Result};
+use acclower_abi::EntryPoint;
+use std::collections::BTreeMap;
+
+/// It comes before the constructors of `declare`, which choose the device.
+pub(super) const PRIORITY: i32 = 101;
+
+#[derive(Default)]
+pub(super) struct Registration<'e> {
+    pub kernels: Vec<(Op<'e>, String)>,
+    pub globals: BTreeMap<String, (Op<'e>, i32)>,
+    pub images: Vec<Image>,
+    pub units: Vec<Vec<u8>>,
+}
+
+impl<'e> Registration<'e> {
+    pub fn add_to(self, module: Op<'e>, config: &Config) -> Result {
+        let (mut emitter, editor) = (Emitter::new(module, config), module.editor());
+        let name = emitter.symbols.free_name("acc.register");
+        let constructor = emitter
+            .symbols
+            .add_function(&name, editor.signature(&[], None));
+        constructor.set_attribute("linkage", editor.attribute("#llvm.linkage<internal>"));
+        let b = Builder::at_end(constructor.body().append_block(&[]));
+        let address_of =
+            |symbol: Op<'e>| b.address_of(&symbol.text("sym_name").unwrap_or_default());
+
+        for (kernel, name) in self.kernels {
+            let arguments = [
+                emitter.ident(&b, kernel),
+                address_of(kernel),
+                emitter.string(&b, "acc.device_name", name),
+            ];
+            emitter.call(&b, EntryPoint::RegisterKernel, &arguments)?;
+        }
+        for (name, (global, role)) in self.globals {
+            let ty = global
+                .attribute("global_type")
+                .and_then(|ty| ty.held_type());
+            let bytes = b.size_of(ty.expect("the verifier demands it"));
+            let arguments = [
+                address_of(global),
+                bytes,
+                b.i32(role.into()),
+                emitter.string(&b, "acc.device_name", name),
+            ];
+            emitter.call(&b, EntryPoint::RegisterGlobal, &arguments)?;
+        }
+        for image in self.images {
+            let [kind, architecture] = image.device.numbers().map(|number| b.i64(number));
+            let code = emitter.string(&b, "acc.image", &image.code);
+            let manifest = emitter.string(&b, "acc.manifest", image.manifest);
+            let arguments = [
+                kind,
+                architecture,
+                code,
+                b.i64(image.code.len() as i64),
+                manifest,
+            ];
+            emitter.call(&b, EntryPoint::RegisterImage, &arguments)?;
+        }
+        // Nothing reads a unit but the next link, so this keeps optimisers and linkers from dropping it.
+        for unit in self.units {
+            let address = emitter.string(&b, "acc.unit", unit);
+            let keep = b.op("llvm.store").operands(&[address, b.alloca(b.ptr())]);
+            keep.attribute("volatile_", b.unit()).build();
+        }
+        b.op("llvm.return").build();
+
+        Builder::after(constructor)
+            .op("llvm.mlir.global_ctors")
+            .attribute("ctors", editor.list(&[editor.symbol(&name)]))
+            .parsed("priorities", &format!("[{PRIORITY} : i32]"))
+            .parsed("data", "[#llvm.zero]")
+            .build();
+        Ok(())
+    }
+}

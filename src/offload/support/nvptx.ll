@@ -1,0 +1,48 @@
+; What SIMT code needs of an NVIDIA GPU.
+
+define i32 @__acclower_device_type() alwaysinline {
+  ret i32 4
+}
+
+define i32 @__acclower_thread() alwaysinline {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  ret i32 %value
+}
+
+define i32 @__acclower_threads() alwaysinline {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  ret i32 %value
+}
+
+define i32 @__acclower_block() alwaysinline {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  ret i32 %value
+}
+
+define i32 @__acclower_blocks() alwaysinline {
+  %value = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  ret i32 %value
+}
+
+; The form that is not aligned also serves a warp whose threads have drifted apart.
+define void @__acclower_barrier() alwaysinline convergent {
+  call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
+  ret void
+}
+
+define i32 @__acclower_shuffle_down(i32 %own, i32 %distance) alwaysinline convergent {
+  %other = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 -1, i32 %own, i32 %distance, i32 31)
+  ret i32 %other
+}
+
+define void @__acclower_fence() alwaysinline {
+  call void @llvm.nvvm.membar.gl()
+  ret void
+}
+
+; The host reads the log after the kernel has failed.
+define void @__acclower_halt() alwaysinline {
+  call void @llvm.nvvm.membar.sys()
+  call void @llvm.trap()
+  ret void
+}

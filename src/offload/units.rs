@@ -1,0 +1,132 @@
+//! Units: device bitcode that waits in a program for the routines of its other files.
+//!
+//! A unit is [`MAGIC`], a line of words, and the bitcode. The words are the bitcode's length, the
+//! architecture, the module's id, 1 if it has kernels that are not in an image and else 0, and the
+//! functions that it defines for other units. Stored objects depend on this.
+
+use super::register::PRIORITY;
+use super::{from_llvm, keep};
+use crate::llvm::{self, Device, Image};
+use crate::{Config, Result};
+use acclower_abi::EntryPoint;
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+const MAGIC: &[u8] = b"\x7f\xacacclower unit 1\x00";
+
+struct Unit<'a> {
+    architecture: &'a str,
+    id: &'a str,
+    needs_link: bool,
+    exports: Vec<&'a str>,
+    bitcode: &'a [u8],
+}
+
+pub(super) fn frame(
+    code: llvm::Module,
+    device: &Device,
+    id: &str,
+    needs_link: bool,
+    exports: &[String],
+) -> Vec<u8> {
+    let bitcode = code.bitcode();
+    let line = format!(
+        "{} {} {id} {} {}\n",
+        bitcode.len(),
+        device.architecture(),
+        u8::from(needs_link),
+        exports.join(" ")
+    );
+    [MAGIC, line.as_bytes(), &bitcode].concat()
+}
+
+fn read(after_magic: &[u8]) -> Option<Unit<'_>> {
+    let end = after_magic.iter().position(|&byte| byte == b'\n')?;
+    let mut words = std::str::from_utf8(&after_magic[..end])
+        .ok()?
+        .split_whitespace();
+    Some(Unit {
+        bitcode: after_magic[end + 1..].get(..words.next()?.parse().ok()?)?,
+        architecture: words.next()?,
+        id: words.next()?,
+        needs_link: words.next()? == "1",
+        exports: words.collect(),
+    })
+}
+
+/// Finishes the GPU code that waits in `program`, a linked executable or shared library whose
+/// modules were lowered with the option `offload-units`.
+///
+/// If there is any, returns LLVM IR that must be compiled and added to a second link.
+pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String>> {
+    let starts = memchr::memmem::find_iter(program, MAGIC);
+    let units: Vec<Unit<'_>> = starts
+        .filter_map(|start| read(&program[start + MAGIC.len()..]))
+        .collect();
+    let mut providers = HashMap::new();
+    for (index, unit) in units.iter().enumerate() {
+        providers.extend(
+            unit.exports
+                .iter()
+                .map(|&name| ((unit.architecture, name), index)),
+        );
+    }
+    let mut images = Vec::new();
+    for unit in units.iter().filter(|unit| unit.needs_link) {
+        let link = || {
+            let mut code = llvm::Module::parse(unit.bitcode, "GPU code")?;
+            let mut tried = HashSet::new();
+            loop {
+                let provider =
+                    |name: &String| providers.get(&(unit.architecture, name.as_str())).copied();
+                let mut wanted = code.undefined_functions();
+                wanted.retain(|name| provider(name).is_some() && !tried.contains(name));
+                let Some(name) = wanted.pop() else {
+                    return code.into_image(&config.gpus.device(unit.architecture)?, false);
+                };
+                code.link_routines(units[provider(&name).expect("it was kept")].bitcode)?;
+                tried.insert(name);
+            }
+        };
+        let image = link().map_err(|error| from_llvm(error, None))?;
+        images.push(keep(
+            image.expect("nothing may wait any longer"),
+            unit.id,
+            config,
+        )?);
+    }
+    Ok((!images.is_empty()).then(|| registration(&images, config)))
+}
+
+/// A module whose constructor registers `images`.
+fn registration(images: &[Image], config: &Config) -> String {
+    let register = config.symbol(EntryPoint::RegisterImage);
+    let (mut constants, mut calls) = (String::new(), String::new());
+    for (index, image) in images.iter().enumerate() {
+        for (name, bytes) in [
+            ("image", &image.code[..]),
+            ("manifest", image.manifest.as_bytes()),
+        ] {
+            _ = write!(
+                constants,
+                "@{name}{index} = private constant [{} x i8] c\"",
+                bytes.len() + 1
+            );
+            bytes
+                .iter()
+                .for_each(|byte| _ = write!(constants, "\\{byte:02x}"));
+            constants.push_str("\\00\"\n");
+        }
+        let ([kind, architecture], bytes) = (image.device.numbers(), image.code.len());
+        _ = writeln!(
+            calls,
+            "  call void @{register}(i64 {kind}, i64 {architecture}, ptr @image{index}, i64 {bytes}, ptr @manifest{index})"
+        );
+    }
+    format!(
+        "{constants}@llvm.global_ctors = appending global [1 x {{ i32, ptr, ptr }}] \
+         [{{ i32, ptr, ptr }} {{ i32 {PRIORITY}, ptr @acc.register, ptr null }}]\n\
+         declare void @{register}(i64, i64, ptr, i64, ptr)\n\
+         define internal void @acc.register() {{\n{calls}  ret void\n}}\n"
+    )
+}

@@ -1,0 +1,84 @@
+//! The function that a GPU's driver launches: it takes the runtime's words, and sets up each
+//! thread's context.
+
+use super::calls;
+use crate::emit::Emitter;
+use crate::ir::{Builder, Op};
+use crate::kernel::simt::{Needs, Runner, call_support};
+use crate::llvm::{Device, KERNEL_FACTS};
+use crate::memory;
+use acclower_abi::gpu::{Header, flag};
+
+/// The bytes of parameters that every version of CUDA, and of OpenCL, takes.
+const MOST_BYTES: [u64; 2] = [4096, 1024];
+/// Room for `Context` of `support/device.h`.
+const CONTEXT_WORDS: usize = 12;
+
+/// Adds the kernel `name`, which calls `entry`, the lowered copy of `original`.
+pub(super) fn add_kernel<'e>(
+    name: &str,
+    original: Op<'e>,
+    entry: Op<'e>,
+    mut needs: Needs,
+    device: &Device,
+    emitter: &mut Emitter<'e>,
+) {
+    let editor = entry.editor();
+    let header = size_of::<Header>() as u64;
+    let mut bytes = header + memory::size_of(editor.structure(&original.signature_parts().0));
+    let is_indirect = bytes > MOST_BYTES[usize::from(!device.is_nvidia())];
+    if is_indirect {
+        needs.flags |= flag::INDIRECT;
+        bytes = header + 8;
+    }
+    let words = bytes.div_ceil(8) as usize;
+    let all = editor.array(editor.int(64), words);
+
+    // NVIDIA's code generator takes the pointers in one block of parameters to be to global memory.
+    let parameters = if device.is_nvidia() {
+        vec![editor.ptr()]
+    } else {
+        vec![editor.int(64); words]
+    };
+    let kernel = emitter
+        .symbols
+        .add_function(name, editor.signature(&parameters, None));
+    kernel.set_location(entry.location());
+    kernel.set_attribute("gpu.kernel", editor.unit());
+    kernel.set_attribute("convergent", editor.unit());
+    let facts = [
+        editor.string(KERNEL_FACTS),
+        editor.string(format!("{} {}", needs.flags, needs.partial_bytes)),
+    ];
+    kernel.set_attribute("passthrough", editor.list(&[editor.list(&facts)]));
+
+    let block = kernel.body().append_block(&parameters);
+    let b = Builder::at_end(block);
+    let arguments = if device.is_nvidia() {
+        let by_value = format!("[{{llvm.byval = {all}, llvm.align = 16 : i64}}]");
+        kernel.set_attribute("arg_attrs", editor.attribute(&by_value));
+        block.arguments()[0]
+    } else {
+        let copy = b.alloca(all);
+        for (index, word) in block.arguments().into_iter().enumerate() {
+            b.store(word, b.field(all, copy, &[index]));
+        }
+        copy
+    };
+    let context = b.alloca(b.array(b.int(64), CONTEXT_WORDS));
+    let start = calls::device_name("__acclower_start", Runner::Thread);
+    call_support(&b, emitter, &start, &[arguments, context], None);
+    let packed = b.offset(arguments, b.i64(header as i64));
+    let packed = if is_indirect {
+        b.load(b.ptr(), packed)
+    } else {
+        packed
+    };
+    entry.set_attribute("always_inline", editor.unit());
+    b.call(
+        &entry.text("sym_name").unwrap_or_default(),
+        &[packed, context, context],
+        None,
+    );
+    b.op("llvm.return").build();
+}
