@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 export PREFIX DESTDIR
 export PATH := $(abspath $(CARGO_TARGET_DIR))/release:$(MLIR_SYS_220_PREFIX)/bin:$(PATH)
 
-.PHONY: build deps device-tools demo test lint bench install package
+.PHONY: build deps device-tools demo test lint bench gpu-bundle install package
 .NOTPARALLEL:
 
 build:
@@ -33,6 +33,9 @@ bench: deps device-tools build
 	@benches/run.py
 	@benches/scaling.py
 	@benches/translate.py
+
+gpu-bundle: device-tools build
+	@scripts/gpu-bundle $(CARGO_TARGET_DIR)/gpu-bundle
 
 install: build
 	scripts/install

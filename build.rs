@@ -3,6 +3,10 @@
 fn main() {
     let llvm = acclower_build::Llvm::find();
     llvm.compile("acclower_shim", &["src/ir/shim.cpp", "src/llvm/shim.cpp"]);
+    for source in ["support.c", "nvptx.ll", "spirv.ll"] {
+        llvm.compile_for_gpus(&format!("src/offload/support/{source}"));
+    }
+    println!("cargo:rerun-if-changed=src/offload/support/device.h");
     // mlir-sys asks for a shared C API library, which Debian does not ship.
     llvm.link_group("MLIR-C", |file| file.starts_with("libMLIRCAPI"));
     llvm.add_rpath();

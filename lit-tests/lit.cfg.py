@@ -43,6 +43,9 @@ def command(*words: object) -> str:
 
 config.substitutions += [
     ("%each-device", command(support / "each-device")),
+    ("%on-gpu", command(support / "on-gpu")),
+    ("%each-gpu", command(support / "each-gpu")),
+    ("%gpus=", "--offload-arch=sm_90,spirv64 --offload-temps="),
     ("%valgrind", command(support / "valgrind")),
     ("%fails", command(support / "fails")),
     ("%record", command(support / "record") + " %t"),

@@ -5,7 +5,7 @@ program data_clauses
   use iso_c_binding
   implicit none
   logical :: separate
-  separate = acc_get_device_type() == acc_device_discrete
+  separate = acc_get_property(0, acc_device_current, acc_property_shared_memory_support) == 0
   call structured()
   call dynamic()
   call updates()

@@ -45,7 +45,7 @@ program declare
   logical :: separate
   integer :: i, results(4), own
 
-  separate = acc_get_device_type() == acc_device_discrete
+  separate = acc_get_property(0, acc_device_current, acc_property_shared_memory_support) == 0
   if (.not. (acc_is_present(table) .and. acc_is_present(resident))) error stop 'present at start'
   if (separate .and. acc_is_present(linked)) error stop 'link maps nothing'
 

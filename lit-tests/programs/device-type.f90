@@ -10,6 +10,8 @@ program device_types
     expected = 2
   case (acc_device_multicore)
     expected = 3
+  case (acc_device_nvidia)
+    expected = 5
   case default
     expected = 4
   end select
@@ -20,9 +22,9 @@ program device_types
   !$acc end parallel
   if (gangs /= expected) error stop 'num_gangs'
 
-  ! Only the GPU was promised that the inner loop is independent.
+  ! Only an AMD GPU was promised that the inner loop is independent.
   a = 1
-  !$acc parallel loop device_type(nvidia) collapse(2)
+  !$acc parallel loop device_type(radeon) collapse(2)
   do j = 1, 3
     do i = 2, 40
       a(i, j) = a(i - 1, j) + 1

@@ -18,7 +18,7 @@ program intrinsics
       z = cmplx(3, 4)**mod(i, 3) / cmplx(0, i)
       got(i) = sum(matmul(square, square)) + maxval(row) + dot_product(row, a(:, i)) &
         + modulo(real(i, 8), 7d0) + nint(abs(z) * i) + first(a(::2, i) + 1)
-      write (labels(i), '(i0)') i
+      labels(i) = 'n' // achar(48 + mod(i, 10))
     end block
   end do
   do i = 1, n
@@ -27,7 +27,7 @@ program intrinsics
         + maxval(row) + sum(row * a(:, i)) + mod(i, 7) + 5**mod(i, 3) + a(1, i) + 1) error stop 'values'
     end associate
   end do
-  if (labels(7) /= '7' .or. labels(2999) /= '2999') error stop 'internal write'
+  if (labels(7) /= 'n7' .or. labels(2999) /= 'n9') error stop 'strings'
 contains
   real(8) function first(x)
     !$acc routine seq

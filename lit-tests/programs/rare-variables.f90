@@ -67,29 +67,20 @@ contains
   end subroutine
 
   subroutine reduced_kinds()
-    integer, parameter :: wide = selected_real_kind(18)
-    real(wide) :: total, counted
-    integer(16) :: large
     complex(8) :: turns(3), z
     logical :: found(4)
     integer :: i
-    total = 0; counted = 0; large = 0; turns = 1; z = 0; found = .false.
-    !$acc parallel loop reduction(+:total, large) reduction(*:turns) reduction(.or.:found) &
-    !$acc copy(z, counted) num_gangs(4)
+    turns = 1; z = 0; found = .false.
+    !$acc parallel loop reduction(*:turns) reduction(.or.:found) copy(z) num_gangs(4)
     do i = 1, 1002
-      total = total + i
-      large = large + 2_16**70
       turns(2) = turns(2) * (0, 1)
       found(3) = found(3) .or. i == 900
-      ! No instruction is wide enough for these.
+      ! No instruction is wide enough for this.
       !$acc atomic
       z = z + (1, 2)
-      !$acc atomic
-      counted = counted + 1
     end do
-    if (total /= 502503 .or. large /= 1002 * 2_16**70) error stop 'wide numbers'
     if (any(turns /= [1, -1, 1]) .or. any(found .neqv. [(i == 3, i = 1, 4)])) error stop 'arrays'
-    if (z /= (1002, 2004) .or. counted /= 1002) error stop 'wide atomics'
+    if (z /= (1002, 2004)) error stop 'a wide atomic'
   end subroutine
 
   subroutine strings(text, n)

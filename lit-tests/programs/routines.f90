@@ -61,7 +61,7 @@ contains
   end function
 
   integer function by_string()
-    !$acc routine seq device_type(multicore) bind("linker_name") device_type(nvidia) bind("absent")
+    !$acc routine seq device_type(multicore) bind("linker_name") device_type(radeon) bind("absent")
     by_string = 10
   end function
 

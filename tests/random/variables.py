@@ -29,7 +29,7 @@ class Array:
 
     @property
     def high(self) -> str:
-        return "2*n+6" if self.rank == 1 else "n+4"
+        return "2*n+8" if self.rank == 1 else "n+4"
 
     def shape(self, dimension: str) -> str:
         return ", ".join([dimension] * self.rank)
