@@ -11,7 +11,7 @@ program schedule_clauses
 contains
   ! Each gang notes its own count, so the pattern shows how the iterations were dealt.
   subroutine static_chunks(size)
-    integer :: size, seen(103), again(103), mine, i
+    integer :: size, seen(103), again(103), first(40, 30), second(2, 40, 30), mine, i, j, k
     !$acc parallel num_gangs(3) private(mine)
     mine = 0
     !$acc loop gang(static: size)
@@ -26,6 +26,25 @@ contains
     !$acc end parallel
     if (any(seen /= [((i / 15) * 5 + mod(i, 5) + 1, i = 0, 102)])) error stop 'chunks'
     if (any(again /= seen)) error stop 'the same gang gets the same iterations'
+
+    !$acc parallel num_gangs(7)
+    !$acc loop gang(static: *) vector collapse(2)
+    do j = 1, 30
+      do i = 1, 40
+        first(i, j) = i * j
+      end do
+    end do
+    !$acc loop gang(static: *) collapse(2)
+    do j = 1, 30
+      do i = 1, 40
+        !$acc loop vector
+        do k = 1, 2
+          second(k, i, j) = first(i, j)
+        end do
+      end do
+    end do
+    !$acc end parallel
+    if (any(second(2, :, :) /= first)) error stop 'whatever the lanes do'
   end subroutine
 
   subroutine forced_collapse()

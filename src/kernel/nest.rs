@@ -11,6 +11,8 @@ pub(super) struct Lanes<'e> {
     pub place: Place<'e>,
     /// Each has a contiguous part. Otherwise neighbours have neighbouring iterations.
     pub keep_order: bool,
+    /// No other loop needs a gang to get the same iterations, so the whole grid can take turns.
+    pub span_gangs: bool,
 }
 
 pub(super) struct Nest<'e> {
@@ -39,7 +41,7 @@ impl<'e> Nest<'e> {
         let dimension = self.found.schedule()?.gang.filter(|_| self.collapsed > 0);
         let Some((gang, dimension)) = gang.zip(dimension.or(first_only.then_some(0))) else {
             return match lanes {
-                Some(lanes) => self.run_lane(b, lanes, self.total(b)),
+                Some(lanes) => self.run_lane(b, lanes, None),
                 None => self.run_from(b, &[]),
             };
         };
@@ -71,41 +73,44 @@ impl<'e> Nest<'e> {
     /// Runs the iterations that fall to the gang at `place`, or to one of its `lanes`.
     fn run_part(&self, b: &Builder<'e>, place: Place<'e>, lanes: Option<Lanes<'e>>) -> Result {
         let total = self.total(b);
+        let run = |b: &Builder<'e>, part| match lanes {
+            Some(lanes) => self.run_lane(b, lanes, Some(part)),
+            None => self.run_share(b, part),
+        };
         match (self.found.chunk(DeviceType::Unqualified), lanes) {
-            (None, None) => self.run_share(b, place.share(b, total)),
-            (None, Some(lanes)) => self.run_lane(
-                b,
-                Lanes {
-                    place: place.holding(b, lanes.place),
-                    ..lanes
-                },
-                total,
-            ),
-            (Some(size), None) => {
-                place.for_each_chunk(b, total, size, |b, part| self.run_share(b, part))
+            (Some(size), _) => place.for_each_chunk(b, total, size, run),
+            (None, Some(lanes)) if lanes.span_gangs => {
+                let place = place.holding(b, lanes.place);
+                self.run_lane(b, Lanes { place, ..lanes }, None)
             }
-            (Some(size), Some(lanes)) => place.for_each_chunk(b, total, size, |b, (begin, end)| {
-                let (from, to) = lanes.place.share(b, b.sub(end, begin));
-                self.run_share(b, (b.add(begin, from), b.add(begin, to)))
-            }),
+            (None, _) => run(b, place.share(b, total)),
         }
     }
 
-    /// Runs one thread's iterations. They are a fixed distance apart, so the position in each
-    /// dimension advances by additions, with a carry into the next.
-    fn run_lane(&self, b: &Builder<'e>, lanes: Lanes<'e>, total: Value<'e>) -> Result {
-        let Place { index, count } = lanes.place;
+    /// Runs one thread's iterations of a `part`, or of all. They are a fixed distance apart, so the
+    /// position in each dimension advances by additions, with a carry into the next.
+    fn run_lane(
+        &self,
+        b: &Builder<'e>,
+        lanes: Lanes<'e>,
+        part: Option<(Value<'e>, Value<'e>)>,
+    ) -> Result {
+        let (begin, end) = part.unwrap_or_else(|| (b.i64(0), self.total(b)));
         if lanes.keep_order {
-            return self.run_share(b, lanes.place.share(b, total));
+            let (from, to) = lanes.place.share(b, b.sub(end, begin));
+            return self.run_share(b, (b.add(begin, from), b.add(begin, to)));
         }
-        b.guard(Some(b.compare(index, Compare::Less, total)), |b| {
-            let (start, step) = (self.position_of(b, index), self.position_of(b, count));
+        let (first, count) = (b.add(begin, lanes.place.index), lanes.place.count);
+        b.guard(Some(b.compare(first, Compare::Less, end)), |b| {
+            let (mut start, step) = (self.position_of(b, first), self.position_of(b, count));
+            start.push(first);
             let (head, exit) = b.cut();
             let body = head
                 .block()
                 .new_after(&start.iter().map(|digit| digit.ty()).collect::<Vec<_>>());
             head.branch(body, &start);
-            let (b, position) = (b.appending_to(body), body.arguments());
+            let (b, mut position) = (b.appending_to(body), body.arguments());
+            let flat = position.pop().expect("it was added last");
             let index = |(dimension, &digit): (usize, &Value<'e>)| {
                 let iteration = b.cast("llvm.zext", digit, b.int(64));
                 self.as_declared(&b, dimension, self.index_at(&b, dimension, iteration).0)
@@ -126,11 +131,13 @@ impl<'e> Nest<'e> {
                     next[dimension] = b.select(carry, b.sub(digit, room), next[dimension]);
                 }
             }
-            b.branch_if(
-                b.compare(next[0], Compare::Less, self.trips[0]),
-                (body, &next),
-                (exit, &[]),
-            );
+            next.push(b.add(flat, count));
+            // Without a part, the flat count is dead, which saves registers.
+            let goes_on = match part {
+                Some(_) => b.compare(next[self.collapsed], Compare::Less, end),
+                None => b.compare(next[0], Compare::Less, self.trips[0]),
+            };
+            b.branch_if(goes_on, (body, &next), (exit, &[]));
             Ok(())
         })
     }

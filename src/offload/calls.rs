@@ -71,8 +71,12 @@ pub(super) fn check_external<'e>(
     if takes_no_context(&name) {
         return;
     }
-    let shown = config.display_name(&name).unwrap_or_else(|| name.clone());
-    let is_elsewhere = routines.contains(&name) || call.has(BOUND);
+    let source_name = config.display_name(&name);
+    // flang drops a directive that names an `external`, so only the link step can tell.
+    let may_have_directive =
+        config.gpus.embeds_units && source_name.is_none() && !config.is_library_function(&name);
+    let shown = source_name.unwrap_or_else(|| name.clone());
+    let is_elsewhere = routines.contains(&name) || call.has(BOUND) || may_have_directive;
     let message = match () {
         () if is_elsewhere => format!(
             "no file has GPU code for '{shown}'; compile the one that defines it with a 'routine' directive of this level, for the same architecture"

@@ -156,6 +156,7 @@ fn lower_loop<'e>(found: Loop<'e>, plan: &Plan<'e>, team: &mut Team<'_, 'e>) -> 
     let lanes = Lanes {
         place: team.place(&b),
         keep_order: copies.depend_on_order(),
+        span_gangs: plan.is_spread,
     };
     nest.run(&b, Some(team.gang), Some(lanes))?;
     if plan.needs_barriers {
