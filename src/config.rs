@@ -54,6 +54,8 @@ pub struct Config {
     function_names: HashMap<String, String>,
     display_name: Option<Arc<DisplayName>>,
     pub(crate) gpus: Gpus,
+    /// Whether to say in remarks what was decided.
+    pub(crate) reports: bool,
 }
 
 /// The GPU code to add.
@@ -91,7 +93,8 @@ pub enum OptionError {
     /// There is no option of this name.
     #[error(
         "unknown option '{0}'; expected device-type, symbol, device-number, map-flag, sync-queue, \
-         default-queue, function-name, offload-arch, cuda-path, offload-temps or offload-units"
+         default-queue, function-name, offload-arch, cuda-path, offload-temps, offload-units or \
+         report"
     )]
     Unknown(String),
     /// A part of the value is not what the option takes.
@@ -122,6 +125,7 @@ impl Config {
     /// | `cuda-path` | `FOLDER` | The only place to look for libdevice |
     /// | `offload-temps` | `FOLDER` | Saves each GPU's LLVM IR and PTX or SPIR-V there |
     /// | `offload-units` | `true` or `false` | Kernels may call routines of other modules, and [`link_device_code`](crate::link_device_code) must follow the link |
+    /// | `report` | `true` or `false` | Remarks say what data moves, how each loop is scheduled, and which hints are ignored |
     ///
     /// `TYPE` is `none`, `star`, `default`, `host`, `multicore`, `nvidia` or `radeon`. A number is
     /// decimal, or hexadecimal after `0x`. An option with a colon may be given once for each key.
@@ -150,6 +154,7 @@ impl Config {
             let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), bits);
             parsed.map_err(|_| wrong("a 64-bit integer", text))
         };
+        let truth = || value.parse().map_err(|_| wrong("true or false", value));
         match name {
             "device-type" => self.device_type = Some(device(value)?),
             "offload-arch" => {
@@ -166,9 +171,8 @@ impl Config {
             }
             "cuda-path" => self.gpus.cuda_path = Some(value.into()),
             "offload-temps" => self.gpus.temporaries = Some(value.into()),
-            "offload-units" => {
-                self.gpus.embeds_units = value.parse().map_err(|_| wrong("true or false", value))?
-            }
+            "offload-units" => self.gpus.embeds_units = truth()?,
+            "report" => self.reports = truth()?,
             "sync-queue" => _ = self.queues.insert(queue::SYNC, number(value)?),
             "default-queue" => _ = self.queues.insert(queue::NO_VALUE, number(value)?),
             "device-number" => {

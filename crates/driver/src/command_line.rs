@@ -13,6 +13,7 @@ OPENACC OPTIONS:
   -acc=gpu, -gpu=ccNN     Add code for NVIDIA's GPUs, by default sm_75 and later
   --cuda-path=FOLDER      Where libdevice is
   --offload-temps=FOLDER  Save the GPUs' LLVM IR, PTX and SPIR-V there
+  -Minfo[=accel]          Say what data moves, and how each loop runs
   -fno-openacc            Ignore OpenACC directives
   -static-acc             Link the OpenACC runtime into the program
   --emit-acc=core|lowered Write MLIR from before or after lowering, instead of an object
@@ -20,6 +21,13 @@ OPENACC OPTIONS:
 
 /// The driver compiles its code for any later GPU.
 const OLDEST_NVIDIA: &str = "sm_75";
+
+/// What NVHPC's `-Minfo` can be asked about.
+#[rustfmt::skip]
+const REPORT_TOPICS: [&str; 18] = [
+    "accel", "all", "ccff", "ftn", "inline", "intensity", "ipa", "loop", "lre", "mp", "opt", "par",
+    "pcast", "pfo", "stat", "stdpar", "time", "vect",
+];
 
 /// Flags whose value is the next argument and may look like one of ours.
 const FLAGS_WITH_VALUES: [&str; 6] = ["-o", "-Xlinker", "-Xflang", "-Xclang", "-mllvm", "-mmlir"];
@@ -42,6 +50,8 @@ pub struct CommandLine {
     /// Options of the lowering, each a name and a value.
     pub options: Vec<(&'static str, String)>,
     wants_nvidia: bool,
+    /// `-Minfo`.
+    pub reports: bool,
     pub emit: Option<Stage>,
     pub names_output: bool,
     /// `-v`.
@@ -76,6 +86,9 @@ impl CommandLine {
                 .any(|(_, value)| value.starts_with("sm_"))
         {
             line.options.push(("offload-arch", OLDEST_NVIDIA.into()));
+        }
+        if line.reports {
+            line.options.push(("report", "true".into()));
         }
         line.config()?;
         if line.emit.is_some() {
@@ -129,12 +142,26 @@ impl CommandLine {
             ("-gpu", Some(options)) => options
                 .split(',')
                 .for_each(|option| self.choose_gpu("-gpu", option)),
-            ("-Minfo", _) => self.warnings.push(format!(
-                "ignoring '{flag}': optimisation reports are not implemented yet"
-            )),
+            ("-Minfo", topics) => topics
+                .unwrap_or("all")
+                .split(',')
+                .for_each(|topic| self.choose_report(topic)),
+            ("-Mnoinfo", None) => self.reports = false,
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// There is one report, which serves each of NVHPC's topics that it touches on.
+    fn choose_report(&mut self, topic: &str) {
+        match topic {
+            "accel" | "all" | "loop" | "opt" | "par" | "vect" => self.reports = true,
+            "noaccel" | "noall" => self.reports = false,
+            _ if REPORT_TOPICS.contains(&topic.strip_prefix("no").unwrap_or(topic)) => {}
+            _ => self
+                .warnings
+                .push(format!("ignoring unknown option '-Minfo={topic}'")),
+        }
     }
 
     /// Takes `cc90` or `sm_90`, as NVHPC does.
