@@ -1,28 +1,47 @@
 #!/usr/bin/python3
-"""Times each program in this folder as built by acc-flang and by gfortran. Run by `make bench`."""
+"""Times the kernels in cpu/ as built by acclower and by its peers, and can draw the result."""
 
+import argparse
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-RUNS = 15
-FLAGS = ["-O3", "-march=native"]
-COMPILERS = {"acc-flang": FLAGS, "gfortran": [*FLAGS, "-fopenacc"]}
+import chart
 
-# For each program, an operation that only its main loop has, in its packed form on x86 or Arm.
+KERNELS = Path(__file__).with_name("cpu")
+FLAGS = ["-O3", "-march=native"]
+OURS = "acclower"
+AGAIN = "the same program, to show the noise"
+# It measures launches, so the mean leaves it out.
+TINY = "tiny"
+
+# For these kernels, an operation that only the main loop has, in its packed form on x86 or Arm.
 PACKED_OPERATIONS = {
     "jacobi": r"\bv?maxpd\b|\bfmax(nm)?\s+[vz]\d",
     "nbody": r"\bv?r?sqrt(14)?ps\b|\bfsqrt\s+[vz]\d",
 }
 
 
-def output_of(*command: object) -> str:
+def compilers(source: Path, gcc_folder: Path) -> dict[str, list[str]]:
+    """The command of each build."""
+    is_c = source.suffix == ".c"
+    gcc, llvm = (str(gcc_folder / "gcc"), "clang") if is_c else (str(gcc_folder / "gfortran"), "flang")
+    return {
+        OURS: [f"acc-{llvm}"],
+        "GCC acc": [gcc, "-fopenacc"],
+        "GCC omp": [gcc, "-fopenmp"],
+        "LLVM omp": [llvm, "-fopenmp", "-fveclib=libmvec", "-frtlib-add-rpath"],
+    }
+
+
+def output_of(*command: object, folder: Path | None = None) -> str:
     """Runs a command, and ends the benchmark if it fails."""
     words = [str(word) for word in command]
-    result = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=False)
+    result = subprocess.run(words, cwd=folder, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
         sys.exit(f"{' '.join(words)} failed with status {result.returncode}")
     return result.stdout
@@ -34,30 +53,56 @@ def kernel_code(program: Path) -> str:
     return "\n".join(code for code in functions if ".acc.kernel" in code.partition("\n")[0])
 
 
-def best_seconds(name: str, folder: Path) -> dict[str, float]:
-    """Builds a program with each compiler. It checks its own result, and prints its time."""
-    source = Path(__file__).with_name(f"{name}.f90")
-    for compiler, flags in COMPILERS.items():
-        output_of(compiler, *flags, source, "-o", folder / compiler)
-    if not re.search(PACKED_OPERATIONS[name], kernel_code(folder / "acc-flang")):
-        sys.exit(f"{name}: the kernel is not vectorised")
+def build(source: Path, folder: Path, gcc_folder: Path) -> dict[str, Path]:
+    """Each program checks its own result, and prints its time."""
+    rest = [source, "-lm"] if source.suffix == ".c" else [KERNELS / "harness.f90", source]
+    programs = {}
+    for name, command in compilers(source, gcc_folder).items():
+        programs[name] = folder / f"{source.name} {name}"
+        output_of(*command, *FLAGS, *rest, "-o", programs[name], folder=folder)
+    if not re.search(PACKED_OPERATIONS.get(source.stem, ""), kernel_code(programs[OURS])):
+        sys.exit(f"{source.name}: the kernel is not vectorised")
+    return programs | {AGAIN: programs[OURS]}
 
-    times: dict[str, list[float]] = {compiler: [] for compiler in COMPILERS}
-    # Taking turns spreads the machine's other load over both.
-    for _ in range(RUNS):
-        for compiler in COMPILERS:
-            times[compiler].append(float(output_of(folder / compiler)))
-    return {compiler: min(seconds) for compiler, seconds in times.items()}
+
+def best_seconds(programs: dict[str, Path], runs: int) -> dict[str, float]:
+    # Taking turns spreads the machine's other load over all of them.
+    rounds = [{name: float(output_of(path)) for name, path in programs.items()} for _ in range(runs)]
+    return {name: min(times[name] for times in rounds) for name in programs}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="KERNEL", help="such as triad or triad.c (default: all)")
+    add("--gcc", type=Path, default=Path("/usr/bin"), metavar="FOLDER", help="where GCC's commands are")
+    add("--runs", type=int, default=15, help="(default: %(default)s)")
+    add("--chart", type=Path, metavar="FILE", help="write an SVG chart of the Fortran kernels")
+    return parser.parse_args()
 
 
 def main() -> None:
-    print(f"Best of {RUNS} runs on {len(os.sched_getaffinity(0))} cores, with {' '.join(FLAGS)}")
-    print(f"{'program':8}{'acc-flang':>12}{'gfortran':>12}{'speed-up':>10}")
-    for name in PACKED_OPERATIONS:
+    options = parse_options()
+    sources = sorted(KERNELS.iterdir(), key=lambda source: (source.suffix == ".c", source.name))
+    labelled = {source.name if source.suffix == ".c" else source.stem: source for source in sources}
+    print(f"Best of {options.runs} on {len(os.sched_getaffinity(0))} cores, with {' '.join(FLAGS)}")
+    print("| Kernel | acclower, ms | GCC's OpenACC | GCC's OpenMP | LLVM's OpenMP | Noise |")
+    print("| --- |" + " ---: |" * 5)
+    ratios = {}
+    for label in options.names or [label for label in labelled if label != "harness"]:
         with tempfile.TemporaryDirectory() as folder:
-            seconds = best_seconds(name, Path(folder))
-        ours, theirs = seconds["acc-flang"], seconds["gfortran"]
-        print(f"{name:8}{ours:10.3f} s{theirs:10.3f} s{theirs / ours:9.2f}x", flush=True)
+            programs = build(labelled[label], Path(folder), options.gcc.absolute())
+            seconds = best_seconds(programs, options.runs)
+        ours, again = seconds.pop(OURS), seconds.pop(AGAIN)
+        columns = "".join(f" {theirs / ours:.2f} |" for theirs in seconds.values())
+        print(f"| `{label}` | {1000 * ours:.2f} |{columns} {abs(again / ours - 1):.0%} |", flush=True)
+        if not label.endswith(".c"):
+            ratios[label] = min(seconds["GCC omp"], seconds["LLVM omp"]) / ours
+    if long := [ratio for label, ratio in ratios.items() if label != TINY]:
+        mean = statistics.geometric_mean(long)
+        print(f"Against the faster OpenMP in Fortran, without `{TINY}`: geometric mean {mean:.2f}")
+    if options.chart:
+        options.chart.write_text(chart.draw(ratios), encoding="utf-8")
 
 
 if __name__ == "__main__":
