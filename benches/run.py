@@ -29,7 +29,8 @@ PACKED_OPERATIONS = {
 def compilers(source: Path, gcc_folder: Path) -> dict[str, list[str]]:
     """The command of each build."""
     is_c = source.suffix == ".c"
-    gcc, llvm = (str(gcc_folder / "gcc"), "clang") if is_c else (str(gcc_folder / "gfortran"), "flang")
+    gcc = str(gcc_folder / ("gcc" if is_c else "gfortran"))
+    llvm = "clang" if is_c else "flang"
     return {
         OURS: [f"acc-{llvm}"],
         "GCC acc": [gcc, "-fopenacc"],
@@ -59,7 +60,7 @@ def build(source: Path, folder: Path, gcc_folder: Path) -> dict[str, Path]:
     programs = {}
     for name, command in compilers(source, gcc_folder).items():
         programs[name] = folder / f"{source.name} {name}"
-        output_of(*command, *FLAGS, *rest, "-o", programs[name], folder=folder)
+        output_of(*command, "-w", *FLAGS, *rest, "-o", programs[name], folder=folder)
     if not re.search(PACKED_OPERATIONS.get(source.stem, ""), kernel_code(programs[OURS])):
         sys.exit(f"{source.name}: the kernel is not vectorised")
     return programs | {AGAIN: programs[OURS]}
@@ -67,7 +68,7 @@ def build(source: Path, folder: Path, gcc_folder: Path) -> dict[str, Path]:
 
 def best_seconds(programs: dict[str, Path], runs: int) -> dict[str, float]:
     # Taking turns spreads the machine's other load over all of them.
-    rounds = [{name: float(output_of(path)) for name, path in programs.items()} for _ in range(runs)]
+    rounds = [{name: float(output_of(programs[name])) for name in programs} for _ in range(runs)]
     return {name: min(times[name] for times in rounds) for name in programs}
 
 
@@ -75,7 +76,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="KERNEL", help="such as triad or triad.c (default: all)")
-    add("--gcc", type=Path, default=Path("/usr/bin"), metavar="FOLDER", help="where GCC's commands are")
+    add("--gcc", type=Path, default=Path("/usr/bin"), metavar="FOLDER", help="holds gfortran")
     add("--runs", type=int, default=15, help="(default: %(default)s)")
     add("--chart", type=Path, metavar="FILE", help="write an SVG chart of the Fortran kernels")
     return parser.parse_args()
@@ -84,12 +85,13 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     sources = sorted(KERNELS.iterdir(), key=lambda source: (source.suffix == ".c", source.name))
+    sources = [source for source in sources if source.stem != "harness"]
     labelled = {source.name if source.suffix == ".c" else source.stem: source for source in sources}
     print(f"Best of {options.runs} on {len(os.sched_getaffinity(0))} cores, with {' '.join(FLAGS)}")
     print("| Kernel | acclower, ms | GCC's OpenACC | GCC's OpenMP | LLVM's OpenMP | Noise |")
     print("| --- |" + " ---: |" * 5)
     ratios = {}
-    for label in options.names or [label for label in labelled if label != "harness"]:
+    for label in options.names or labelled:
         with tempfile.TemporaryDirectory() as folder:
             programs = build(labelled[label], Path(folder), options.gcc.absolute())
             seconds = best_seconds(programs, options.runs)

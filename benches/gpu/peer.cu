@@ -1,4 +1,5 @@
-// The kernels of kernels.f90, written by hand. They need none of CUDA's headers.
+// The kernels of kernels.f90, written by hand. They need none of CUDA's
+// headers.
 
 #include <__clang_cuda_builtin_vars.h>
 

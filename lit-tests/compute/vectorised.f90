@@ -34,3 +34,21 @@ subroutine array_syntax(a, b, n)
   a = a + b
   !$acc end kernels
 end
+
+! Only a kernel's maths goes to libmvec, and `-fveclib` overrules that.
+! RUN: %if x86_64 %{ acc-flang -O3 -march=x86-64-v3 -S %s -o - | FileCheck %s --check-prefix=MATHS %}
+! RUN: acc-flang -O3 -fveclib=none -S %s -o - | not grep _ZGV
+! MATHS-LABEL: {{^}}maths_:
+! MATHS-NOT: _ZGV
+! MATHS-LABEL: {{^}}maths_.acc.kernel
+! MATHS-DAG: _ZGVdN4v_exp
+! MATHS-DAG: _ZGVdN4v_erf
+! MATHS-DAG: _ZGVdN4vv_atan2
+subroutine maths(a, n)
+  real(8) :: a(n)
+  a = exp(a)
+  !$acc parallel loop
+  do i = 1, n
+    a(i) = atan2(exp(a(i)), erf(a(i)))
+  end do
+end

@@ -1,3 +1,4 @@
+// clang-format off
 // libNVVM's reader is older than our LLVM. It gets renamed intrinsics under the names that it
 // knows, and no debug information.
 // RUN: rm -rf %t && mkdir %t && cd %t

@@ -62,7 +62,8 @@ static void enter_fibre(void) {
   fibres[thread].is_made = 1;
   ucontext_t start;
   getcontext(&start);
-  start.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+  start.uc_stack =
+      (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
   makecontext(&start, run_fibre, 0);
   setcontext(&start);
 }
@@ -158,7 +159,8 @@ struct Copy2D {
 
 static char *row(const struct Side *side, size_t index) {
   enum { HOST = 1 };
-  return (side->is_on == HOST ? side->host : side->device) + index * side->pitch;
+  return (side->is_on == HOST ? side->host : side->device) +
+         index * side->pitch;
 }
 
 static int find(void **function, const char *name) {

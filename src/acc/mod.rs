@@ -37,8 +37,10 @@ pub const GENERATED: &str = "acclower.generated";
 pub(crate) const COMPUTE: &str = "acclower.compute";
 /// On an `acc.parallel`: it is one gang loop, so fewer gangs than asked for give the same result.
 pub(crate) const FEWER_GANGS: &str = "acclower.fewer_gangs";
-/// On a launch: operations in one iteration of its gang loop.
-pub(crate) const COST: &str = "acclower.cost";
+/// On a launch: its code has moved into a kernel.
+pub(crate) const OUTLINED: &str = "acclower.outlined";
+/// On a launch: the iterations of its gang loop may differ in cost, and more gangs would even it out.
+pub(crate) const UNEVEN: &str = "acclower.uneven";
 /// On an `acc.loop`: it was meant for all gangs to share, but runs in order on the first.
 pub(crate) const FIRST_GANG_ONLY: &str = "acclower.first_gang_only";
 /// On a reduction's recipe: its private copy is a value and whether that was written, and the last
@@ -46,6 +48,8 @@ pub(crate) const FIRST_GANG_ONLY: &str = "acclower.first_gang_only";
 pub(crate) const LAST_VALUE: &str = "acclower.last_value";
 /// On an `llvm.func`: it is an outlined kernel.
 pub(crate) const KERNEL: &str = "acclower.kernel";
+/// In a kernel's name, between its host function's name and its line.
+pub(crate) const KERNEL_INFIX: &str = ".acc.kernel.";
 /// On a kernel: pairs of a parameter's index and the value that it usually has.
 pub(crate) const EXPECTED: &str = "acclower.expected";
 

@@ -4,7 +4,7 @@ use super::Pattern;
 use super::slots::{Mapping, Slots};
 use crate::acc::{self, Clause, DeviceType, Directive, Group};
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op, Value};
+use crate::ir::{Builder, Op, Value};
 use crate::{Error, Result};
 use acclower_abi::{EntryPoint, KernelArgs};
 
@@ -32,8 +32,8 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let kernel = call.text("callee").unwrap_or_default();
     let b = Builder::before(op);
 
-    // The call's operand bundle holds the trip count.
-    let [arguments, trip_count] = <[_; 2]>::try_from(call.operand_groups()).unwrap_or_default();
+    // The call's operand bundle holds the trip count and the cost, as far as they are known.
+    let [arguments, workload] = <[_; 2]>::try_from(call.operand_groups()).unwrap_or_default();
     let snapshots = directive.clauses(Group::FirstPrivate)?;
     let snapshot_of =
         |value: Value<'e>| Clause::defining(value).filter(|clause| snapshots.contains(clause));
@@ -62,21 +62,20 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
             .get(index)
             .map_or_else(|| b.i64(default), |&value| b.to_i64(value))
     };
-    let cost = op.attribute(acc::COST).and_then(|cost| cost.integer());
+    let estimate = |index: usize| workload.get(index).copied().unwrap_or_else(|| b.i64(0));
+    let flag = |name, bit| if op.has(name) { bit } else { 0 };
     let tail = [
-        trip_count.first().copied().unwrap_or_else(|| b.i64(0)),
+        estimate(0),
         size(Group::NumGangs, 0, 0),
         size(Group::NumGangs, 1, 1),
         size(Group::NumGangs, 2, 1),
         size(Group::NumWorkers, 0, 0),
         size(Group::VectorLength, 0, 0),
         b.i64(0),
-        b.i64(cost.unwrap_or(0)),
-        b.i64(if op.has(acc::FEWER_GANGS) {
-            KernelArgs::FEWER_GANGS
-        } else {
-            0
-        }),
+        estimate(1),
+        b.i64(
+            flag(acc::FEWER_GANGS, KernelArgs::FEWER_GANGS) | flag(acc::UNEVEN, KernelArgs::UNEVEN),
+        ),
         packed,
         b.size_of(packed_type),
     ];

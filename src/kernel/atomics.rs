@@ -68,22 +68,76 @@ fn new_value<'e>(b: &Builder<'e>, change: Op<'e>, old: Value<'e>) -> Result<Valu
 /// `llvm.atomicrmw`'s number for an exchange.
 const EXCHANGE: i64 = 0;
 
-/// `llvm.atomicrmw`'s number for the operation `name`, and whether its operands may be swapped.
-fn read_modify_write(name: &str) -> Option<(i64, bool)> {
-    Some(match name {
-        "llvm.add" => (1, true),
-        "llvm.sub" => (2, false),
-        "llvm.and" => (3, true),
-        "llvm.or" => (5, true),
-        "llvm.xor" => (6, true),
-        "llvm.intr.smax" => (7, true),
-        "llvm.intr.smin" => (8, true),
-        "llvm.intr.umax" => (9, true),
-        "llvm.intr.umin" => (10, true),
-        "llvm.fadd" => (11, true),
-        "llvm.fsub" => (12, false),
-        _ => return None,
-    })
+/// Operations with their number in `llvm.atomicrmw`, and whether their operands may be swapped.
+/// The additions of integers and of floats come first.
+const OPERATIONS: [(&str, i64, bool); 11] = [
+    ("llvm.add", 1, true),
+    ("llvm.fadd", 11, true),
+    ("llvm.sub", 2, false),
+    ("llvm.fsub", 12, false),
+    ("llvm.and", 3, true),
+    ("llvm.or", 5, true),
+    ("llvm.xor", 6, true),
+    ("llvm.intr.smax", 7, true),
+    ("llvm.intr.smin", 8, true),
+    ("llvm.intr.umax", 9, true),
+    ("llvm.intr.umin", 10, true),
+];
+
+/// An update that one instruction can make.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'e> {
+    /// The operation that makes the new value of the old one and `operand`.
+    pub name: &'static str,
+    pub operand: Value<'e>,
+    number: i64,
+}
+
+impl<'e> Step<'e> {
+    pub fn of(update: Op<'e>) -> Option<Self> {
+        let parameter = *update.body().entry()?.arguments().first()?;
+        let [step, last] = update.children()[..] else {
+            return None;
+        };
+        let &(name, number, commutes) = OPERATIONS.iter().find(|(name, ..)| step.is(name))?;
+        let operand = match step.operands()[..] {
+            [left, right] if left == parameter && right != parameter => right,
+            [left, right] if left != parameter && right == parameter && commutes => left,
+            _ => return None,
+        };
+        (last.operands() == step.results()).then_some(Self {
+            name,
+            operand,
+            number,
+        })
+    }
+
+    pub fn adding(operand: Value<'e>) -> Self {
+        let (name, number, _) = OPERATIONS[usize::from(operand.ty().integer_width().is_none())];
+        Self {
+            name,
+            operand,
+            number,
+        }
+    }
+
+    /// Returns the old value.
+    pub fn apply_atomically(self, b: &Builder<'e>, address: Value<'e>) -> Value<'e> {
+        modify(b, address, self.number, self.operand)
+    }
+}
+
+fn modify<'e>(
+    b: &Builder<'e>,
+    address: Value<'e>,
+    operation: i64,
+    operand: Value<'e>,
+) -> Value<'e> {
+    b.op("llvm.atomicrmw")
+        .operands(&[address, operand])
+        .attribute("bin_op", b.integer(b.int(64), operation))
+        .parsed("ordering", MONOTONIC)
+        .value(operand.ty())
 }
 
 /// The variable that an atomic operation acts on.
@@ -123,7 +177,7 @@ impl<'e> Cell<'e> {
             None => Ok([self.value(b, self.load(b)); 2]),
             Some(write) if write.is("acc.atomic.write") => {
                 let new = b.reinterpret(write.operand(1), self.ty);
-                let old = self.modify(b, EXCHANGE, self.bits(b, new));
+                let old = modify(b, self.address, EXCHANGE, self.bits(b, new));
                 Ok([self.value(b, old), new])
             }
             Some(update) => self.update(b, update),
@@ -159,24 +213,9 @@ impl<'e> Cell<'e> {
         load.parsed("alignment", &self.alignment()).value(self.word)
     }
 
-    fn modify(&self, b: &Builder<'e>, operation: i64, operand: Value<'e>) -> Value<'e> {
-        b.op("llvm.atomicrmw")
-            .operands(&[self.address, operand])
-            .attribute("bin_op", b.integer(b.int(64), operation))
-            .parsed("ordering", MONOTONIC)
-            .value(operand.ty())
-    }
-
     fn update(&self, b: &Builder<'e>, update: Op<'e>) -> Result<[Value<'e>; 2]> {
-        let parameter = update.body().entry_or_new().arguments()[0];
-        if let [step, last] = update.children()[..]
-            && let Some((operation, commutes)) = read_modify_write(step.name())
-            && last.operands() == step.results()
-            && let [left, right] = step.operands()[..]
-            && (left == parameter) != (right == parameter)
-            && (left == parameter || commutes)
-        {
-            let old = self.modify(b, operation, if left == parameter { right } else { left });
+        if let Some(step) = Step::of(update) {
+            let old = step.apply_atomically(b, self.address);
             return Ok([old, new_value(b, update, old)?]);
         }
 

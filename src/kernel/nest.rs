@@ -142,47 +142,54 @@ impl<'e> Nest<'e> {
         })
     }
 
-    /// The iteration in each shared dimension that makes up `flat`. An inner one is no wider than
-    /// its index needs.
-    fn position_of(&self, b: &Builder<'e>, mut flat: Value<'e>) -> Vec<Value<'e>> {
-        let indices = self.found.0.body().entry_or_new().arguments();
-        let mut position = Vec::new();
-        for dimension in (1..self.collapsed).rev() {
-            let is_narrow = indices[dimension]
-                .ty()
-                .integer_width()
-                .is_some_and(|bits| bits <= 32);
-            let digit = b.binary("llvm.urem", flat, self.trips[dimension]);
-            position.insert(0, b.resize(digit, b.int(if is_narrow { 32 } else { 64 })));
-            flat = b.udiv(flat, self.trips[dimension]);
+    /// The iteration in each shared dimension that makes up `flat`.
+    fn digits_of(&self, b: &Builder<'e>, mut flat: Value<'e>) -> Vec<Value<'e>> {
+        let mut digits = Vec::new();
+        for &trips in self.trips[1..self.collapsed].iter().rev() {
+            digits.insert(0, b.binary("llvm.urem", flat, trips));
+            flat = b.udiv(flat, trips);
         }
-        position.insert(0, flat);
+        digits.insert(0, flat);
+        digits
+    }
+
+    /// The same, with an inner one no wider than its index needs.
+    fn position_of(&self, b: &Builder<'e>, flat: Value<'e>) -> Vec<Value<'e>> {
+        let indices = self.found.0.body().entry_or_new().arguments();
+        let mut position = self.digits_of(b, flat);
+        for (digit, index) in position.iter_mut().zip(indices).skip(1) {
+            if index.ty().integer_width().is_some_and(|bits| bits <= 32) {
+                *digit = b.resize(*digit, b.int(32));
+            }
+        }
         position
     }
 
     /// Runs all of every dimension after those whose `indices` are given.
     fn run_from(&self, b: &Builder<'e>, indices: &[Value<'e>]) -> Result {
         match self.trips.get(indices.len()) {
-            Some(&trips) => self.run_range(b, indices, (b.i64(0), trips)),
+            Some(&trips) => self.run_range(b, indices, (b.i64(0), trips), |b, indices, _| {
+                self.run_from(b, indices)
+            }),
             None => b.splice(self.found.0.body(), indices).map(drop),
         }
     }
 
-    /// Runs a range of iterations of the dimension after those whose `indices` are given.
+    /// Builds a loop over a range of the dimension after those whose `indices` are given. `build`
+    /// gets one more index, and the iteration.
     fn run_range(
         &self,
         b: &Builder<'e>,
         indices: &[Value<'e>],
         range: (Value<'e>, Value<'e>),
+        build: impl FnOnce(&Builder<'e>, &[Value<'e>], Value<'e>) -> Result,
     ) -> Result {
         let dimension = indices.len();
         let (first, step) = self.index_at(b, dimension, range.0);
         // The index has a counter of its own that cannot wrap, so that LLVM can widen it.
-        let back_edge = b.repeat(range, &[first], |b, _, carried| {
-            self.run_from(
-                b,
-                &[indices, &[self.as_declared(b, dimension, carried[0])]].concat(),
-            )?;
+        let back_edge = b.repeat(range, &[first], |b, iteration, carried| {
+            let index = self.as_declared(b, dimension, carried[0]);
+            build(b, &[indices, &[index]].concat(), iteration)?;
             Ok(vec![b.add_no_wrap(carried[0], step)])
         })?;
         if let Some(hint) = self.hint.filter(|_| dimension + 1 == self.collapsed) {
@@ -191,38 +198,43 @@ impl<'e> Nest<'e> {
         Ok(())
     }
 
-    /// Runs a range of the collapsed space, a row of its last dimension at a time. Only the first
-    /// row's position takes divisions.
+    /// Runs a range of the collapsed space as the loops that were written, cut short at its two
+    /// ends. Only finding those takes divisions.
     fn run_share(&self, b: &Builder<'e>, (begin, end): (Value<'e>, Value<'e>)) -> Result {
-        let (&width, outer) = self.trips[..self.collapsed]
-            .split_last()
-            .expect("a collapsed dimension");
-        if outer.is_empty() {
-            return self.run_range(b, &[], (begin, end));
+        if self.collapsed == 1 {
+            return self.run_range(b, &[], (begin, end), |b, index, _| self.run_from(b, index));
         }
         b.guard(Some(b.compare(begin, Compare::Less, end)), |b| {
-            let first_row = b.udiv(begin, width);
-            let rows = (
-                first_row,
-                b.add(b.udiv(b.sub(end, b.i64(1)), width), b.i64(1)),
-            );
-            let mut position = Vec::new();
-            outer.iter().rev().fold(first_row, |rest, &trips| {
-                position.insert(0, b.binary("llvm.urem", rest, trips));
-                b.udiv(rest, trips)
+            let ends = [begin, b.sub(end, b.i64(1))].map(|flat| self.digits_of(b, flat));
+            self.run_between(b, &[], &ends, [b.bool(true); 2])
+        })
+    }
+
+    /// Runs the shared dimensions after those whose `indices` are given. `is_at` says whether those
+    /// agree with the first and with the last of the positions `ends`.
+    fn run_between(
+        &self,
+        b: &Builder<'e>,
+        indices: &[Value<'e>],
+        ends: &[Vec<Value<'e>>; 2],
+        is_at: [Value<'e>; 2],
+    ) -> Result {
+        let dimension = indices.len();
+        let from = b.select(is_at[0], ends[0][dimension], b.i64(0));
+        let to = b.select(
+            is_at[1],
+            b.add(ends[1][dimension], b.i64(1)),
+            self.trips[dimension],
+        );
+        self.run_range(b, indices, (from, to), |b, indices, iteration| {
+            if indices.len() == self.collapsed {
+                return self.run_from(b, indices);
+            }
+            let is_at = [0, 1].map(|end| {
+                let agrees = b.compare(iteration, Compare::Equal, ends[end][dimension]);
+                b.binary("llvm.and", is_at[end], agrees)
             });
-            b.repeat(rows, &position, |b, row, position| {
-                let row_start = b.mul(row, width);
-                let from = b.binary("llvm.intr.smax", b.sub(begin, row_start), b.i64(0));
-                let to = b.binary("llvm.intr.smin", b.sub(end, row_start), width);
-                let index = |(dimension, &iteration)| {
-                    self.as_declared(b, dimension, self.index_at(b, dimension, iteration).0)
-                };
-                let indices: Vec<Value<'e>> = position.iter().enumerate().map(index).collect();
-                self.run_range(b, &indices, (from, to))?;
-                Ok(advance(b, position, outer))
-            })
-            .map(drop)
+            self.run_between(b, indices, ends, is_at)
         })
     }
 
@@ -246,17 +258,4 @@ impl<'e> Nest<'e> {
             self.found.0.body().entry_or_new().arguments()[dimension].ty(),
         )
     }
-}
-
-/// The position after `position` in a space of `trips`, whose last dimension varies fastest.
-fn advance<'e>(b: &Builder<'e>, position: &[Value<'e>], trips: &[Value<'e>]) -> Vec<Value<'e>> {
-    let mut carry = b.i64(1);
-    let mut next = Vec::new();
-    for (&iteration, &trips) in position.iter().zip(trips).rev() {
-        let raised = b.add(iteration, carry);
-        let wraps = b.compare(raised, Compare::Equal, trips);
-        next.insert(0, b.select(wraps, b.i64(0), raised));
-        carry = b.to_i64(wraps);
-    }
-    next
 }

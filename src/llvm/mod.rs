@@ -7,6 +7,7 @@ mod message;
 mod module;
 mod shim;
 mod target;
+mod vector_maths;
 
 pub use device::{Device, Printf};
 pub(crate) use device::{Image, KERNEL_FACTS, REFUSAL, Refusal, TABLE_ENTRY, is_maths_function};

@@ -19,7 +19,7 @@ use llvm_sys::transforms::pass_builder::*;
 use super::ir::Editor;
 use super::message::{c_string, take};
 use super::target::{Machine, host_triple};
-use super::{Device, Error, Format, OptLevel, Options, device, shim};
+use super::{Device, Error, Format, OptLevel, Options, device, shim, vector_maths};
 
 /// A verified LLVM module, in a context of its own. It displays as LLVM IR.
 ///
@@ -108,6 +108,15 @@ impl Module {
         }
     }
 
+    /// Lets loops in kernels, and in what they call, use glibc's vector maths library, libmvec,
+    /// which `-lm` links. It acts only for x86-64 with glibc, and [`Self::emit`] does it unasked.
+    pub fn vectorise_maths(&mut self) {
+        let triple = self.triple();
+        if triple.starts_with("x86_64-") && triple.ends_with("-linux-gnu") {
+            self.edit(vector_maths::offer);
+        }
+    }
+
     /// Optimises the module for its target, and returns it in `format`.
     pub fn emit(mut self, format: Format, options: &Options) -> Result<Vec<u8>, Error> {
         if let Some(device) = self.implied_device(options)? {
@@ -115,6 +124,9 @@ impl Module {
         }
         let machine = Machine::new(&self.triple(), options)?;
         self.adopt(&machine);
+        if matches!(options.opt_level, OptLevel::O2 | OptLevel::O3) {
+            self.vectorise_maths();
+        }
         self.optimise(&machine, options.opt_level)?;
         self.write(&machine, format)
     }

@@ -16,8 +16,10 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/AMDGPUEmitPrintf.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -124,6 +126,27 @@ bool acclowerKnowsProcessor(const Target *target, const char *triple,
   std::unique_ptr<MCSubtargetInfo> info(
       target->createMCSubtargetInfo(Triple(triple), "", ""));
   return info && info->isCPUStringValid(name);
+}
+
+// A processor's name implies features that the function does not list.
+bool acclowerHasFeature(Function *function, const char *feature) {
+  Triple triple = function->getParent()->getTargetTriple();
+  if (triple.empty())
+    triple = Triple(sys::getDefaultTargetTriple());
+  std::string error;
+  const Target *target = TargetRegistry::lookupTarget(triple, error);
+  auto text = [&](StringRef name) {
+    return function->getFnAttribute(name).getValueAsString();
+  };
+  std::unique_ptr<MCSubtargetInfo> info(
+      target ? target->createMCSubtargetInfo(triple, text("target-cpu"),
+                                             text("target-features"))
+             : nullptr);
+  return info && info->checkFeatures(feature);
+}
+
+void acclowerKeep(GlobalValue *global) {
+  appendToCompilerUsed(*global->getParent(), global);
 }
 
 // Sets one of LLVM's command-line options, unless the program has.

@@ -31,6 +31,8 @@ unsafe extern "C" {
         triple: *const c_char,
         name: *const c_char,
     ) -> bool;
+    pub fn acclowerHasFeature(function: LLVMValueRef, feature: *const c_char) -> bool;
+    pub fn acclowerKeep(global: LLVMValueRef);
     pub fn acclowerSetOption(name: *const c_char, value: *const c_char);
     pub fn acclowerRetireInstruction(instruction: LLVMValueRef);
     pub fn acclowerInlineCopy(call: LLVMValueRef) -> *const c_char;

@@ -109,7 +109,7 @@ pub(super) fn allow_spirv_extensions(names: &[&str]) {
     });
 }
 
-fn register_targets() {
+pub(super) fn register_targets() {
     static REGISTERED: Once = Once::new();
     // SAFETY: registration is not thread-safe, and `Once` keeps it to one thread.
     REGISTERED.call_once(|| unsafe {

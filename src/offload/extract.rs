@@ -125,7 +125,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
         let mut launches = self
             .host
             .descendants_where(|op| !op.has(acc::KERNEL) && !op.is("builtin.module"));
-        launches.retain(|op| op.has(acc::COST));
+        launches.retain(|op| op.has(acc::OUTLINED));
         let named = |launch: Op<'e>| {
             Some((
                 launch

@@ -30,7 +30,7 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
                 format!("'{}' must first go through acc-prepare", op.name()),
             ));
         }
-        if !op.has(acc::COST) {
+        if !op.has(acc::OUTLINED) {
             outline(Directive(op), &mut symbols)?;
         }
     }
@@ -46,14 +46,16 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
     let b = Builder::at_end(launch.0.body().append_block(&[]));
     let call = b.call(&name, &arguments, None);
     if let Some(trip_count) = workload.trip_count {
-        call.set_operand_group(1, &[trip_count]);
-        call.set_attribute("op_bundle_sizes", b.i32_array(&[1]));
-        call.set_attribute("op_bundle_tags", b.attribute("[\"trip_count\"]"));
+        let estimates: Vec<_> = [trip_count].into_iter().chain(workload.cost).collect();
+        call.set_operand_group(1, &estimates);
+        call.set_attribute("op_bundle_sizes", b.i32_array(&[estimates.len() as i32]));
+        call.set_attribute("op_bundle_tags", b.attribute("[\"workload\"]"));
     }
     b.op("acc.yield").build();
-    launch
-        .0
-        .set_attribute(acc::COST, b.integer(b.int(64), workload.cost));
+    launch.0.set_attribute(acc::OUTLINED, b.unit());
+    if workload.is_uneven {
+        launch.0.set_attribute(acc::UNEVEN, b.unit());
+    }
     Ok(())
 }
 
@@ -140,8 +142,9 @@ fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbol
     let position = launch.position();
     let line = position.as_ref().map_or(0, |at| at.line);
     let name = symbols.free_name(&format!(
-        "{}.acc.kernel.{line}",
-        host.text("sym_name").unwrap_or_default()
+        "{}{}{line}",
+        host.text("sym_name").unwrap_or_default(),
+        acc::KERNEL_INFIX
     ));
 
     let types: Vec<Type<'e>> = arguments.iter().map(|argument| argument.ty()).collect();

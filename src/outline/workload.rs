@@ -1,17 +1,27 @@
 //! How much work a launch is, so that the runtime can choose how many gangs to start.
 
-use crate::acc::{Clause, Directive, Loop};
+use crate::acc::{Clause, DeviceType, Directive, Group, Loop};
 use crate::ir::{Builder, Op, Value, ValueMap};
+use crate::llvm::is_maths_function;
 use crate::{Result, memory};
 use std::collections::HashSet;
 
-/// What is known before a launch starts.
+/// A maths function costs about as much as this many instructions.
+const MATHS_COST: i64 = 20;
+/// What the names of LLVM's intrinsics for such functions start with.
+const MATHS_INTRINSICS: [&str; 10] = [
+    "acos", "asin", "atan", "cos", "exp", "log", "pow", "sin", "sqrt", "tan",
+];
+
+/// What is known before a launch starts. The values are computed on the host.
 #[derive(Default)]
 pub(super) struct Workload<'e> {
-    /// The iterations of its gang loop, computed on the host.
+    /// The iterations of its gang loop.
     pub trip_count: Option<Value<'e>>,
-    /// Operations in one iteration, or 0 if unknown.
-    pub cost: i64,
+    /// Operations in one iteration.
+    pub cost: Option<Value<'e>>,
+    /// Iterations may differ widely in cost, and one more gang costs little.
+    pub is_uneven: bool,
 }
 
 /// The workload of a launch that is one gang loop. Of any other, nothing is known.
@@ -20,38 +30,114 @@ pub(super) fn estimate(launch: Directive<'_>) -> Result<Workload<'_>> {
         return Ok(Workload::default());
     };
     let schedule = only.schedule()?;
-    let always_runs = launch.0.body().entry() == Some(only.0.block());
-    let limits: Vec<_> = (0..schedule.collapsed)
-        .map(|dimension| only.limits(dimension))
-        .collect();
-    let mut slice = Vec::new();
-    let is_computable = limits
-        .iter()
-        .flatten()
-        .all(|&limit| collect_pure(limit, launch.0, &mut slice));
-    if schedule.gang != Some(0) || !always_runs || !is_computable {
+    if schedule.gang != Some(0) || launch.0.body().entry() != Some(only.0.block()) {
         return Ok(Workload::default());
     }
-
-    let b = Builder::before(launch.0);
-    let mut map = ValueMap::new();
-    for op in slice {
-        let copy = b.clone_op(op, &mut map);
-        if let Some(variable) = unchanged_scalar(op) {
-            copy.set_operand(0, variable);
-        }
-    }
-    let trips = limits.into_iter().enumerate().map(|(dimension, limits)| {
-        only.trip_count(
-            &b,
-            dimension,
-            limits.map(|limit| map.get(&limit).copied().unwrap_or(limit)),
-        )
-    });
+    let mut host = Host {
+        launch: launch.0,
+        b: Builder::before(launch.0),
+        copies: ValueMap::new(),
+    };
+    let trip_count = host.trips(only, 0..schedule.collapsed, Runs::Always);
+    let varies = varies_in_cost(only);
+    let cost = trip_count
+        .filter(|_| !varies)
+        .and_then(|_| host.cost(only, schedule.collapsed));
     Ok(Workload {
-        trip_count: trips.reduce(|x, y| b.mul(x, y)),
-        cost: cost(only, schedule.collapsed).unwrap_or(0),
+        trip_count,
+        cost,
+        is_uneven: varies && gangs_are_cheap(launch, only)?,
     })
+}
+
+/// Whether the kernel is sure to run some code, so that the host may run it too.
+#[derive(Clone, Copy, PartialEq)]
+enum Runs {
+    Always,
+    Maybe,
+}
+
+/// Repeats a launch's computations before it.
+struct Host<'e> {
+    launch: Op<'e>,
+    b: Builder<'e>,
+    copies: ValueMap<'e>,
+}
+
+impl<'e> Host<'e> {
+    /// The product of the trip counts of `dimensions`.
+    fn trips(
+        &mut self,
+        found: Loop<'e>,
+        dimensions: std::ops::Range<usize>,
+        runs: Runs,
+    ) -> Option<Value<'e>> {
+        let is_computable = dimensions.clone().all(|dimension| {
+            let limits = found.limits(dimension);
+            let may_divide = runs == Runs::Always || limits[2].constant().is_some_and(|s| s != 0);
+            may_divide && limits.iter().all(|&limit| self.can_copy(limit, runs))
+        });
+        let mut product = None;
+        for dimension in dimensions.filter(|_| is_computable) {
+            let limits = found.limits(dimension).map(|limit| self.copy(limit));
+            let trips = found.trip_count(&self.b, dimension, limits);
+            product = Some(product.map_or(trips, |product| self.b.mul(product, trips)));
+        }
+        product
+    }
+
+    fn can_copy(&self, value: Value<'e>, runs: Runs) -> bool {
+        depends_only_on(value, self.launch, &mut HashSet::new(), &|op| match runs {
+            Runs::Always => op.is_pure() || unchanged_scalar(op).is_some(),
+            Runs::Maybe => {
+                op.is_pure() && !op.name().ends_with("div") && !op.name().ends_with("rem")
+            }
+        })
+    }
+
+    fn copy(&mut self, value: Value<'e>) -> Value<'e> {
+        if let Some(op) = value.definition().filter(|op| op.is_inside(self.launch))
+            && !self.copies.contains_key(&value)
+        {
+            op.operands().into_iter().for_each(|operand| {
+                self.copy(operand);
+            });
+            let copy = self.b.clone_op(op, &mut self.copies);
+            if let Some(variable) = unchanged_scalar(op) {
+                copy.set_operand(0, variable);
+            }
+        }
+        self.copies.get(&value).copied().unwrap_or(value)
+    }
+
+    /// The operations that `found` runs for one point of its first `shared` dimensions.
+    fn cost(&mut self, found: Loop<'e>, shared: usize) -> Option<Value<'e>> {
+        let (loops, others): (Vec<_>, Vec<_>) =
+            (found.0.children().into_iter()).partition(|op| op.is("acc.loop"));
+        let own = others.into_iter().map(cost_of).sum::<Option<i64>>()?;
+        let mut total = self.b.i64(own);
+        for inner in loops {
+            let inner = self.cost(Loop(inner), 0)?;
+            total = self.b.add(total, inner);
+        }
+        if shared < found.rank() {
+            let trips = self.trips(found, shared..found.rank(), Runs::Maybe)?;
+            total = self.b.mul(total, trips);
+        }
+        Some(total)
+    }
+}
+
+/// Nothing for a call of code that may take any time.
+fn cost_of(op: Op<'_>) -> Option<i64> {
+    let intrinsic = op.name().strip_prefix("llvm.intr.").unwrap_or_default();
+    let is_maths =
+        intrinsic != "expect" && MATHS_INTRINSICS.iter().any(|n| intrinsic.starts_with(n));
+    match op.name() {
+        "llvm.call" => is_maths_function(&op.text("callee")?).then_some(MATHS_COST),
+        name if name.starts_with("llvm.mlir.") || intrinsic.starts_with("dbg.") => Some(0),
+        _ => Some(if is_maths { MATHS_COST } else { 1 }),
+    }
 }
 
 /// The host's copy of the scalar that `op` loads, if the construct does not write it. It may differ
@@ -63,53 +149,56 @@ fn unchanged_scalar(op: Op<'_>) -> Option<Value<'_>> {
     (clause.is_scalar() && is_unchanged).then(|| clause.host_variable())
 }
 
-/// Appends the operations inside `launch` that compute `value`, unless the host cannot run them.
-fn collect_pure<'e>(value: Value<'e>, launch: Op<'e>, slice: &mut Vec<Op<'e>>) -> bool {
-    let Some(op) = value.definition().filter(|op| op.is_inside(launch)) else {
-        return !value.is_defined_in(launch);
-    };
-    if !slice.contains(&op) {
-        if !op.is_pure() && unchanged_scalar(op).is_none()
-            || !op
-                .operands()
-                .into_iter()
-                .all(|operand| collect_pure(operand, launch, slice))
-        {
-            return false;
-        }
-        slice.push(op);
+/// Whether `value` follows from values outside `scope`, through operations that pass `allowed`.
+fn depends_only_on<'e>(
+    value: Value<'e>,
+    scope: Op<'e>,
+    seen: &mut HashSet<Value<'e>>,
+    allowed: &impl Fn(Op<'e>) -> bool,
+) -> bool {
+    if !value.is_defined_in(scope) || !seen.insert(value) {
+        return true;
     }
-    true
+    value.definition().is_some_and(|op| {
+        let mut operands = op.operands().into_iter();
+        allowed(op) && operands.all(|operand| depends_only_on(operand, scope, seen, allowed))
+    })
 }
 
-/// The operations that `found` runs for one point of its first `shared` dimensions.
-fn cost(found: Loop<'_>, shared: usize) -> Option<i64> {
-    /// A maths function costs about as much as this many instructions.
-    const INTRINSIC: i64 = 20;
+/// Whether an iteration calls a procedure, or holds a loop whose length may depend on it.
+fn varies_in_cost<'e>(outer: Loop<'e>) -> bool {
+    let is_fixed = |limit: Value<'e>| {
+        depends_only_on(limit, outer.0, &mut HashSet::new(), &|op| {
+            op.is_pure() || op.is("llvm.load") && !memory::is_private(op.operand(0), outer.0)
+        })
+    };
+    let varies = |inner: Loop<'e>| {
+        let is_conditional = inner.0.block().region().entry() != Some(inner.0.block());
+        let mut limits = (0..inner.rank()).flat_map(|dimension| inner.limits(dimension));
+        is_conditional || has_cycle(inner) || !limits.all(is_fixed)
+    };
+    has_cycle(outer)
+        || Loop::all_in(outer.0).into_iter().any(varies)
+        || (outer.0.descendants().into_iter()).any(|op| cost_of(op).is_none())
+}
 
-    let mut total: i64 = 0;
+/// Whether its body branches backwards.
+fn has_cycle(found: Loop<'_>) -> bool {
     let mut seen = HashSet::new();
-    for block in found.0.body().blocks() {
+    found.0.body().blocks().into_iter().any(|block| {
         seen.insert(block);
-        if block.successors().iter().any(|next| seen.contains(next)) {
-            return None;
-        }
-        for op in block.ops() {
-            total = total.saturating_add(match op.name() {
-                "acc.loop" => cost(Loop(op), 0)?,
-                "llvm.call" => return None,
-                name if name.starts_with("llvm.mlir.") => 0,
-                name if name.starts_with("llvm.intr.") => INTRINSIC,
-                _ => 1,
-            });
+        block.successors().iter().any(|next| seen.contains(next))
+    })
+}
+
+/// Whether a gang does next to nothing but its share of `only`, and the user left that share open.
+fn gangs_are_cheap<'e>(launch: Directive<'e>, only: Loop<'e>) -> Result<bool> {
+    let mut is_cheap = only.chunk(DeviceType::Unqualified).is_none();
+    for directive in [launch, only.directive()] {
+        for group in [Group::FirstPrivate, Group::Reduction] {
+            is_cheap &= directive.clauses(group)?.into_iter().all(Clause::is_scalar);
         }
     }
-    (shared..found.rank()).try_fold(total, |total, dimension| {
-        let [first, limit, step] = found.limits(dimension).map(Value::constant);
-        let trips = limit?
-            .checked_sub(first?)?
-            .checked_div(step?)?
-            .saturating_add(1);
-        Some(total.saturating_mul(trips.max(1)))
-    })
+    let has_calls = launch.0.children().iter().any(|op| op.is("llvm.call"));
+    Ok(is_cheap && !has_calls && launch.0.body().blocks().len() == 1)
 }

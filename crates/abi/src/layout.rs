@@ -77,7 +77,7 @@ pub struct KernelArgs {
     pub shared_bytes: i64,
     /// Operations in one iteration of the gang loop, or 0 if unknown.
     pub cost: i64,
-    /// [`KernelArgs::FEWER_GANGS`], or 0.
+    /// [`KernelArgs::FEWER_GANGS`] and [`KernelArgs::UNEVEN`].
     pub flags: i64,
     /// The kernel's arguments, aligned to at most 64 bytes. Valid only during the call.
     pub packed: *mut c_void,
@@ -90,6 +90,8 @@ impl KernelArgs {
     pub const VERSION: i32 = 1;
     /// The kernel is one gang loop, so the device may run fewer gangs than `gangs[0]`.
     pub const FEWER_GANGS: i64 = 1;
+    /// Iterations may differ in cost, so a device that chooses should start more gangs than threads.
+    pub const UNEVEN: i64 = 2;
 }
 
 /// What a CPU kernel knows of the gang that it runs as. The runtime may keep more behind it.

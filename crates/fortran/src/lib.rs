@@ -88,7 +88,7 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
         return Err(Failed);
     }
     let text = match options.emit {
-        Emit::LlvmIr => translate(&mut module),
+        Emit::LlvmIr => translate(&mut module, options),
         _ => print(&module),
     };
     text.map_err(|message| {
@@ -125,7 +125,10 @@ fn print(module: &Module<'_>) -> Result<String, String> {
         .map_err(|error| error.to_string())
 }
 
-fn translate(module: &mut Module<'_>) -> Result<String, String> {
-    let translated = llvm::Module::from_mlir(module).map_err(|error| error.to_string())?;
+fn translate(module: &mut Module<'_>, options: &Options) -> Result<String, String> {
+    let mut translated = llvm::Module::from_mlir(module).map_err(|error| error.to_string())?;
+    if !options.chooses_vector_library() {
+        translated.vectorise_maths();
+    }
     Ok(translated.to_string())
 }

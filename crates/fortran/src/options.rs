@@ -46,6 +46,10 @@ impl Options {
         self.arguments.windows(2).any(|pair| pair == [flag, value])
     }
 
+    pub(crate) fn chooses_vector_library(&self) -> bool {
+        !self.joined("-fveclib=").is_empty()
+    }
+
     /// What follows `prefix` in the last argument that starts with it.
     fn joined(&self, prefix: &str) -> &OsStr {
         let flags = &self.arguments[..self.arguments.len().saturating_sub(1)];

@@ -15,6 +15,11 @@ const LEAST_OPERATIONS_PER_GANG: i64 = 8192;
 /// A larger `num_gangs` was chosen for a GPU, and would only cost a CPU time.
 const MOST_GANGS_HONOURED: i64 = 64;
 
+/// The gangs of an uneven loop: enough for no thread to be left long with the last one, but each
+/// with enough iterations to pay for claiming it.
+const UNEVEN_GANGS_PER_THREAD: i64 = 32;
+const LEAST_ITERATIONS_PER_UNEVEN_GANG: i64 = 4;
+
 pub struct Launch<'a> {
     pub entry: KernelEntry,
     /// Gives the sizes and the packed arguments.
@@ -43,9 +48,16 @@ impl Launch<'_> {
             }
         }
         let is_one_loop = flags & KernelArgs::FEWER_GANGS != 0;
+        let mut chosen = useful;
+        if flags & KernelArgs::UNEVEN != 0 && useful > 1 {
+            chosen = useful * UNEVEN_GANGS_PER_THREAD;
+            if trip_count > 0 {
+                chosen = (trip_count / LEAST_ITERATIONS_PER_UNEVEN_GANG).clamp(useful, chosen);
+            }
+        }
         let first = match asked[0] {
-            ..=0 => useful,
-            most if is_one_loop && most > MOST_GANGS_HONOURED => useful.min(most),
+            ..=0 => chosen,
+            most if is_one_loop && most > MOST_GANGS_HONOURED => chosen.min(most),
             exactly => exactly,
         };
         let [x, y, z] = [first, asked[1], asked[2]].map(|gangs| gangs.max(1));

@@ -5,6 +5,7 @@ pub(super) mod loops;
 mod private;
 pub(super) mod routines;
 mod simd;
+mod tallies;
 
 use super::gang::Gang;
 use super::{atomics, entry};
@@ -17,16 +18,21 @@ use private::PrivateVariables;
 
 /// Lowers the `acc` operations of a kernel, or of a function that a kernel may call.
 pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
-    let ops = function.descendants();
-    if !ops.iter().any(|&op| acc::is_acc(op)) {
+    if !function.descendants().into_iter().any(acc::is_acc) {
         return Ok(());
     }
     let hints = simd::prepare(function, &emitter.symbols)?;
     let gang = function
         .has(acc::KERNEL)
         .then(|| Gang::add_parameter(function));
+    if let Some(gang) = gang {
+        // After the hints, which must not cover the tallies.
+        for outer in Loop::outermost_in(function) {
+            tallies::gather(outer, gang, emitter)?;
+        }
+    }
 
-    for op in ops.into_iter().rev() {
+    for op in function.descendants().into_iter().rev() {
         let is_inside_acc = op.parent().is_some_and(acc::is_acc);
         match op.name() {
             "acc.loop" => loops::lower(Loop(op), gang, hints.get(&op).copied(), emitter)?,

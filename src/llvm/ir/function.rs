@@ -137,6 +137,22 @@ impl<'e> Function<'e> {
         }
     }
 
+    pub fn remove_attribute(self, key: &str) {
+        let (index, length) = (LLVMAttributeFunctionIndex, key.len() as u32);
+        unsafe { LLVMRemoveStringAttributeAtIndex(self.raw, index, key.as_ptr().cast(), length) }
+    }
+
+    /// Whether its processor has a feature such as `+avx2`.
+    pub fn has_feature(self, feature: &str) -> bool {
+        crate::llvm::target::register_targets();
+        unsafe { shim::acclowerHasFeature(self.raw, c_string(feature).as_ptr()) }
+    }
+
+    /// Keeps the optimiser from removing it while it is unused.
+    pub fn keep(self) {
+        unsafe { shim::acclowerKeep(self.raw) }
+    }
+
     pub fn always_inline(self) {
         const NAME: &str = "alwaysinline";
         self.remove_attributes(&["noinline"]);
@@ -194,6 +210,16 @@ impl<'e> Call<'e> {
         operands
     }
 
+    pub fn set_attribute(self, key: &str, value: &str) {
+        let [(key, key_length), (value, length)] =
+            [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+        unsafe {
+            let context = LLVMGetTypeContext(self.ty().raw);
+            let attribute = LLVMCreateStringAttribute(context, key, key_length, value, length);
+            LLVMAddCallSiteAttribute(self.raw, LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     /// Whether an argument has an attribute such as `zeroext`.
     pub fn argument_is(self, index: usize, attribute: &str) -> bool {
         !unsafe { LLVMGetCallSiteEnumAttribute(self.raw, index as u32 + 1, kind(attribute)) }
@@ -210,6 +236,23 @@ impl<'e> Call<'e> {
 }
 
 impl Value<'_> {
+    /// Says that a function or a call only computes its result.
+    pub fn free_of_effects(self) {
+        let add = match self.as_function() {
+            Some(_) => LLVMAddAttributeAtIndex,
+            None if self.as_call().is_some() => LLVMAddCallSiteAttribute,
+            None => return,
+        };
+        // With the value 0, `memory` allows no access.
+        for name in ["memory", "nounwind", "willreturn"] {
+            unsafe {
+                let context = LLVMGetTypeContext(self.ty().raw);
+                let attribute = LLVMCreateEnumAttribute(context, kind(name), 0);
+                add(self.raw, LLVMAttributeFunctionIndex, attribute);
+            }
+        }
+    }
+
     /// Removes attributes from a function or a call, from its result, and from its parameters.
     pub fn remove_attributes(self, names: &[&str]) {
         let (count, remove): (_, unsafe extern "C" fn(LLVMValueRef, u32, u32)) =

@@ -86,6 +86,10 @@ impl<'e> Type<'e> {
         }
     }
 
+    pub fn vector(self, lanes: u32) -> Self {
+        Self::new(unsafe { LLVMVectorType(self.raw, lanes) })
+    }
+
     pub fn is_aggregate(self) -> bool {
         matches!(self.kind(), Kind::Struct | Kind::Array)
     }

@@ -70,7 +70,17 @@ fn the_number_of_gangs_follows_from_the_arguments() {
             [4, 9]
         );
 
+        let uneven = |trip_count| {
+            gangs_of(Kernel {
+                trip_count,
+                flags: KernelArgs::UNEVEN,
+                ..Kernel::gangs(0)
+            })[0]
+        };
+        assert_eq!([0, 1, 6, 100, 9999].map(uneven), [128, 1, 4, 25, 128]);
+
         use_device(device::HOST);
+        assert_eq!(uneven(9999), 1);
         assert_eq!(
             [gangs_of(Kernel::gangs(0))[0], gangs_of(Kernel::gangs(7))[0]],
             [1, 7]
