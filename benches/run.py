@@ -97,7 +97,8 @@ def main() -> None:
             seconds = best_seconds(programs, options.runs)
         ours, again = seconds.pop(OURS), seconds.pop(AGAIN)
         columns = "".join(f" {theirs / ours:.2f} |" for theirs in seconds.values())
-        print(f"| `{label}` | {1000 * ours:.2f} |{columns} {abs(again / ours - 1):.0%} |", flush=True)
+        noise = abs(again / ours - 1)
+        print(f"| `{label}` | {1000 * ours:.2f} |{columns} {noise:.0%} |", flush=True)
         if not label.endswith(".c"):
             ratios[label] = min(seconds["GCC omp"], seconds["LLVM omp"]) / ours
     if long := [ratio for label, ratio in ratios.items() if label != TINY]:

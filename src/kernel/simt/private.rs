@@ -191,7 +191,7 @@ impl<'e> LaneCopies<'e> {
 /// The `ty` at `address`, as integers.
 fn bits_at<'e>(b: &Builder<'e>, address: Value<'e>, ty: Type<'e>) -> Vec<Value<'e>> {
     let size = memory::size_of(ty);
-    let step = size.min(if size % 8 == 0 && ty.is_scalar() {
+    let step = size.min(if size.is_multiple_of(8) && ty.is_scalar() {
         8
     } else {
         4
