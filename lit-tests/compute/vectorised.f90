@@ -36,14 +36,13 @@ subroutine array_syntax(a, b, n)
 end
 
 ! Only a kernel's maths goes to libmvec, and `-fveclib` overrules that.
-! RUN: %if x86_64 %{ acc-flang -O3 -march=x86-64-v3 -S %s -o - | FileCheck %s --check-prefix=MATHS %}
-! RUN: acc-flang -O3 -fveclib=none -S %s -o - | not grep _ZGV
-! MATHS-LABEL: {{^}}maths_:
-! MATHS-NOT: _ZGV
-! MATHS-LABEL: {{^}}maths_.acc.kernel
-! MATHS-DAG: _ZGVdN4v_exp
-! MATHS-DAG: _ZGVdN4v_erf
-! MATHS-DAG: _ZGVdN4vv_atan2
+! RUN: %if x86_64 %{ acc-flang -O3 -march=x86-64-v3 -S -emit-llvm %s -o %t.ll %}
+! RUN: %if x86_64 %{ llvm-extract --rfunc=^maths_.acc.kernel -S %t.ll -o - | FileCheck %s --check-prefix=MATHS %}
+! RUN: llvm-extract --func=maths_ -S %t.ll -o - | not grep 'call.*_ZGV'
+! RUN: acc-flang -O3 -fveclib=NoLibrary -S %s -o - | not grep _ZGV
+! MATHS-DAG: call {{.*}} @_ZGVdN4v_exp(
+! MATHS-DAG: call {{.*}} @_ZGVdN4v_erf(
+! MATHS-DAG: call {{.*}} @_ZGVdN4vv_atan2(
 subroutine maths(a, n)
   real(8) :: a(n)
   a = exp(a)

@@ -8,6 +8,7 @@ mod opencl;
 mod pool;
 pub mod registry;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -90,7 +91,7 @@ struct Lane {
 impl State {
     /// The lane of `queue`, which is about to get more work.
     fn lane(&mut self, driver: &dyn Driver, queue: Queue) -> Result<&mut Lane> {
-        if !self.lanes.contains_key(&queue.number()) {
+        if let Entry::Vacant(place) = self.lanes.entry(queue.number()) {
             let lane = Lane {
                 stream: driver.new_stream(queue == Queue::Sync)?,
                 submitted: 0,
@@ -99,7 +100,7 @@ impl State {
                 partials: (0, 0),
                 last_kernel: None,
             };
-            self.lanes.insert(queue.number(), lane);
+            place.insert(lane);
         }
         let lane = self.lanes.get_mut(&queue.number()).expect("it was made");
         lane.submitted += 1;

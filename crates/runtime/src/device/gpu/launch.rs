@@ -1,5 +1,6 @@
 //! Loading a kernel, choosing its grid, and giving it what it needs.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use acclower_abi::gpu::{self, LOG_WORDS, PARTIALS_OFFSET, WARP, flag, role};
@@ -122,13 +123,13 @@ fn load(gpu: &Gpu, host_key: usize) -> Result<Arc<Loaded>> {
         registry::code_of(&name, gpu.kind, gpu.found.architecture).ok_or_else(missing)?;
 
     let key = Arc::as_ptr(&image) as usize;
-    if !state.images.contains_key(&key) {
+    if let Entry::Vacant(place) = state.images.entry(key) {
         let loaded = LoadedImage {
             program: driver.load(image.code)?,
             table: reserve(driver, 8 * image.globals.len().max(1))?,
             addresses: vec![0; image.globals.len()],
         };
-        state.images.insert(key, loaded);
+        place.insert(loaded);
     }
     let (function, most_threads) = driver.function(state.images[&key].program, &name)?;
     let global = |&entry: &usize| {
