@@ -12,7 +12,7 @@ from pathlib import Path
 
 import chart
 
-KERNELS = Path(__file__).with_name("cpu")
+KERNELS = Path(__file__).resolve().with_name("cpu")
 FLAGS = ["-O3", "-march=native"]
 OURS = "acclower"
 AGAIN = "the same program, to show the noise"
