@@ -51,3 +51,14 @@ subroutine maths(a, n)
     a(i) = atan2(exp(a(i)), erf(a(i)))
   end do
 end
+
+! RUN: %if x86_64 %{ acc-flang -O3 -march=skylake-avx512 -S %s -o - | not grep vgather %}
+! RUN: %if x86_64 %{ acc-flang -O3 -march=sapphirerapids -S %s -o - | grep vgather %}
+subroutine indirect(a, b, place, n)
+  real(8) :: a(n), b(n)
+  integer :: place(n)
+  !$acc parallel loop
+  do i = 1, n
+    a(i) = b(place(i))
+  end do
+end

@@ -26,6 +26,7 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
         .has(acc::KERNEL)
         .then(|| Gang::add_parameter(function));
     if let Some(gang) = gang {
+        simd::avoid_slow_gathers(function);
         // After the hints, which must not cover the tallies.
         for outer in Loop::outermost_in(function) {
             tallies::gather(outer, gang, emitter)?;

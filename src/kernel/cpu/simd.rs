@@ -64,6 +64,26 @@ pub(super) fn prepare<'e>(
     Ok(hints)
 }
 
+/// Keeps `kernel` from gathering where separate loads are faster: on Intel's processors from
+/// Skylake to Rocket Lake, whose microcode has slowed the instruction for safety.
+pub(super) fn avoid_slow_gathers(kernel: Op<'_>) {
+    const SLOW: &str = "skylake skylake-avx512 cascadelake cooperlake icelake-client \
+                        icelake-server tigerlake rocketlake";
+    let cpu = kernel.text("tune_cpu").or(kernel.text("target_cpu"));
+    if cpu.is_some_and(|cpu| SLOW.split(' ').any(|slow| slow == cpu)) {
+        let listed = kernel
+            .attribute("target_features")
+            .map(|list| list.to_string());
+        let mut features: Vec<_> = listed
+            .iter()
+            .flat_map(|text| text.split('"').skip(1).step_by(2))
+            .collect();
+        features.insert(0, "+prefer-no-gather");
+        let features = format!("#llvm.target_features<{features:?}>");
+        kernel.set_attribute("target_features", kernel.editor().attribute(&features));
+    }
+}
+
 /// Whether `op` gives the address of storage that may be one gang's alone.
 fn makes_storage(op: Op<'_>) -> bool {
     let allocates = op.is("llvm.call")
