@@ -3,16 +3,18 @@
 use crate::acc::Operator;
 use crate::ir::{Builder, Compare, Type, TypeExt, Value};
 use melior::ir::TypeLike;
+use melior::ir::r#type::IntegerType;
 
 impl Operator {
-    /// Whether it is defined on `ty`. Integers are signed, and serve as logical values too.
+    /// Whether it is defined on `ty`. Integers are signed unless their type says otherwise, and
+    /// any real number serves as a logical value.
     pub(crate) fn applies_to(self, ty: Type<'_>) -> bool {
         match self {
             _ if ty.is_integer() => true,
             Self::Add | Self::Multiply => {
                 ty.is_float() || ty.complex_part().is_some_and(|part| part.is_float())
             }
-            Self::Max | Self::Min => ty.is_float(),
+            Self::Max | Self::Min | Self::And | Self::Or => ty.is_float(),
             _ => false,
         }
     }
@@ -29,19 +31,22 @@ impl Operator {
         }
         if ty.is_float() {
             let value = match self {
-                Self::Multiply => 1.0,
+                Self::Multiply | Self::And => 1.0,
+                Self::Or => 0.0,
                 Self::Max => f64::NEG_INFINITY,
                 Self::Min => f64::INFINITY,
                 _ => -0.0,
             };
             return float(ty, value);
         }
+        let (is_unsigned, ty) = (is_unsigned(ty), b.storage(ty).unwrap_or(ty));
         let largest = || b.binary("llvm.lshr", b.constant(ty, -1), b.constant(ty, 1));
         match self {
             Self::Multiply | Self::And | Self::Equivalent => b.constant(ty, 1),
             Self::BitAnd => b.constant(ty, -1),
+            Self::Min if is_unsigned => b.constant(ty, -1),
             Self::Min => largest(),
-            Self::Max => b.binary("llvm.xor", largest(), b.constant(ty, -1)),
+            Self::Max if !is_unsigned => b.binary("llvm.xor", largest(), b.constant(ty, -1)),
             _ => b.constant(ty, 0),
         }
     }
@@ -69,16 +74,23 @@ impl Operator {
                 }
             };
         }
-        let logical = |truth: Value<'e>| b.cast("llvm.zext", truth, ty);
-        let truths = || (b.is_nonzero(x), b.is_nonzero(y));
+        let conversion = if ty.is_float() {
+            "llvm.uitofp"
+        } else {
+            "llvm.zext"
+        };
+        let logical = |truth: Value<'e>| b.cast(conversion, truth, x.ty());
+        let truths = || (truth(b, x), truth(b, y));
         let name = match (self, ty.is_float()) {
             (Self::Add, true) => "llvm.fadd",
             (Self::Add, false) => "llvm.add",
             (Self::Multiply, true) => "llvm.fmul",
             (Self::Multiply, false) => "llvm.mul",
             (Self::Max, true) => "llvm.intr.maxnum",
+            (Self::Max, false) if is_unsigned(ty) => "llvm.intr.umax",
             (Self::Max, false) => "llvm.intr.smax",
             (Self::Min, true) => "llvm.intr.minnum",
+            (Self::Min, false) if is_unsigned(ty) => "llvm.intr.umin",
             (Self::Min, false) => "llvm.intr.smin",
             (Self::BitAnd, _) => "llvm.and",
             (Self::BitOr, _) => "llvm.or",
@@ -107,6 +119,20 @@ impl Operator {
         };
         b.binary(name, x, y)
     }
+}
+
+fn is_unsigned(ty: Type<'_>) -> bool {
+    IntegerType::try_from(ty).is_ok_and(|integer| integer.is_unsigned())
+}
+
+fn truth<'e>(b: &Builder<'e>, number: Value<'e>) -> Value<'e> {
+    /// `llvm.fcmp`'s predicate for "unordered or not equal".
+    const DIFFERS: &str = "13 : i64";
+    if !number.ty().is_float() {
+        return b.is_nonzero(number);
+    }
+    let comparison = b.op("llvm.fcmp").operands(&[number, b.zero(number.ty())]);
+    comparison.parsed("predicate", DIFFERS).value(b.int(1))
 }
 
 fn complex<'e>(b: &Builder<'e>, real: Value<'e>, imaginary: Value<'e>) -> Value<'e> {

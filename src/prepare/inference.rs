@@ -185,6 +185,7 @@ fn step_of<'e>(op: Op<'e>, value: Value<'e>) -> Option<Option<Operator>> {
         "llvm.or" if is_truth => Operator::Or,
         _ if is_truth => return None,
         "llvm.add" | "llvm.fadd" => Operator::Add,
+        "llvm.intr.fmuladd" if op.operand(2) == value => Operator::Add,
         "llvm.sub" | "llvm.fsub" if op.operand(0) == value => Operator::Add,
         "llvm.mul" | "llvm.fmul" => Operator::Multiply,
         "llvm.and" => Operator::BitAnd,
