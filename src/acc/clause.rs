@@ -68,6 +68,17 @@ impl<'e> Clause<'e> {
         self.0.operand_groups().swap_remove(2)
     }
 
+    /// The dimensions, counted from the innermost, whose elements are pointers to rows.
+    pub(crate) fn row_pointers(self) -> impl Iterator<Item = usize> {
+        let bounds = self.bounds().into_iter().enumerate();
+        bounds.filter_map(|(index, bounds)| {
+            bounds
+                .definition()?
+                .has(super::ROW_POINTERS)
+                .then_some(index)
+        })
+    }
+
     /// Its `varType`.
     pub fn variable_type(self) -> Type<'e> {
         let ty = self.0.attribute("varType").and_then(|ty| ty.held_type());

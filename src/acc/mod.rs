@@ -26,6 +26,9 @@ use crate::ir::Op;
 /// On a data clause with a `varPtrPtr`: the type of the record, such as a Fortran descriptor, that
 /// starts with that pointer.
 pub const DESCRIPTOR_TYPE: &str = "acclower.descriptor_type";
+/// On an `acc.bounds` but the innermost: the elements of that dimension are pointers, each to element
+/// 0 of the dimensions inside it.
+pub const ROW_POINTERS: &str = "acclower.row_pointers";
 /// On an `auto` loop: no iteration touches memory that another writes, apart from scalar variables,
 /// which nothing else in the loop aliases.
 pub const ARRAYS_INDEPENDENT: &str = "acclower.arrays_independent";

@@ -1,10 +1,10 @@
 //! The arrays that tell the runtime what data a directive covers.
 
 use super::flags;
-use crate::Result;
 use crate::acc::{Clause, Dimension, Section};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op, Value};
+use crate::{Error, Result};
 use acclower_abi::{Bounds, map};
 use std::collections::HashMap;
 
@@ -109,11 +109,17 @@ impl<'e> Slots<'e> {
         let name = clause.name().map_or(null, |name| {
             emitter.string(b, &format!("acc.var_name.{name}"), &name)
         });
+        let mut rows = 0;
+        for dimension in clause.row_pointers() {
+            let too_deep = || Error::unsupported(clause.0, "a subarray with this many dimensions");
+            rows |= map::row_pointers(dimension).ok_or_else(too_deep)?;
+        }
         let mut push = |base, pointer, size, flags, desc| {
             self.bases.push(base);
             self.pointers.push(pointer);
             self.sizes.push(size);
-            self.types.push(b.i64(emitter.config.map_flags(flags)));
+            self.types
+                .push(b.i64(emitter.config.map_flags(flags) | rows));
             self.names.push(name);
             self.descs.push(desc);
         };

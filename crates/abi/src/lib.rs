@@ -94,6 +94,16 @@ pub mod map {
     pub const ALWAYS_TO: i64 = 1 << 32;
     /// Extension: honour [`FROM`] even if references remain.
     pub const ALWAYS_FROM: i64 = 1 << 33;
+
+    /// Extension: the elements of this dimension of the slot's bounds, counted from the innermost,
+    /// are pointers to the dimensions inside it. Each row is mapped and attached.
+    pub const fn row_pointers(dimension: usize) -> Option<i64> {
+        if dimension < 16 {
+            Some(1 << (40 + dimension))
+        } else {
+            None
+        }
+    }
 }
 
 /// The `flags` of a `data_begin` or `data_end` call that belongs to a compute construct.

@@ -15,6 +15,7 @@ pub mod gpu;
 pub mod in_kernels;
 pub mod memory;
 pub mod queues;
+mod rows;
 
 /// Defines exported routines. Each body returns a `Result`, and an error names the routine.
 macro_rules! routines {

@@ -19,7 +19,7 @@ use crate::device::{ALIGNMENT, Command, Device, Owner, Queue, Queues, Transfer};
 use crate::error::{Result, Site};
 use crate::process::lock;
 use crate::section::{Section, Span};
-use crate::slot::Slot;
+use crate::slot::{Extent, Slot};
 
 /// Slots with one of these flags take no reference and copy no data.
 const MAPS_NOTHING: i64 = map::DEVPTR | map::PRIVATE | map::DESCRIPTOR | map::ATTACH | map::DETACH;
@@ -108,6 +108,19 @@ impl<'a> Environment<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Makes a pointer with no extent stand for the section of its array that was mapped, even if
+    /// that does not hold element 0.
+    pub fn find_later_section(&self, slot: &mut Slot) {
+        let starts_block = |block: &Block| block.host.start == slot.pointer;
+        if let Extent::Unknown(probe) = &mut slot.extent
+            && probe.span().start == slot.pointer
+            && let Some(&first) = self.table.later_sections.get(&slot.pointer)
+            && !self.table.block_at(slot.pointer).is_some_and(starts_block)
+        {
+            *probe = Section::from_span(first..first + 1);
+        }
     }
 
     pub fn is_present(&self, slot: &Slot) -> bool {

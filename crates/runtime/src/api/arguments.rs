@@ -8,7 +8,7 @@ use acclower_abi::{Bounds, Ident, map};
 use super::slice;
 use crate::error::{Error, Result, fail};
 use crate::section::Dimension;
-use crate::slot::{Extent, Name, POINTER_BYTES, Slot};
+use crate::slot::{Extent, POINTER_BYTES, Slot};
 
 /// A directive's place in the source, shown as `file:line`.
 pub struct Position<'a>(Option<&'a Ident>);
@@ -54,9 +54,10 @@ pub struct SlotArrays {
 impl SlotArrays {
     pub unsafe fn read<'a>(&self) -> Result<Vec<Slot<'a>>> {
         let mut slots: Vec<Slot> = Vec::with_capacity(self.count.max(0) as usize);
+        let mut rows = Vec::new();
         for index in 0..self.count.max(0) as usize {
             // SAFETY: the index is in range.
-            let mut slot = unsafe { self.read_one(index) }?;
+            let mut slot = unsafe { self.read_one(index, &mut rows) }?;
             if let Some(pointer) = &mut slot.record
                 && let Some(previous) = slots.last().filter(|slot| slot.has(map::DESCRIPTOR))
                 && let Some(record) = previous.extent.known().map(|section| section.span())
@@ -66,10 +67,12 @@ impl SlotArrays {
             }
             slots.push(slot);
         }
+        // They come last, so that each slot keeps its index.
+        slots.append(&mut rows);
         Ok(slots)
     }
 
-    unsafe fn read_one<'a>(&self, index: usize) -> Result<Slot<'a>> {
+    unsafe fn read_one<'a>(&self, index: usize, rows: &mut Vec<Slot<'a>>) -> Result<Slot<'a>> {
         // SAFETY: each array has `count` entries, or is one that may be null.
         let (flags, pointer, size, base, variable, bounds) = unsafe {
             (
@@ -97,7 +100,7 @@ impl SlotArrays {
             _ if pointer == 0 || slot.has(map::DEVPTR) => Ok(Extent::Empty),
             _ if size > 0 => Extent::contiguous(pointer, size as usize),
             // SAFETY: a descriptor that is not null is valid.
-            Some(bounds) => unsafe { read_bounds(pointer, bounds, &mut slot.name) },
+            Some(bounds) => unsafe { read_bounds(&mut slot, bounds, rows) },
             None => Extent::unknown(pointer),
         };
         slot.extent = extent.map_err(|Error(cause)| slot.error(cause))?;
@@ -126,7 +129,11 @@ impl SlotArrays {
     }
 }
 
-unsafe fn read_bounds(pointer: usize, bounds: *const Bounds, name: &mut Name) -> Result<Extent> {
+unsafe fn read_bounds<'a>(
+    slot: &mut Slot<'a>,
+    bounds: *const Bounds,
+    rows: &mut Vec<Slot<'a>>,
+) -> Result<Extent> {
     // SAFETY: every kind of descriptor starts with its kind.
     let kind = unsafe { *bounds.cast::<i32>() };
     if kind != Bounds::KIND {
@@ -148,7 +155,7 @@ unsafe fn read_bounds(pointer: usize, bounds: *const Bounds, name: &mut Name) ->
             [lower, upper, strides, starts].map(|at| slice(at, rank)),
         )
     };
-    name.subscripts = [lower, upper, starts];
+    slot.name.subscripts = [lower, upper, starts];
     let dimensions: Vec<_> = (lower.iter().zip(upper).zip(strides))
         .map(|((&lower, &upper), &stride)| Dimension {
             lower,
@@ -156,5 +163,6 @@ unsafe fn read_bounds(pointer: usize, bounds: *const Bounds, name: &mut Name) ->
             stride,
         })
         .collect();
-    Extent::strided(pointer, element_bytes, &dimensions)
+    // SAFETY: the bounds describe the host's memory.
+    unsafe { super::rows::cover(slot, element_bytes, &dimensions, rows) }
 }

@@ -53,7 +53,10 @@ unsafe fn data_call(
         return Ok(());
     };
     // SAFETY: the module's contract.
-    let slots = unsafe { arrays.read() }?;
+    let mut slots = unsafe { arrays.read() }?;
+    slots
+        .iter_mut()
+        .for_each(|slot| data.find_later_section(slot));
     match call {
         DataCall::Enter(counter) => data.enter(&slots, counter)?,
         DataCall::Exit(counter) => data.exit(&slots, counter)?,
@@ -241,7 +244,8 @@ pub unsafe extern "C" fn __tgt_acc_get_deviceptr(
         let Some(data) = data.filter(|_| !base.is_null()) else {
             return Ok(base);
         };
-        let slot = Slot::new(flags, base as usize, Extent::unknown(host as usize)?);
+        let mut slot = Slot::new(flags, base as usize, Extent::unknown(host as usize)?);
+        data.find_later_section(&mut slot);
         match data.device_address(&slot) {
             Some(address) => Ok(address as *mut c_void),
             None if slot.has(map::IF_PRESENT) => Ok(base),

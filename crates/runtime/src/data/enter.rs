@@ -83,7 +83,12 @@ impl Environment<'_> {
                 block,
                 mapping: mappings.len(),
             });
-            mappings.push(Mapping::new(section.clone(), origin));
+            let element_zero = Some(slot.pointer).filter(|&zero| zero < start);
+            mappings.push(Mapping {
+                element_zero,
+                ..Mapping::new(section.clone(), origin)
+            });
+            (self.table.later_sections).extend(element_zero.map(|zero| (zero, start)));
         }
         Ok(fresh)
     }

@@ -88,8 +88,17 @@ impl Environment<'_> {
     }
 
     pub(super) fn remove_mapping(&mut self, place: Place) -> Result {
+        let removed = self
+            .table
+            .block_mut(place.block)
+            .mappings
+            .remove(place.mapping);
+        if let Some(zero) = removed.element_zero
+            && self.table.later_sections.get(&zero) == Some(&removed.section.span().start)
+        {
+            self.table.later_sections.remove(&zero);
+        }
         let block = self.table.block_mut(place.block);
-        block.mappings.remove(place.mapping);
         if block.mappings.is_empty() {
             let block = self.table.remove(place.block);
             return self.free(block);

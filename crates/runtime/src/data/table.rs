@@ -17,6 +17,8 @@ pub struct Table {
     blocks: BTreeMap<usize, Block>,
     /// Each block's device address and host address.
     by_device: BTreeMap<usize, usize>,
+    /// The first byte of each section that starts after its array's element 0, by that element.
+    pub later_sections: BTreeMap<usize, usize>,
     /// Whether the device has been given the program's declared data.
     pub has_declared_data: bool,
     /// The `link` variables, present or not, by host address.
@@ -35,6 +37,8 @@ pub struct Block {
 
 pub struct Mapping {
     pub section: Section,
+    /// The address of its array's element 0, if that comes before it.
+    pub element_zero: Option<usize>,
     pub structured: u64,
     pub dynamic: u64,
     pub declared: u64,
@@ -91,6 +95,7 @@ impl Table {
         Self {
             blocks: BTreeMap::new(),
             by_device: BTreeMap::new(),
+            later_sections: BTreeMap::new(),
             has_declared_data: false,
             links: BTreeMap::new(),
         }
@@ -243,6 +248,7 @@ impl Mapping {
     pub fn new(section: Section, origin: String) -> Self {
         Self {
             section,
+            element_zero: None,
             structured: 0,
             dynamic: 0,
             declared: 0,
