@@ -76,7 +76,7 @@ impl<'e> Directive<'e> {
     }
 
     /// Makes a directive called `name` with no operands, and with `regions` empty regions.
-    pub(crate) fn build(b: &crate::ir::Builder<'e>, name: &'static str, regions: usize) -> Self {
+    pub fn build(b: &crate::ir::Builder<'e>, name: &'static str, regions: usize) -> Self {
         let groups = vec![&[][..]; groups_of(name).len()];
         Self(b.op(name).groups(&groups).regions(regions).build())
     }

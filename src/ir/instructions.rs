@@ -14,6 +14,8 @@ pub enum Compare {
     LessOrEqual = 3,
     Greater = 4,
     GreaterOrEqual = 5,
+    UnsignedLess = 6,
+    UnsignedLessOrEqual = 7,
     UnsignedGreaterOrEqual = 9,
 }
 
@@ -96,6 +98,16 @@ impl<'e> Builder<'e> {
             .build();
         sum.set_properties("{overflowFlags = 1 : i32}");
         sum.result()
+    }
+
+    /// Converts an integer to a type `ty` that is no wider, and that may be assumed to hold it.
+    pub fn narrow(&self, value: Value<'e>, ty: Type<'e>, is_signed: bool) -> Value<'e> {
+        let narrowed = self.cast("llvm.trunc", value, ty);
+        if let Some(op) = narrowed.definition().filter(|_| narrowed != value) {
+            let flags = if is_signed { 1 } else { 2 };
+            op.set_properties(&format!("{{overflowFlags = {flags} : i32}}"));
+        }
+        narrowed
     }
 
     /// A wrapping difference.

@@ -156,7 +156,7 @@ impl<'e> Op<'e> {
     }
 
     /// Changes one of the blocks that it branches to, which must exist.
-    pub(crate) fn set_successor(self, index: usize, block: Block<'e>) {
+    pub fn set_successor(self, index: usize, block: Block<'e>) {
         assert!(index < self.successors().len());
         unsafe { mlirOperationSetSuccessor(self.raw, index as isize, block.raw) }
     }
