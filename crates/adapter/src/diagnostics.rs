@@ -1,6 +1,6 @@
 //! Prints errors and warnings as compilers do: `file:line:column: kind: message`.
 
-use crate::{Failed, Options};
+use crate::{Failed, Request};
 use acclower::Position;
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
@@ -28,12 +28,12 @@ impl Drop for Messages {
 
 impl Diagnostics {
     /// Collects what `context` reports from now on.
-    pub fn attach(context: &Context, options: &Options) -> Self {
+    pub fn attach(context: &Context, request: &Request) -> Self {
         let diagnostics = Self::default();
         let (handler, is_quiet, is_strict) = (
             diagnostics.clone(),
-            options.has("-w"),
-            options.has("-Werror"),
+            request.has("-w"),
+            request.has("-Werror"),
         );
         context.attach_diagnostic_handler(move |diagnostic| {
             let position = Position::of(diagnostic.location());
@@ -49,12 +49,13 @@ impl Diagnostics {
         diagnostics
     }
 
+    /// Adds the error that ends the compilation.
     pub fn report(&self, error: &acclower::Error) -> Failed {
         self.add(error.position(), true, error);
         Failed
     }
 
-    pub fn has_error(&self) -> bool {
+    pub(crate) fn has_error(&self) -> bool {
         self.0.borrow().has_error
     }
 

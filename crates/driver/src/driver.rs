@@ -7,10 +7,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 
+use acclower_adapter::{Failed, Request};
+
 use crate::command_line::{CommandLine, HELP};
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result, gpu_link, runtime};
+use crate::{Error, Result, gpu_link, lowering, runtime};
 
 /// A stock compiler, and the route from its sources through acclower.
 pub trait FrontEnd {
@@ -30,9 +32,19 @@ pub trait FrontEnd {
 
     /// Runs any other job.
     fn run(job: &Job, runner: &Runner) -> Result;
+
+    /// Takes what the stock compiler made of a source through acclower.
+    fn adapt(input: &Path, request: &Request) -> std::result::Result<String, Failed>;
 }
 
-pub fn main<F: FrontEnd>(arguments: Vec<OsString>) -> ExitCode {
+pub fn main<F: FrontEnd>() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if arguments
+        .first()
+        .is_some_and(|first| first == lowering::FLAG)
+    {
+        return exit_code::<F>(lowering::main::<F>(&arguments[1..]));
+    }
     let result = CommandLine::parse(arguments).and_then(|line| {
         for warning in &line.warnings {
             eprintln!("{}: warning: {warning}", F::NAME);
@@ -45,7 +57,7 @@ pub fn main<F: FrontEnd>(arguments: Vec<OsString>) -> ExitCode {
     exit_code::<F>(result)
 }
 
-pub fn exit_code<F: FrontEnd>(result: Result) -> ExitCode {
+fn exit_code<F: FrontEnd>(result: Result) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -3,34 +3,28 @@
 mod failure;
 mod intrinsic;
 mod known_faults;
-mod lowering;
 mod rejected;
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::process::{ExitCode, Output, Stdio};
+use std::fs;
+use std::path::Path;
+use std::process::{ExitCode, Output};
+
+use acclower_adapter::{Failed, Request};
 
 use crate::command_line::CommandLine;
 use crate::driver::{self, FrontEnd};
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result};
+use crate::source::Source;
+use crate::{Error, Result, lowering};
 
 const OPENACC_MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc.mod"));
 const OPENACC_HEADER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc_lib.h"));
-const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
 /// Runs `acc-flang` on this process's arguments.
 pub fn main() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    match arguments.split_first() {
-        Some((first, rest)) if first == lowering::FLAG => {
-            driver::exit_code::<Flang>(lowering::main(rest))
-        }
-        _ => driver::main::<Flang>(arguments),
-    }
+    driver::main::<Flang>()
 }
 
 struct Flang;
@@ -57,7 +51,7 @@ impl FrontEnd for Flang {
     }
 
     fn compiles_source(job: &Job) -> bool {
-        fortran_source(job).is_some() && code_action(job).is_some()
+        fortran_source(job).is_some() && job.code_action().is_some()
     }
 
     fn run(job: &Job, runner: &Runner) -> Result {
@@ -68,7 +62,6 @@ impl FrontEnd for Flang {
     }
 
     fn compile(job: &Job, line: &CommandLine, runner: &Runner) -> Result {
-        let emit = line.emit;
         let source = Source::of(job, runner)?;
         let hlfir = runner.temporary("source.mlir");
         let mut analysis = source.run(&hlfir_job(job, &hlfir))?;
@@ -79,54 +72,23 @@ impl FrontEnd for Flang {
         }
 
         let text = fs::read(&hlfir).map_err(Error::io("read", &hlfir))?;
-        let options = acclower_fortran::Options::from_frontend_arguments(&job.arguments);
-        if emit.is_none()
-            && !acclower_fortran::needs_lowering(&String::from_utf8_lossy(&text), &options)
+        if line.emit.is_none()
+            && !acclower_fortran::needs_lowering(&String::from_utf8_lossy(&text), &job.arguments)
         {
             // Starting again from the source gives exactly flang's code, and its warnings once.
             return source.run_and_report(job);
         }
         show(&analysis.stderr);
-        if emit.is_some() {
-            let output = job.output().expect("a code action has an output");
-            return lowering::run(&source, &hlfir, line, Path::new(output), job);
-        }
+        let back_end = lowering::back_end(&source, &hlfir, line, job)?;
+        back_end.map_or(Ok(()), |job| source.run_and_report(&job))
+    }
 
-        let llvm_ir = runner.temporary("source.ll");
-        lowering::run(&source, &hlfir, line, &llvm_ir, job)?;
-        let mut back_end = job.clone();
-        back_end.arguments.truncate(job.arguments.len() - 2);
-        back_end.arguments.extend(["ir".into(), llvm_ir.into()]);
-        source.run_and_report(&back_end)
+    fn adapt(input: &Path, request: &Request) -> std::result::Result<String, Failed> {
+        acclower_fortran::compile(input, request)
     }
 }
 
-/// A source file, which several runs of flang can read.
-struct Source<'a> {
-    path: &'a Path,
-    /// A copy of standard input, if that is the source.
-    saved_input: Option<PathBuf>,
-    runner: &'a Runner,
-}
-
-impl<'a> Source<'a> {
-    fn of(job: &'a Job, runner: &'a Runner) -> Result<Self> {
-        let path = Path::new(fortran_source(job).expect("the job compiles Fortran"));
-        let mut saved_input = None;
-        if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            io::stdin()
-                .read_to_end(&mut bytes)
-                .map_err(Error::io("read", "standard input"))?;
-            saved_input = Some(runner.write_temporary("standard-input", &bytes)?);
-        }
-        Ok(Self {
-            path,
-            saved_input,
-            runner,
-        })
-    }
-
+impl Source<'_> {
     /// Runs flang, and keeps its messages back.
     fn run(&self, job: &Job) -> Result<Output> {
         let output = self.run_once(job)?;
@@ -135,14 +97,6 @@ impl<'a> Source<'a> {
         }
         let flang = intrinsic::flang_with_module(job.program.as_ref(), self.runner)?;
         self.run_once(&Job::new(flang, &job.arguments))
-    }
-
-    fn run_once(&self, job: &Job) -> Result<Output> {
-        let stdin = match &self.saved_input {
-            Some(path) => File::open(path).map_err(Error::io("read", path))?.into(),
-            None => Stdio::inherit(),
-        };
-        self.runner.run_with(job, stdin, Stdio::piped())
     }
 
     fn run_and_report(&self, job: &Job) -> Result {
@@ -165,13 +119,9 @@ fn fortran_source(job: &Job) -> Option<&OsString> {
     }
 }
 
-fn code_action(job: &Job) -> Option<usize> {
-    CODE_ACTIONS.iter().find_map(|action| job.position(action))
-}
-
 /// `job`, stopped at HLFIR.
 fn hlfir_job(job: &Job, hlfir: &Path) -> Job {
-    let action = code_action(job).expect("the job generates code");
+    let action = job.code_action().expect("the job generates code");
     let mut job = job.clone();
     job.arguments.remove(action);
     job.insert(action, ["-emit-hlfir", "-mmlir", "--mlir-print-debuginfo"]);

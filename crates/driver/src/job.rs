@@ -32,6 +32,12 @@ impl Job {
         self.position(argument).is_some()
     }
 
+    /// Where a front-end job is told to generate code, if it is.
+    pub fn code_action(&self) -> Option<usize> {
+        let actions = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+        actions.iter().find_map(|action| self.position(action))
+    }
+
     pub fn insert(&mut self, index: usize, arguments: impl IntoIterator<Item: Into<OsString>>) {
         self.arguments
             .splice(index..index, arguments.into_iter().map(Into::into));

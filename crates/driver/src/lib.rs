@@ -9,9 +9,11 @@ mod driver;
 pub mod flang;
 mod gpu_link;
 mod job;
+mod lowering;
 mod response_file;
 mod runner;
 mod runtime;
+mod source;
 
 use std::io;
 use std::path::PathBuf;

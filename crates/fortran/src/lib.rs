@@ -2,7 +2,6 @@
 //! and on to LLVM IR.
 
 mod device;
-mod diagnostics;
 mod fir;
 mod independence;
 mod module_flags;
@@ -11,25 +10,18 @@ mod options;
 mod raise;
 mod storage;
 
-pub use options::{Emit, Options};
-
 use acclower::ir::{self, Op};
-use acclower::llvm;
-use diagnostics::Diagnostics;
+use acclower_adapter::{Diagnostics, Failed, Request};
 use fir::Flang;
-use melior::ir::Module;
-use melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use melior::pass::PassManager;
+use options::Options;
+use std::ffi::OsString;
 use std::path::Path;
 
-/// Compilation failed, and the reason has been printed.
-#[derive(Debug)]
-pub struct Failed;
-
 /// Whether flang alone would compile this HLFIR wrongly: it has a directive, maps data through a
-/// routine, or may allocate a variable that its module lists in `declare`.
-pub fn needs_lowering(hlfir: &str, options: &Options) -> bool {
-    let mut modules = options.modules();
+/// routine, or may allocate a variable that its module lists in `declare`. `arguments` are those of
+/// the `flang -fc1` job.
+pub fn needs_lowering(hlfir: &str, arguments: &[OsString]) -> bool {
+    let mut modules = Options { arguments }.modules();
     // MLIR prints one operation on a line, with its name first or after its results.
     hlfir.lines().map(str::trim_start).any(|line| {
         let op = match line.split_once(" = ") {
@@ -48,9 +40,12 @@ pub fn needs_lowering(hlfir: &str, options: &Options) -> bool {
 
 /// Compiles the output of `flang -fc1 -fopenacc -emit-hlfir`, printed with its locations. Errors and
 /// warnings go to standard error.
-pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
+pub fn compile(hlfir: &Path, request: &Request) -> Result<String, Failed> {
+    let options = &Options {
+        arguments: &request.arguments,
+    };
     let flang = Flang::new();
-    let diagnostics = Diagnostics::attach(&flang.0, options);
+    let diagnostics = Diagnostics::attach(&flang.0, request);
     let report = |error| diagnostics.report(&error);
     let settings = options.settings();
 
@@ -61,7 +56,7 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     let early = fir::Settings {
         optimisation: settings
             .optimisation
-            .max(if options.has_gpus { 2 } else { 0 }),
+            .max(if request.has_gpus { 2 } else { 0 }),
         ..options.settings()
     };
     flang
@@ -75,26 +70,10 @@ pub fn compile(hlfir: &Path, options: &Options) -> Result<String, Failed> {
     ir::edit(&mut module, finish).map_err(report)?;
     ir::edit(&mut module, |module| module_flags::add(module, options));
 
-    if options.emit != Emit::Core {
-        let mut config = options.config.clone();
-        config.set_display_name(|symbol| device::purpose_of(symbol).or(source_name(symbol)));
-        device::add_library(&mut config);
-        acclower::lower(&mut module, &config).map_err(report)?;
-        if settings.debug_info > 0 {
-            give_kernels_line_tables(&flang, &mut module)?;
-        }
-    }
-    if diagnostics.has_error() {
-        return Err(Failed);
-    }
-    let text = match options.emit {
-        Emit::LlvmIr => translate(&mut module, options),
-        _ => print(&module),
-    };
-    text.map_err(|message| {
-        eprintln!("error: {message}");
-        Failed
-    })
+    let mut request = request.clone();
+    (request.config).set_display_name(|symbol| device::purpose_of(symbol).or(source_name(symbol)));
+    device::add_library(&mut request.config);
+    request.finish(&flang.0, &mut module, &diagnostics)
 }
 
 /// The name of a module's or internal procedure. In its symbol, capitals separate the scopes.
@@ -106,29 +85,4 @@ fn source_name(symbol: &str) -> Option<String> {
             .next()?
             .into(),
     )
-}
-
-fn give_kernels_line_tables(flang: &Flang, module: &mut Module<'_>) -> Result<(), Failed> {
-    let manager = PassManager::new(&flang.0);
-    let pipeline = "builtin.module(ensure-debug-info-scope-on-llvm-func)";
-    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), pipeline)
-        .expect("a stock pass");
-    manager.run(module).map_err(|_| Failed)
-}
-
-fn print(module: &Module<'_>) -> Result<String, String> {
-    // Idents are made from locations, so text without them would lower differently.
-    let flags = OperationPrintingFlags::new().enable_debug_info(true, false);
-    module
-        .as_operation()
-        .to_string_with_flags(flags)
-        .map_err(|error| error.to_string())
-}
-
-fn translate(module: &mut Module<'_>, options: &Options) -> Result<String, String> {
-    let mut translated = llvm::Module::from_mlir(module).map_err(|error| error.to_string())?;
-    if !options.chooses_vector_library() {
-        translated.vectorise_maths();
-    }
-    Ok(translated.to_string())
 }

@@ -1,7 +1,7 @@
 //! The module flags that flang adds only after it has left MLIR. Code generation and link-time
 //! optimisation read them.
 
-use crate::Options;
+use crate::options::Options;
 use acclower::ir::{Builder, Op};
 
 /// In the order of LLVM's numbers for them.

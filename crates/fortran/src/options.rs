@@ -5,49 +5,18 @@ use crate::modules::Modules;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-/// What [`compile`](crate::compile) returns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Emit {
-    /// The core form: the `acc` and LLVM dialects.
-    Core,
-    /// The LLVM dialect alone.
-    Lowered,
-    /// LLVM IR.
-    #[default]
-    LlvmIr,
+/// The arguments of a `flang -fc1` job, the last of which is the source.
+pub struct Options<'a> {
+    pub arguments: &'a [OsString],
 }
 
-/// How to compile one file.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// What to return.
-    pub emit: Emit,
-    /// How to lower.
-    pub config: acclower::Config,
-    /// Whether `config` names a GPU.
-    pub has_gpus: bool,
-    arguments: Vec<OsString>,
-}
-
-impl Options {
-    /// The options of a `flang -fc1` job with these arguments, the last of which is the source.
-    pub fn from_frontend_arguments(arguments: &[OsString]) -> Self {
-        Self {
-            arguments: arguments.to_vec(),
-            ..Self::default()
-        }
-    }
-
-    pub(crate) fn has(&self, flag: &str) -> bool {
+impl Options<'_> {
+    pub fn has(&self, flag: &str) -> bool {
         self.arguments.iter().any(|argument| argument == flag)
     }
 
-    pub(crate) fn has_pair(&self, flag: &str, value: &str) -> bool {
+    pub fn has_pair(&self, flag: &str, value: &str) -> bool {
         self.arguments.windows(2).any(|pair| pair == [flag, value])
-    }
-
-    pub(crate) fn chooses_vector_library(&self) -> bool {
-        !self.joined("-fveclib=").is_empty()
     }
 
     /// What follows `prefix` in the last argument that starts with it.
@@ -79,7 +48,7 @@ impl Options {
     }
 
     /// The module files, in the folders and the order in which flang looks for them.
-    pub(crate) fn modules(&self) -> Modules {
+    pub fn modules(&self) -> Modules {
         let given = ["-I", "-J", "-module-dir"].map(|flag| self.values(flag));
         let folders = [OsStr::new(".")]
             .into_iter()
@@ -89,7 +58,7 @@ impl Options {
         Modules::new(folders.map(Into::into).collect(), suffix)
     }
 
-    pub(crate) fn settings(&self) -> Settings<'_> {
+    pub fn settings(&self) -> Settings<'_> {
         let maths = |flag| self.has("-ffast-math") || self.has(flag);
         let split_dwarf_file = self
             .arguments

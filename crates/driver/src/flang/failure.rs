@@ -2,7 +2,7 @@
 
 use std::process::Output;
 
-use super::{Source, code_action, fortran_source, hlfir_job, known_faults};
+use super::{Source, fortran_source, hlfir_job, known_faults};
 use crate::Error;
 use crate::job::Job;
 use crate::runner::show;
@@ -94,7 +94,7 @@ fn unescape(text: &str) -> String {
 }
 
 fn compiles_without_openacc(job: &Job, source: &Source) -> bool {
-    if fortran_source(job).and(code_action(job)).is_none() {
+    if fortran_source(job).and(job.code_action()).is_none() {
         return false;
     }
     let passes = |job: &Job| source.run(job).is_ok_and(|output| output.status.success());
