@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <ucontext.h>
 
 enum { MOST_THREADS = 1024, WARP = 32, STACK_BYTES = 1 << 19 };
@@ -180,6 +181,12 @@ static void launch(void *function, int grid, int width, void *words) {
   pthread_mutex_unlock(&busy);
 }
 
+static double now_in_milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
 // clang-format off
 IN_CONTEXT(cuMemAlloc_v2, return allocate(address, bytes), void **address, size_t bytes)
 IN_CONTEXT(cuMemHostAlloc, return allocate(address, bytes), void **address, size_t bytes)
@@ -195,9 +202,10 @@ IN_CONTEXT(cuStreamCreate, *stream = malloc(1), void **stream)
 IN_CONTEXT(cuStreamSynchronize, , void)
 IN_CONTEXT(cuStreamQuery, , void)
 IN_CONTEXT(cuStreamWaitEvent, , void)
-IN_CONTEXT(cuEventCreate, *event = &busy, void **event)
-IN_CONTEXT(cuEventRecord, , void)
-IN_CONTEXT(cuEventDestroy_v2, , void)
+IN_CONTEXT(cuEventCreate, *event = malloc(sizeof(double)), double **event)
+IN_CONTEXT(cuEventRecord, *event = now_in_milliseconds(), double *event)
+IN_CONTEXT(cuEventElapsedTime, *length = *to - *from, float *length, double *from, double *to)
+IN_CONTEXT(cuEventDestroy_v2, free(event), double *event)
 IN_CONTEXT(cuModuleLoadDataEx, *module = strstr(ptx, ".target sm_"), void **module, char *ptx)
 IN_CONTEXT(cuModuleGetFunction, return find(function, name), void **function, void *module, char *name)
 IN_CONTEXT(cuFuncGetAttribute, *most = MOST_THREADS, int *most)

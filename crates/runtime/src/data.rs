@@ -14,10 +14,11 @@ use std::sync::{Mutex, MutexGuard};
 use acclower_abi::map;
 
 pub use self::declared::{declare, forget, leave_procedure};
-use self::table::{Block, Lookup, Table};
+use self::table::{Block, Lookup, Mapping, Table};
 use crate::device::{ALIGNMENT, Command, Device, Owner, Queue, Queues, Transfer};
 use crate::error::{Result, Site};
 use crate::process::lock;
+use crate::profile;
 use crate::section::{Section, Span};
 use crate::slot::{Extent, Slot};
 
@@ -147,8 +148,7 @@ impl<'a> Environment<'a> {
             return Ok(());
         };
         let capture = slot.has(map::IMPLICIT) || is_small(&transfer);
-        self.device
-            .submit(Command::ToDevice { transfer, capture }, self.queue)
+        self.submit(Command::ToDevice { transfer, capture }, slot)
     }
 
     /// Copies those of the slot's bytes that are also in `mapped` to the host.
@@ -156,15 +156,25 @@ impl<'a> Environment<'a> {
         let Some(transfer) = block.transfer(slot, mapped) else {
             return Ok(());
         };
-        self.device
-            .submit(Command::ToHost(transfer.reversed()), self.queue)
+        self.submit(Command::ToHost(transfer.reversed()), slot)
     }
 
-    fn free(&self, block: Block) -> Result {
-        match block.owner {
-            Owner::Runtime => self.device.free(block.device, Owner::Runtime),
-            Owner::User => Ok(()),
+    fn submit(&self, command: Command, slot: &Slot) -> Result {
+        profile::submit(self.device, command, self.queue, self.site(), Some(slot))
+    }
+
+    /// The directive or routine that asked for what is being done.
+    fn site(&self) -> Site<'_> {
+        self.declared_at.as_ref().map_or(self.site, |site| site)
+    }
+
+    /// Frees a block, whose last mapping was of `name`.
+    fn free(&self, block: &Block, name: &str) -> Result {
+        if block.owner == Owner::User {
+            return Ok(());
         }
+        profile::freed(self.device, self.site, name, block.host.len());
+        self.device.free(block.device, Owner::Runtime)
     }
 }
 
@@ -174,7 +184,10 @@ pub fn shut_down(device: &dyn Device) -> Result {
     let Some(mut data) = Environment::hold(device, &"shutdown") else {
         return Ok(());
     };
-    data.table.take_all().try_for_each(|block| data.free(block))
+    data.table.take_all().try_for_each(|block| {
+        let name = block.mappings.first().map(Mapping::name);
+        data.free(&block, name.unwrap_or_default())
+    })
 }
 
 /// Allocates a device copy of `host`, aligned as the original is, since a kernel may rely on that.

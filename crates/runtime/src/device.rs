@@ -15,6 +15,7 @@ pub use shared::{HOST, MULTICORE};
 use crate::data::PresentTable;
 use crate::error::Result;
 use crate::launch::Launch;
+use crate::profile::Watch;
 use crate::section::Span;
 
 static CPUS: [&dyn Device; 3] = [&HOST, &MULTICORE, &DISCRETE];
@@ -128,6 +129,11 @@ pub trait Device: Sync {
     /// One of [`acclower_abi::device`].
     fn kind(&self) -> i64;
 
+    /// Its number among those of its type.
+    fn number(&self) -> usize {
+        0
+    }
+
     fn name(&self) -> &CStr;
 
     /// `None` if the device shares the host's memory.
@@ -147,7 +153,8 @@ pub trait Device: Sync {
     /// Frees memory once the work now on any queue is over.
     fn free(&self, address: usize, owner: Owner) -> Result;
 
-    fn submit(&self, command: Command, queue: Queue) -> Result;
+    /// The program's own commands come through [`crate::profile::submit`].
+    fn submit(&self, command: Command, queue: Queue, watch: Watch) -> Result;
 
     fn launch(&self, launch: &Launch, queue: Queue) -> Result;
 

@@ -5,9 +5,9 @@ use acclower_abi::{KernelArgs, KernelEntry};
 use crate::cpu::Gangs;
 use crate::data;
 use crate::device::{Command, Device, Queue, Transfer, heap};
-use crate::error::{Result, fail};
-use crate::section;
+use crate::error::{Result, Site, fail};
 use crate::slot::{POINTER_BYTES, Slot};
+use crate::{profile, section};
 
 /// A gang is worth a thread once its work takes longer than handing it over.
 const LEAST_OPERATIONS_PER_GANG: i64 = 8192;
@@ -21,6 +21,7 @@ const UNEVEN_GANGS_PER_THREAD: i64 = 32;
 const LEAST_ITERATIONS_PER_UNEVEN_GANG: i64 = 4;
 
 pub struct Launch<'a> {
+    pub site: Site<'a>,
     pub entry: KernelEntry,
     /// Gives the sizes and the packed arguments.
     pub args: &'a KernelArgs,
@@ -102,13 +103,11 @@ impl Launch<'_> {
                 runs: section.runs().collect(),
                 shift,
             };
-            device.submit(
-                Command::ToDevice {
-                    transfer,
-                    capture: true,
-                },
-                queue,
-            )?;
+            let command = Command::ToDevice {
+                transfer,
+                capture: true,
+            };
+            profile::submit(device, command, queue, self.site, Some(slot))?;
             let pointer = slot.pointer.wrapping_add(shift);
             let field = packed + (field.start - original.start);
             heap::copy(&raw const pointer as usize, field, POINTER_BYTES);

@@ -4,6 +4,7 @@
 //! - `data` gives data clauses their meaning on any device that has its own memory.
 //! - `device` is the interface to a device, and the devices themselves.
 //! - `cpu` runs gangs on threads.
+//! - `profile` logs and times what the devices do.
 //!
 //! Addresses travel as `usize`. All of them enter through `api`, whose callers vouch for them, and
 //! the `SAFETY` comments elsewhere rest on that.
@@ -15,6 +16,7 @@ mod device;
 mod error;
 mod launch;
 mod process;
+mod profile;
 mod section;
 mod selection;
 mod slot;

@@ -26,6 +26,12 @@ const TYPE_NAMES: &[(&str, i64)] = &[
     ("not_host", types::NOT_HOST),
 ];
 
+/// What `ACC_DEVICE_TYPE` calls a type.
+pub fn type_name(kind: i64) -> &'static str {
+    let named = TYPE_NAMES.iter().find(|named| named.1 == kind);
+    named.map_or("unknown", |named| named.0)
+}
+
 /// The types of which there is a device, for a message.
 fn available() -> String {
     let mut names = TYPE_NAMES.to_vec();
@@ -84,6 +90,7 @@ fn read_settings() -> Result<Settings> {
     };
     let heap_bytes =
         integer_variable("ACC_HEAP_SIZE", 1, 1 << 16)?.map(|size| (size as usize) << 20);
+    crate::profile::start()?;
     Ok(Settings {
         device,
         threads,
@@ -96,7 +103,7 @@ fn variable(name: &str) -> Option<String> {
     (!value.is_empty()).then_some(value)
 }
 
-fn integer_variable(name: &str, least: i64, most: i64) -> Result<Option<i64>> {
+pub fn integer_variable(name: &str, least: i64, most: i64) -> Result<Option<i64>> {
     let Some(value) = variable(name) else {
         return Ok(None);
     };

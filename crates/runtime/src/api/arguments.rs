@@ -10,7 +10,7 @@ use crate::error::{Error, Result, fail};
 use crate::section::Dimension;
 use crate::slot::{Extent, POINTER_BYTES, Slot};
 
-/// A directive's place in the source, shown as `file:line`.
+/// A directive's place in the source, shown as `file:line`. The alternate form adds its procedure.
 pub struct Position<'a>(Option<&'a Ident>);
 
 impl Position<'_> {
@@ -26,9 +26,13 @@ impl fmt::Display for Position<'_> {
         let source = self.0.and_then(|ident| unsafe { c_string(ident.source) });
         let source = source.unwrap_or_default().to_string_lossy();
         let mut fields = source.split(';').skip(1);
-        match (fields.next(), fields.nth(1)) {
-            (Some(file), Some(line)) if (file, line) != ("unknown", "0") => {
-                write!(f, "{}:{line}", file.replace("%3B", ";"))
+        match (fields.next(), fields.next(), fields.next()) {
+            (Some(file), Some(procedure), Some(line)) if (file, line) != ("unknown", "0") => {
+                write!(f, "{}:{line}", file.replace("%3B", ";"))?;
+                if f.alternate() {
+                    write!(f, " ({})", procedure.replace("%3B", ";"))?;
+                }
+                Ok(())
             }
             _ => write!(f, "<unknown location>"),
         }

@@ -10,14 +10,26 @@ use crate::data::{self, Counter, Environment};
 use crate::device::Queue;
 use crate::error::{Result, Site, fail, guard};
 use crate::launch::Launch;
-use crate::selection;
 use crate::slot::{Extent, Slot};
+use crate::{profile, selection};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum DataCall {
     Enter(Counter),
     Exit(Counter),
     Update,
+}
+
+impl DataCall {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Enter(Counter::Structured) => "begin data",
+            Self::Exit(Counter::Structured) => "end data",
+            Self::Enter(_) => "enter data",
+            Self::Exit(_) => "exit data",
+            Self::Update => "update",
+        }
+    }
 }
 
 /// Runs `body` for the directive at `ident`.
@@ -45,7 +57,9 @@ unsafe fn data_call(
         }
     }
     let returns_addresses = call == DataCall::Enter(Counter::Structured);
-    let Some(mut data) = Environment::of(device, selection::queue(queue)?, site)? else {
+    let queue = selection::queue(queue)?;
+    profile::directive(device, site, queue, call.name());
+    let Some(mut data) = Environment::of(device, queue, site)? else {
         if returns_addresses {
             // SAFETY: the module's contract.
             unsafe { arrays.return_addresses(|_, host| host) };
@@ -159,7 +173,7 @@ pub unsafe extern "C" fn __tgt_acc_kernel(
     _name: *const c_char,
     _images: *const c_void,
 ) -> i32 {
-    let launch = |_: Site| {
+    let launch = |site: Site| {
         let Some(entry) = host_key.filter(|_| !args.is_null()) else {
             fail!("the launch has no kernel or no arguments");
         };
@@ -199,6 +213,7 @@ pub unsafe extern "C" fn __tgt_acc_kernel(
             firstprivates = unsafe { arrays.read() }?;
         }
         let launch = Launch {
+            site,
             entry,
             args,
             firstprivates: &firstprivates,
@@ -224,8 +239,8 @@ pub unsafe extern "C" fn __tgt_acc_wait(
     // SAFETY: the module's contract.
     unsafe {
         let listed = (count > 0).then(|| slice(listed, count));
-        directive(ident, |_| {
-            queues::wait(device_type, device_num, listed, queue)
+        directive(ident, |site| {
+            queues::wait(site, device_type, device_num, listed, queue)
         });
     }
     0

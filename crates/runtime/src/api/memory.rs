@@ -10,7 +10,7 @@ use super::routines;
 use crate::data::{self, Environment};
 use crate::device::{Command, Device, Owner, Queue, Transfer};
 use crate::error::{Result, Site, fail};
-use crate::selection;
+use crate::{profile, selection};
 
 type Address = *mut c_void;
 
@@ -41,10 +41,8 @@ fn copy(
     let Some(source) = source.extent.known() else {
         return Ok(());
     };
-    device.submit(
-        direction(Transfer::contiguous(source.span(), destination as usize)),
-        queue,
-    )
+    let command = direction(Transfer::contiguous(source.span(), destination as usize));
+    profile::submit(device, command, queue, &"acc_memcpy", None)
 }
 
 /// Copies from the device copy of one variable to that of another. Each comes with the number of
@@ -76,8 +74,9 @@ pub(super) fn copy_between_devices(
     let Some((source, destination)) = source.zip(destination) else {
         return Ok(());
     };
-    let transfer = Transfer::contiguous(source, destination.start);
-    device.submit(Command::WithinDevice(transfer), selection::queue(queue)?)
+    let command = Command::WithinDevice(Transfer::contiguous(source, destination.start));
+    let queue = selection::queue(queue)?;
+    profile::submit(device, command, queue, &"acc_memcpy_d2d", None)
 }
 
 routines! {

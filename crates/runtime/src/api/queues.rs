@@ -6,24 +6,33 @@ use acclower_abi::device::NONE as CURRENT_TYPE;
 use acclower_abi::queue::SYNC;
 
 use super::{routines, slice};
-use crate::device::Queues;
-use crate::error::Result;
-use crate::selection;
+use crate::device::{Queue, Queues};
+use crate::error::{Result, Site};
+use crate::{profile, selection};
 
 pub(super) const CURRENT_DEVICE: c_int = acclower_abi::device::CURRENT_NUMBER as c_int;
 
 /// Makes `waiter` wait for the queues that `arguments` name, or for all.
-pub(super) fn wait(kind: i64, number: c_int, arguments: Option<&[i64]>, waiter: i64) -> Result {
+pub(super) fn wait(
+    site: Site,
+    kind: i64,
+    number: c_int,
+    arguments: Option<&[i64]>,
+    waiter: i64,
+) -> Result {
     let (device, waiter) = (
         selection::find(kind, number.into())?,
         selection::queue(waiter)?,
     );
+    let wait_for = |queues: Queues| {
+        profile::wait(device, site, queues, waiter).time(|| device.wait(queues, waiter))
+    };
     let Some(arguments) = arguments else {
-        return device.wait(Queues::All, waiter);
+        return wait_for(Queues::All);
     };
     for &argument in arguments {
         if let Some(queue) = selection::queue(argument)?.number() {
-            device.wait(Queues::Listed(&[queue]), waiter)?;
+            wait_for(Queues::Listed(&[queue]))?;
         }
     }
     Ok(())
@@ -31,6 +40,7 @@ pub(super) fn wait(kind: i64, number: c_int, arguments: Option<&[i64]>, waiter: 
 
 fn wait_one(number: c_int, argument: c_int, waiter: impl Into<i64>) -> Result {
     wait(
+        &"acc_wait",
         CURRENT_TYPE,
         number,
         Some(&[argument.into()]),
@@ -39,7 +49,7 @@ fn wait_one(number: c_int, argument: c_int, waiter: impl Into<i64>) -> Result {
 }
 
 fn wait_all(number: c_int, waiter: impl Into<i64>) -> Result {
-    wait(CURRENT_TYPE, number, None, waiter.into())
+    wait(&"acc_wait_all", CURRENT_TYPE, number, None, waiter.into())
 }
 
 /// The index in `arguments` of a queue that has finished, or `None` if they name no queue.
@@ -52,7 +62,11 @@ pub(super) fn wait_any(number: c_int, arguments: &[c_int]) -> Result<Option<c_in
             queues.push(queue);
         }
     }
-    Ok((!queues.is_empty()).then(|| indices[device.wait_any(&queues)]))
+    Ok((!queues.is_empty()).then(|| {
+        let listed = Queues::Listed(&queues);
+        let watch = profile::wait(device, &"acc_wait_any", listed, Queue::Sync);
+        indices[watch.time(|| device.wait_any(&queues))]
+    }))
 }
 
 fn test(number: c_int, queues: Queues) -> Result<c_int> {

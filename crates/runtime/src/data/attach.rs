@@ -29,16 +29,11 @@ impl Environment<'_> {
         let same_target = old.filter(|old| old.record[..POINTER_BYTES] == bytes[..POINTER_BYTES]);
         let count = same_target.map_or(1, |old| old.count + 1);
         // The target may be the same while the bounds beside the pointer are not.
-        if old.is_none_or(|old| old.record != bytes) {
-            let address = block.to_device(record.start);
-            self.device.submit(
-                Command::Store {
-                    address,
-                    bytes: bytes.clone(),
-                },
-                self.queue,
-            )?;
-        }
+        let is_changed = old.is_none_or(|old| old.record != bytes);
+        let store = is_changed.then(|| Command::Store {
+            address: block.to_device(record.start),
+            bytes: bytes.clone(),
+        });
         block.attachments.insert(
             record.start,
             Attachment {
@@ -46,7 +41,7 @@ impl Environment<'_> {
                 record: bytes,
             },
         );
-        Ok(())
+        store.map_or(Ok(()), |store| self.submit(store, slot))
     }
 
     pub(super) fn detach(&mut self, slot: &Slot) -> Result {
@@ -63,13 +58,8 @@ impl Environment<'_> {
         }
         block.attachments.remove(&record.start);
         let address = block.to_device(record.start);
-        self.device.submit(
-            Command::Store {
-                address,
-                bytes: process::read_memory(record),
-            },
-            self.queue,
-        )
+        let bytes = process::read_memory(record);
+        self.submit(Command::Store { address, bytes }, slot)
     }
 
     /// If the slot's pointer is itself on the device: its block, and as much of its record as is.

@@ -11,6 +11,7 @@ use super::table::{Borrower, Lookup, Mapping, Place};
 use super::{Counter, Environment, MAPS_NOTHING, allocate_like};
 use crate::device::{Command, Owner};
 use crate::error::Result;
+use crate::profile;
 use crate::section::{Section, Span};
 use crate::slot::Slot;
 
@@ -33,8 +34,7 @@ impl Environment<'_> {
             if fresh.contains(&place)
                 && let Some(transfer) = block.transfer(slot, &mapping.section)
             {
-                self.device
-                    .submit(Command::Zero(transfer.reversed().runs), self.queue)?;
+                self.submit(Command::Zero(transfer.reversed().runs), slot)?;
             }
         }
         for (slot, place) in mapped().filter(|(slot, _)| slot.has(map::TO)) {
@@ -74,10 +74,7 @@ impl Environment<'_> {
                 .expect("every span has a block")
                 .host
                 .start;
-            let origin = match &self.declared_at {
-                Some(site) => format!("{slot}, mapped at {site}"),
-                None => format!("{slot}, mapped at {}", self.site),
-            };
+            let origin = format!("{slot}, mapped at {}", self.site());
             let mappings = &mut self.table.block_mut(block).mappings;
             fresh.insert(Place {
                 block,
@@ -115,6 +112,7 @@ impl Environment<'_> {
         }
         for (slot, span) in needed {
             let device = allocate_like(self.device, &span, slot)?;
+            profile::allocated(self.device, self.site(), slot, span.len());
             self.table.insert(span, device, Owner::Runtime);
         }
         Ok(())

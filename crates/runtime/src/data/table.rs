@@ -245,6 +245,11 @@ impl Block {
 }
 
 impl Mapping {
+    /// The variable that its origin starts with.
+    pub fn name(&self) -> &str {
+        self.origin.split(", mapped ").next().unwrap_or_default()
+    }
+
     pub fn new(section: Section, origin: String) -> Self {
         Self {
             section,

@@ -17,6 +17,7 @@ use crate::data::{self, PresentTable};
 use crate::error::{self, Result, fail};
 use crate::launch::Launch;
 use crate::process::{self, PerProcess, lock};
+use crate::profile::{self, Watch};
 use crate::section::Span;
 use crate::selection;
 
@@ -47,10 +48,15 @@ impl Discrete {
         self.pending.get_or_init(Pending::default)
     }
 
-    fn enqueue(&self, queue: i64, work: impl FnOnce() -> Result + Send + 'static) -> Result {
+    fn enqueue(
+        &self,
+        queue: i64,
+        watch: Watch,
+        work: impl FnOnce() -> Result + Send + 'static,
+    ) -> Result {
         static DRAIN_AT_EXIT: Once = Once::new();
         DRAIN_AT_EXIT.call_once(|| process::at_exit(drain));
-        self.pending().scheduler.push(queue, work)
+        self.pending().scheduler.push(queue, || watch.time(work))
     }
 }
 
@@ -126,25 +132,25 @@ impl Device for Discrete {
         Ok(())
     }
 
-    fn submit(&self, command: Command, queue: Queue) -> Result {
+    fn submit(&self, command: Command, queue: Queue, watch: Watch) -> Result {
         let Queue::Async(queue) = queue else {
-            heap::execute(&command);
+            watch.time(|| heap::execute(&command));
             return Ok(());
         };
         let pending = self.pending();
         match command {
-            Command::ToHost(transfer) => self.enqueue(queue, pending.copy_to_host(transfer)),
+            Command::ToHost(transfer) => self.enqueue(queue, watch, pending.copy_to_host(transfer)),
             Command::ToDevice {
                 transfer,
                 capture: true,
             } if !pending.will_write(transfer.source_span()) => {
                 let staged = Staged::read(transfer)?;
-                self.enqueue(queue, || {
+                self.enqueue(queue, watch, || {
                     staged.write();
                     Ok(())
                 })
             }
-            command => self.enqueue(queue, move || {
+            command => self.enqueue(queue, watch, move || {
                 heap::execute(&command);
                 Ok(())
             }),
@@ -162,16 +168,17 @@ impl Device for Discrete {
         let copies = launch.stage_firstprivates(self, packed.address(), queue)?;
         let float_control = FloatControl::current();
         // The table changes when a directive is met, so it may say otherwise when the kernel runs.
-        let data = data::Environment::of(self, queue, &"a launch")?;
+        let data = data::Environment::of(self, queue, launch.site)?;
         let links = data.map(|data| data.links()).unwrap_or_default();
         crate::__acclower_separate_globals.store(1, Ordering::Relaxed);
         let run = move || {
             float_control.install();
             Team::run(entry, packed.address(), gangs, types::DISCRETE, links)
         };
+        let watch = profile::cpu_kernel(self, launch, queue, &gangs);
         match queue {
-            Queue::Sync => run()?,
-            Queue::Async(queue) => self.enqueue(queue, run)?,
+            Queue::Sync => watch.time(run)?,
+            Queue::Async(queue) => self.enqueue(queue, watch, run)?,
         }
         copies
             .into_iter()

@@ -7,6 +7,7 @@ mod log;
 mod opencl;
 mod pool;
 pub mod registry;
+mod timer;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
@@ -17,11 +18,13 @@ use acclower_abi::device as types;
 
 use self::driver::{Direction, Driver, Found, Rows, Stream};
 use self::pool::Pool;
+use self::timer::Timer;
 use super::{Command, Device, Owner, Queue, Queues, Transfer};
 use crate::data::PresentTable;
 use crate::error::{self, Error, Result};
 use crate::launch::Launch;
 use crate::process::{self, lock};
+use crate::profile::Watch;
 
 static NVIDIA: OnceLock<Vec<&'static Gpu>> = OnceLock::new();
 static OPENCL: OnceLock<Vec<&'static Gpu>> = OnceLock::new();
@@ -33,8 +36,8 @@ pub fn of_type(kind: i64) -> &'static [&'static Gpu] {
         types::OPENCL => (&OPENCL, opencl::find),
         _ => return &[],
     };
-    let keep = |found| &*Box::leak(Box::new(Gpu::new(kind, found)));
-    list.get_or_init(|| find().into_iter().map(keep).collect())
+    let keep = |(number, found)| &*Box::leak(Box::new(Gpu::new(kind, number, found)));
+    list.get_or_init(|| find().into_iter().enumerate().map(keep).collect())
 }
 
 /// The devices that have been looked for.
@@ -54,6 +57,7 @@ pub fn default_type() -> Option<i64> {
 
 pub struct Gpu {
     kind: i64,
+    number: usize,
     name: CString,
     found: Found,
     /// Starting one takes a while, so it waits for the first use.
@@ -61,6 +65,8 @@ pub struct Gpu {
     table: PresentTable,
     /// It is locked after the table, and never while waiting for a kernel that may be long.
     state: Mutex<State>,
+    /// It is locked after the state.
+    timer: Timer,
 }
 
 #[derive(Default)]
@@ -130,14 +136,16 @@ impl State {
 }
 
 impl Gpu {
-    fn new(kind: i64, found: Found) -> Self {
+    fn new(kind: i64, number: usize, found: Found) -> Self {
         Self {
             kind,
+            number,
             name: CString::new(found.name.replace('\0', "")).expect("it has no NUL"),
             found,
             driver: OnceLock::new(),
             table: PresentTable::new(),
             state: Mutex::default(),
+            timer: Timer::default(),
         }
     }
 
@@ -159,6 +167,7 @@ impl Gpu {
             return Ok(());
         };
         let outcome = driver.synchronise(stream);
+        self.timer.collect(stream);
         let mut state = self.state();
         // A kernel that stops the program also fails, and its own reason comes first.
         log::pass_on(driver, &mut state)
@@ -227,6 +236,10 @@ impl Device for Gpu {
         self.kind
     }
 
+    fn number(&self) -> usize {
+        self.number
+    }
+
     fn name(&self) -> &CStr {
         &self.name
     }
@@ -276,14 +289,14 @@ impl Device for Gpu {
         state.pool.free(address, owner, busy)
     }
 
-    fn submit(&self, command: Command, queue: Queue) -> Result {
+    fn submit(&self, command: Command, queue: Queue, watch: Watch) -> Result {
         let driver = self.driver()?;
         let stream = self.state().lane(driver, queue)?.stream;
         let copy = |direction, transfer: &Transfer| {
             let mut rows = rows_of(transfer).into_iter();
             rows.try_for_each(|rows| driver.copy(direction, rows, stream))
         };
-        let outcome = match &command {
+        let outcome = self.timer.time(driver, stream, watch, || match &command {
             Command::ToDevice { transfer, .. } => copy(Direction::ToDevice, transfer),
             Command::ToHost(transfer) => copy(Direction::ToHost, transfer),
             Command::WithinDevice(transfer) => copy(Direction::WithinDevice, transfer),
@@ -291,7 +304,7 @@ impl Device for Gpu {
             Command::Zero(runs) => runs
                 .iter()
                 .try_for_each(|run| driver.zero(run.start, run.len(), stream)),
-        };
+        });
         // Counted again, since a wait on another thread may have ended meanwhile.
         self.state().lane(driver, queue)?;
         if queue == Queue::Sync || outcome.is_err() {

@@ -10,6 +10,7 @@ use crate::cpu::{self, Team};
 use crate::data::PresentTable;
 use crate::error::Result;
 use crate::launch::Launch;
+use crate::profile::{self, Watch};
 use crate::selection;
 
 pub static HOST: Shared = Shared {
@@ -74,21 +75,17 @@ impl Device for Shared {
         HEAP.take(address, owner).map(drop)
     }
 
-    fn submit(&self, command: Command, _: Queue) -> Result {
-        heap::execute(&command);
+    fn submit(&self, command: Command, _: Queue, watch: Watch) -> Result {
+        watch.time(|| heap::execute(&command));
         Ok(())
     }
 
-    fn launch(&self, launch: &Launch, _: Queue) -> Result {
+    fn launch(&self, launch: &Launch, queue: Queue) -> Result {
         let threads = self.threads()?;
         let gangs = launch.cpu_gangs(threads)?;
-        Team::run(
-            launch.entry,
-            launch.args.packed as usize,
-            gangs,
-            self.kind,
-            Vec::new(),
-        )
+        let packed = launch.args.packed as usize;
+        profile::cpu_kernel(self, launch, queue, &gangs)
+            .time(|| Team::run(launch.entry, packed, gangs, self.kind, Vec::new()))
     }
 
     fn wait(&self, _: Queues, _: Queue) -> Result {

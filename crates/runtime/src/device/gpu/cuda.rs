@@ -6,10 +6,11 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut};
+use std::time::Duration;
 
 use cudarc::driver::sys::{self as cu, CUdevice_attribute as Attribute, CUresult};
 
-use super::driver::{Direction, Driver, Found, Function, Program, Rows, Stream};
+use super::driver::{Direction, Driver, Found, Function, Mark, Program, Rows, Stream};
 use crate::error::{Error, Result, fail};
 use crate::process;
 
@@ -97,6 +98,29 @@ impl Cuda {
     }
 }
 
+/// The timer uses it only after a call that has entered its context.
+struct Event(usize);
+
+impl Mark for Event {
+    fn handle(&self) -> usize {
+        self.0
+    }
+
+    fn since(&self, earlier: &dyn Mark) -> Option<Duration> {
+        let [from, to] = [earlier.handle(), self.0].map(|handle| handle as cu::CUevent);
+        let mut milliseconds = 0.0;
+        let result = unsafe { cu::cuEventElapsedTime(&mut milliseconds, from, to) };
+        let length = Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3);
+        (result == CUresult::CUDA_SUCCESS).then(|| length.unwrap_or_default())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        _ = unsafe { cu::cuEventDestroy_v2(self.0 as cu::CUevent) };
+    }
+}
+
 impl Driver for Cuda {
     fn allocate(&self, bytes: usize) -> Result<Option<usize>> {
         self.enter()?;
@@ -176,6 +200,15 @@ impl Driver for Cuda {
         call!(cuStreamWaitEvent(later as cu::CUstream, event, 0))?;
         // The driver keeps it until it has happened.
         call!(cuEventDestroy_v2(event))
+    }
+
+    fn mark(&self, stream: Stream) -> Result<Box<dyn Mark>> {
+        self.enter()?;
+        let mut event = null_mut();
+        call!(cuEventCreate(&mut event, 0))?;
+        let mark = Box::new(Event(event as usize));
+        call!(cuEventRecord(event, stream as cu::CUstream))?;
+        Ok(mark)
     }
 
     /// The driver stages pageable memory on its way in, and finishes a copy into it before it returns.

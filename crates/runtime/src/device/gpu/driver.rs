@@ -1,5 +1,7 @@
 //! What the runtime needs of a GPU's driver. Any thread may call it.
 
+use std::time::Duration;
+
 use crate::error::Result;
 
 /// Handles, which mean something only to their driver.
@@ -54,6 +56,14 @@ impl Rows {
     }
 }
 
+/// A point in a stream's work, at which the device notes the time.
+pub trait Mark: Send + Sync {
+    fn handle(&self) -> usize;
+
+    /// The time from an `earlier` mark of the same device, once both have been reached.
+    fn since(&self, earlier: &dyn Mark) -> Option<Duration>;
+}
+
 pub trait Driver: Send + Sync {
     /// Nothing if the device is full. The address is a multiple of 64.
     fn allocate(&self, bytes: usize) -> Result<Option<usize>>;
@@ -82,6 +92,9 @@ pub trait Driver: Send + Sync {
 
     /// Makes `later` wait for the work now on `earlier`.
     fn order(&self, earlier: Stream, later: Stream) -> Result;
+
+    /// Marks the end of the work now on `stream`. Only for when the run is being timed.
+    fn mark(&self, stream: Stream) -> Result<Box<dyn Mark>>;
 
     /// When it returns, it has read or written the host's side, unless the program has pinned that.
     fn copy(&self, direction: Direction, rows: Rows, stream: Stream) -> Result;

@@ -11,8 +11,9 @@ use super::registry::{self, Global};
 use super::{Gpu, State};
 use crate::data::{Counter, Environment};
 use crate::device::{Command, Device, Owner, Queue};
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result, Site, fail};
 use crate::launch::Launch;
+use crate::profile::{self, Watch};
 use crate::slot::{Extent, Slot};
 use crate::{process, selection};
 
@@ -52,7 +53,7 @@ pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
     let has = |flag| kernel.facts.flags & flag != 0;
     let (dims, threads) = grid(launch.args, &kernel, &gpu.found)?;
     let blocks: i64 = dims.iter().product();
-    let addresses = addresses_of_globals(gpu, &kernel)?;
+    let addresses = addresses_of_globals(gpu, &kernel, launch.site)?;
 
     let start = launch.args.packed as usize;
     let mut packed = process::read_memory(start..start + launch.args.packed_bytes as usize);
@@ -62,13 +63,14 @@ pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
             fail!("the device has no room for the kernel's arguments");
         };
         let bytes = std::mem::replace(&mut packed, address.to_ne_bytes().into());
-        gpu.submit(Command::Store { address, bytes }, queue)?;
+        gpu.submit(Command::Store { address, bytes }, queue, Watch::default())?;
         temporaries.push(address);
     }
     packed.resize(packed.len().next_multiple_of(8), 0);
 
+    let watch = profile::kernel(gpu, launch, queue, || (dims, ("threads_per_gang", threads)));
     let mut state = gpu.state();
-    let mut start = || {
+    let start = || {
         let shared = state.shared(driver, &gpu.found, has(flag::ALLOCATES))?;
         let stream = state.lane(driver, queue)?.stream;
         let image = state.images.get_mut(&kernel.image).expect("it was loaded");
@@ -93,7 +95,9 @@ pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
                 .iter()
                 .map(|&word| u64::from_ne_bytes(word)),
         );
-        driver.launch(kernel.function, [blocks, threads], &words, stream)
+        gpu.timer.time(driver, stream, watch, || {
+            driver.launch(kernel.function, [blocks, threads], &words, stream)
+        })
     };
     start().map_err(|error| state.blame(error))?;
     state.lane(driver, queue)?.last_kernel = Some(Arc::clone(&kernel.place));
@@ -203,12 +207,11 @@ fn grid(args: &KernelArgs, kernel: &Loaded, device: &Found) -> Result<([i64; 3],
 }
 
 /// The device's copy of each global variable that the kernel's routines use.
-fn addresses_of_globals(gpu: &Gpu, kernel: &Loaded) -> Result<Vec<usize>> {
+fn addresses_of_globals(gpu: &Gpu, kernel: &Loaded, site: Site) -> Result<Vec<usize>> {
     if kernel.globals.is_empty() {
         return Ok(Vec::new());
     }
-    let mut data =
-        Environment::of(gpu, Queue::Sync, &"a launch")?.expect("a GPU has its own memory");
+    let mut data = Environment::of(gpu, Queue::Sync, site)?.expect("a GPU has its own memory");
     let find = |(_, name, global): &(usize, String, Global)| {
         let slot = Slot::new(
             map::TO,

@@ -1,24 +1,25 @@
 //! OpenCL devices that take SPIR-V and have shared virtual memory.
 //!
-//! SAFETY, for the whole file: a handle is the address of an object that was leaked for it, and the
-//! memory that a call is given is live until the call, or the queue's work, is over.
+//! SAFETY, for the whole file: a handle is the address of a live object, most often leaked for it, and
+//! the memory that a call is given is live until the call, or the queue's work, is over.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::ptr::null;
 use std::sync::Mutex;
+use std::time::Duration;
 
-use opencl3::command_queue::CommandQueue;
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::{self, Device};
 use opencl3::error_codes::ClError;
-use opencl3::event::CL_COMPLETE;
+use opencl3::event::{CL_COMPLETE, Event};
 use opencl3::kernel::{CL_KERNEL_EXEC_INFO_SVM_PTRS, Kernel, set_kernel_exec_info};
 use opencl3::memory::{CL_MEM_READ_WRITE, svm_alloc, svm_free};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
-use super::driver::{Direction, Driver, Found, Function, Program, Rows, Stream};
+use super::driver::{Direction, Driver, Found, Function, Mark, Program, Rows, Stream};
 use crate::error::{Error, Result, fail};
 use crate::process::lock;
 
@@ -73,7 +74,11 @@ fn describe(device: Device) -> Option<Found> {
 }
 
 fn new_queue(context: &Context) -> Result<Stream> {
-    let queue = CommandQueue::create_default_with_properties(context, 0, 0);
+    let properties = match crate::profile::is_timing() {
+        true => CL_QUEUE_PROFILING_ENABLE,
+        false => 0,
+    };
+    let queue = CommandQueue::create_default_with_properties(context, properties, 0);
     queue
         .map(leak)
         .map_err(failed("clCreateCommandQueueWithProperties"))
@@ -86,6 +91,19 @@ struct OpenCl {
     own_queue: Stream,
     /// A kernel is handed addresses as numbers, so it must be told which memory it may reach.
     allocations: Mutex<BTreeSet<usize>>,
+}
+
+impl Mark for Event {
+    fn handle(&self) -> usize {
+        std::ptr::from_ref(self) as usize
+    }
+
+    fn since(&self, earlier: &dyn Mark) -> Option<Duration> {
+        // There is no time to ask for until the marker is complete.
+        let end = self.profiling_command_end().ok()?;
+        let start = object::<Self>(earlier.handle()).profiling_command_end();
+        Some(Duration::from_nanos(end.saturating_sub(start.ok()?)))
+    }
 }
 
 impl Driver for OpenCl {
@@ -157,6 +175,14 @@ impl Driver for OpenCl {
         barrier
             .map(drop)
             .map_err(failed("clEnqueueBarrierWithWaitList"))
+    }
+
+    fn mark(&self, stream: Stream) -> Result<Box<dyn Mark>> {
+        let queue = object::<CommandQueue>(stream);
+        let marker = unsafe { queue.enqueue_marker_with_wait_list(&[]) };
+        let marker = marker.map_err(failed("clEnqueueMarkerWithWaitList"))?;
+        queue.flush().map_err(failed("clFlush"))?;
+        Ok(Box::new(marker))
     }
 
     fn copy(&self, direction: Direction, rows: Rows, stream: Stream) -> Result {
