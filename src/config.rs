@@ -56,6 +56,8 @@ pub struct Config {
     pub(crate) gpus: Gpus,
     /// Whether to say in remarks what was decided.
     pub(crate) reports: bool,
+    /// Where to say so instead.
+    pub(crate) report_file: Option<PathBuf>,
 }
 
 /// The GPU code to add.
@@ -93,8 +95,8 @@ pub enum OptionError {
     /// There is no option of this name.
     #[error(
         "unknown option '{0}'; expected device-type, symbol, device-number, map-flag, sync-queue, \
-         default-queue, function-name, offload-arch, cuda-path, offload-temps, offload-units or \
-         report"
+         default-queue, function-name, offload-arch, cuda-path, offload-temps, offload-units, \
+         report or report-file"
     )]
     Unknown(String),
     /// A part of the value is not what the option takes.
@@ -126,6 +128,7 @@ impl Config {
     /// | `offload-temps` | `FOLDER` | Saves each GPU's LLVM IR and PTX or SPIR-V there |
     /// | `offload-units` | `true` or `false` | Kernels may call routines of other modules, and [`link_device_code`](crate::link_device_code) must follow the link |
     /// | `report` | `true` or `false` | Remarks say what data moves, how each loop is scheduled, and which hints are ignored |
+    /// | `report-file` | `FILE` | Appends those remarks to that file instead, for [`list_report`](crate::list_report), and passes source positions on to LLVM |
     ///
     /// `TYPE` is `none`, `star`, `default`, `host`, `multicore`, `nvidia` or `radeon`. A number is
     /// decimal, or hexadecimal after `0x`. An option with a colon may be given once for each key.
@@ -173,6 +176,7 @@ impl Config {
             "offload-temps" => self.gpus.temporaries = Some(value.into()),
             "offload-units" => self.gpus.embeds_units = truth()?,
             "report" => self.reports = truth()?,
+            "report-file" => self.report_file = Some(value.into()),
             "sync-queue" => _ = self.queues.insert(queue::SYNC, number(value)?),
             "default-queue" => _ = self.queues.insert(queue::NO_VALUE, number(value)?),
             "device-number" => {

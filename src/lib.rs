@@ -31,6 +31,7 @@
 //! | Lower a module in one call | [`lower`] |
 //! | Add single stages to your pass manager | [`Stage`], or [`register_passes`] to name them in a pipeline |
 //! | Assemble a pass from our patterns and yours | [`Patterns`], with [`emit`] for runtime calls and [`ir`] for control flow |
+//! | Say what was decided | [`Config`]'s `report`, or `report-file` and [`list_report`] |
 //! | Target another runtime | [`Config`] |
 //! | Raise your own types to the core form | [`acc`], and [`emit::Emitter::give_recipe`] |
 //! | Get LLVM IR or an object | [`llvm`] |
@@ -53,6 +54,7 @@ mod outline;
 mod passes;
 mod patterns;
 mod prepare;
+mod report;
 mod support;
 mod tidy;
 
@@ -63,3 +65,4 @@ pub use melior;
 pub use offload::link_device_code;
 pub use passes::{Stage, context, lower, register_passes};
 pub use patterns::{Family, Patterns};
+pub use report::list_report;

@@ -95,7 +95,13 @@ static PREPARE: [Step; 7] = [
 static OUTLINE: [Step; 1] = [Step::Ours(PassName("acc-outline"), outline::run)];
 static OFFLOAD: [Step; 1] = [Step::Ours(PassName("acc-offload"), crate::offload::run)];
 static HOST: [Step; 1] = [Step::Ours(PassName("acc-lower-host"), host::lower)];
-static KERNELS: [Step; 1] = [Step::Ours(PassName("acc-lower-kernels"), kernel::lower)];
+static KERNELS: [Step; 2] = [
+    Step::Ours(PassName("acc-lower-kernels"), kernel::lower),
+    Step::Ours(
+        PassName("acc-keep-positions"),
+        crate::report::keep_positions,
+    ),
+];
 
 impl Stage {
     fn steps(self) -> &'static [Step] {

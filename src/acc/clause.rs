@@ -172,8 +172,14 @@ impl<'e> Clause<'e> {
         exit.set_operand_group(if has_variable { 2 } else { 1 }, &self.bounds());
     }
 
-    /// Removes an `acc.cache`, which a CPU has no use for.
+    /// Removes an `acc.cache`, which no device has a use for. The report says so.
     pub fn drop_as_hint(self) {
+        let lasts = |op: &Op<'e>| op.is("acc.loop") || op.has("function_type");
+        if let Some(holder) = self.0.ancestors().find(lasts) {
+            let name = self.name().map(|name| format!("({name})"));
+            let text = format!("ignored: cache{}", name.unwrap_or_default());
+            super::add_note(holder, self.0, &text);
+        }
         for user in self
             .result()
             .users()

@@ -156,7 +156,7 @@ impl<'e> Loop<'e> {
         size.constant().is_none_or(|size| size > 0).then_some(size)
     }
 
-    fn gang_argument(self, wanted: &str, ty: DeviceType) -> Option<Value<'e>> {
+    pub(crate) fn gang_argument(self, wanted: &str, ty: DeviceType) -> Option<Value<'e>> {
         let all = self.directive().operands(Group::GangArguments);
         let kinds = self
             .0
@@ -236,6 +236,7 @@ impl<'e> Loop<'e> {
             super::ARRAYS_INDEPENDENT,
             super::OBSTACLE,
             super::GENERATED,
+            super::NOTES,
         ] {
             op.remove_attribute(name);
         }

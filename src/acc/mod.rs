@@ -5,6 +5,7 @@ mod clause;
 mod device_type;
 mod directive;
 mod loops;
+mod note;
 mod recipe;
 mod routine;
 mod synchronisation;
@@ -15,6 +16,7 @@ pub use clause::{Clause, NewClause};
 pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
 pub use loops::{Independence, Loop, Schedule};
+pub use note::add_note;
 pub use recipe::{Operator, Recipe, RecipeKind};
 pub(crate) use routine::Routines;
 pub use synchronisation::{Queue, Wait};
@@ -36,6 +38,8 @@ pub const ARRAYS_INDEPENDENT: &str = "acclower.arrays_independent";
 pub const OBSTACLE: &str = "acclower.obstacle";
 /// On an `auto` loop: the user did not write it, so is not told if it runs in order.
 pub const GENERATED: &str = "acclower.generated";
+/// On an `acc` operation or a function: the line, column and text of each [note](add_note).
+pub(crate) const NOTES: &str = "acclower.notes";
 /// On an `acc.data`: it is a compute construct's, and holds its launches.
 pub(crate) const COMPUTE: &str = "acclower.compute";
 /// On an `acc.parallel`: it is one gang loop, so fewer gangs than asked for give the same result.

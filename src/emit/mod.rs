@@ -7,6 +7,7 @@ mod reductions;
 
 use crate::acc::{Clause, DeviceType, RecipeKind, Section};
 use crate::ir::{Builder, Op, Symbols, Type, Value};
+use crate::report::Report;
 use crate::{Config, Error, Result};
 use acclower_abi::{CType, map};
 use std::collections::HashMap;
@@ -19,6 +20,7 @@ pub struct Emitter<'e> {
     /// The module's symbols.
     pub symbols: Symbols<'e>,
     pub(crate) config: Config,
+    pub(crate) report: Report,
     /// The global that holds each string.
     strings: HashMap<Vec<u8>, String>,
     /// The ident that points at each location string.
@@ -32,6 +34,7 @@ impl<'e> Emitter<'e> {
         Self {
             symbols: Symbols::new(module),
             config: config.clone(),
+            report: Report::new(config),
             strings: HashMap::new(),
             idents: HashMap::new(),
             recipes: HashMap::new(),

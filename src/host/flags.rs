@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use acclower_abi::map;
 
 /// The one flag word of `clause` on `directive`, sent on entry and on exit.
-pub(super) fn of_clause<'e>(
+pub(crate) fn of_clause<'e>(
     clause: Clause<'e>,
     directive: Op<'e>,
     exits: &[Op<'e>],

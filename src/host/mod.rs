@@ -3,7 +3,7 @@
 mod data;
 mod declare;
 mod devices;
-mod flags;
+pub(crate) mod flags;
 mod host_data;
 mod launch;
 mod slots;

@@ -31,6 +31,8 @@ unsafe extern "C" {
     pub fn acclowerIsEffectFree(op: MlirOperation) -> bool;
     pub fn acclowerArrayLength(ty: mlir_sys::MlirType) -> i64;
     pub fn acclowerEmitWarning(location: MlirLocation, message: MlirStringRef);
+    pub fn acclowerEmitRemark(location: MlirLocation, message: MlirStringRef);
+    pub fn acclowerRunPasses(op: MlirOperation, pipeline: MlirStringRef) -> bool;
     pub fn acclowerRegisterPipeline(
         name: MlirStringRef,
         description: MlirStringRef,

@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// A place in a source file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     /// The file, as the front end named it.
     pub file: PathBuf,
@@ -69,6 +69,11 @@ impl Editor {
     pub(crate) fn report_error(&self, position: Option<&Position>, message: &str) {
         let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
         unsafe { mlirEmitError(self.location(position).to_raw(), message.as_ptr()) };
+    }
+
+    /// Sends a remark to the context's diagnostic handlers.
+    pub(crate) fn report_remark(&self, position: Option<&Position>, message: &str) {
+        unsafe { ffi::acclowerEmitRemark(self.location(position).to_raw(), ffi::string(message)) };
     }
 
     /// The location of `position` alone, with no debug scope.

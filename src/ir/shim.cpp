@@ -7,6 +7,7 @@
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -107,6 +108,17 @@ int64_t acclowerArrayLength(MlirType type) {
 
 void acclowerEmitWarning(MlirLocation location, MlirStringRef message) {
   emitWarning(unwrap(location)) << unwrap(message);
+}
+
+void acclowerEmitRemark(MlirLocation location, MlirStringRef message) {
+  emitRemark(unwrap(location)) << unwrap(message);
+}
+
+bool acclowerRunPasses(MlirOperation op, MlirStringRef pipeline) {
+  PassManager manager(unwrap(op)->getName());
+  manager.enableVerifier(false);
+  return succeeded(parsePassPipeline(unwrap(pipeline), manager)) &&
+         succeeded(manager.run(unwrap(op)));
 }
 
 using Complain = void (*)(void *handler, MlirStringRef message);

@@ -5,6 +5,7 @@ mod device;
 mod ir;
 mod message;
 mod module;
+mod records;
 mod shim;
 mod target;
 mod vector_maths;
@@ -53,6 +54,9 @@ pub struct Options {
     /// The processor for functions that name none: `native`, or a name that LLVM knows for the
     /// module's target. By default, code runs on every processor of the target.
     pub cpu: Option<String>,
+    /// Where to write the loop vectoriser's records on CPU code, for
+    /// [`list_report`](crate::list_report).
+    pub vectoriser_records: Option<std::path::PathBuf>,
 }
 
 /// Why a module could not be read or compiled.

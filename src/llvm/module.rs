@@ -18,6 +18,7 @@ use llvm_sys::transforms::pass_builder::*;
 
 use super::ir::Editor;
 use super::message::{c_string, take};
+use super::records::Recording;
 use super::target::{Machine, host_triple};
 use super::{Device, Error, Format, OptLevel, Options, device, shim, vector_maths};
 
@@ -127,6 +128,10 @@ impl Module {
         if matches!(options.opt_level, OptLevel::O2 | OptLevel::O3) {
             self.vectorise_maths();
         }
+        // SAFETY: the recording ends before the module does.
+        let record = |path| unsafe { Recording::start(self.context, path) };
+        let path = options.vectoriser_records.as_deref();
+        let _recording = path.map(record).transpose()?;
         self.optimise(&machine, options.opt_level)?;
         self.write(&machine, format)
     }

@@ -9,6 +9,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AutoUpgrade.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
@@ -16,6 +17,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/AMDGPUEmitPrintf.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -54,6 +56,23 @@ static AttributeList retyped(AttributeList list, FunctionType *from,
 }
 
 extern "C" {
+
+// Writes the loop vectoriser's records to `path`, until `file` is ended.
+char *acclowerStartRecords(LLVMContextRef context, const char *path,
+                           size_t length, LLVMRemarkFileHandle **file) {
+  auto opened = setupLLVMOptimizationRemarks(*unwrap(context), {path, length},
+                                             "loop-vectorize", "yaml", false);
+  if (!opened)
+    return message(opened.takeError());
+  *file = new LLVMRemarkFileHandle(std::move(*opened));
+  return nullptr;
+}
+
+void acclowerEndRecords(LLVMRemarkFileHandle *file) {
+  if (*file)
+    (*file)->keep();
+  delete file;
+}
 
 // LLVM's readers abort on an invalid module that has debug information, in
 // their last step. This stops short of that step. Returns an error or null.

@@ -7,6 +7,7 @@ use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use crate::kernel::simt::{self, Runner, TOGETHER, call_support};
 use crate::llvm::{Device, TABLE_ENTRY};
+use crate::report::Report;
 use crate::{Config, Result, memory};
 use acclower_abi::gpu::role;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -64,12 +65,14 @@ impl<'a, 'e> Extractor<'a, 'e> {
         {
             b.clone_op(recipe, &mut ValueMap::new());
         }
+        let mut emitter = Emitter::new(module, &Config::default());
+        emitter.report = Report::new(config);
         Self {
             host,
             symbols,
             routines,
             module,
-            emitter: Emitter::new(module, &Config::default()),
+            emitter,
             device,
             target: config.device_type_of(device),
             id,
@@ -117,6 +120,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
         bounds.retain(|op| op.is("acc.bounds") && op.is_unused());
         bounds.into_iter().for_each(Op::erase);
         crate::tidy::cancel_casts(self.module);
+        self.emitter.report.deliver(self.host, self.config)?;
         Ok(self.result)
     }
 

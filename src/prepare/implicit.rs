@@ -3,6 +3,7 @@
 use super::binding::names_nothing;
 use crate::Result;
 use crate::acc::{self, Clause, Dimension, Directive, Group, Loop, NewClause};
+use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use crate::memory::{self, Access, variable_global};
 use std::collections::{HashMap, HashSet};
@@ -11,8 +12,9 @@ use std::collections::{HashMap, HashSet};
 pub(super) fn add_clauses<'e>(
     construct: Directive<'e>,
     function: &mut FunctionFacts<'e>,
-    symbols: &Symbols<'e>,
+    emitter: &mut Emitter<'e>,
 ) -> Result {
+    let symbols = &emitter.symbols;
     let surroundings = Surroundings::of(construct, &function.declared)?;
     copy_reduction_variables(construct)?;
     describe_captured_pointers(construct, &surroundings, symbols)?;
@@ -30,7 +32,7 @@ pub(super) fn add_clauses<'e>(
     map.retain(|&variable, _| !names_nothing(variable));
     construct.0.remap_inside(&map);
 
-    let mut data = Vec::new();
+    let (mut data, mut scalars) = (Vec::new(), Vec::new());
     for clause in clauses {
         match clause.is_description() {
             true => data.push(decide(
@@ -38,6 +40,7 @@ pub(super) fn add_clauses<'e>(
                 clause,
                 &surroundings,
                 &mut function.temporaries,
+                &mut scalars,
                 symbols,
             )?),
             false => data.push(Some(clause.result())),
@@ -45,6 +48,8 @@ pub(super) fn add_clauses<'e>(
     }
     let described = construct.clauses(Group::Data)?;
     construct.set_operands(Group::Data, &data.into_iter().flatten().collect::<Vec<_>>());
+    emitter.report.data_clauses(construct, &function.declared)?;
+    emitter.report.scalars(construct.0, &scalars);
     described.into_iter().for_each(Clause::erase_if_unused);
     Ok(())
 }
@@ -213,12 +218,14 @@ fn extent_of<'e>(
     })
 }
 
-/// Replaces the description of a variable by the clause that it needs, if any.
+/// Replaces the description of a variable by the clause that it needs, if any. One that is passed by
+/// value joins `scalars`.
 fn decide<'e>(
     construct: Directive<'e>,
     described: Clause<'e>,
     surroundings: &Surroundings<'e>,
     temporaries: &mut Temporaries<'e>,
+    scalars: &mut Vec<(Clause<'e>, bool)>,
     symbols: &Symbols<'e>,
 ) -> Result<Option<Value<'e>>> {
     let replace = |address| {
@@ -246,7 +253,7 @@ fn decide<'e>(
         && !construct.0.is("acc.kernels")
         && !is_reduced_to_host(construct, &accesses)?
     {
-        pass_by_value(construct, described, &accesses)?;
+        scalars.push((described, pass_by_value(construct, described, &accesses)?));
         return Ok(None);
     }
 
@@ -303,12 +310,13 @@ fn is_reduced_to_host<'e>(construct: Directive<'e>, accesses: &[(Op<'e>, Access)
             .all(|&(_, access)| matches!(access, Access::Reduce | Access::Write)))
 }
 
-/// Makes a scalar firstprivate: the host reads it, and each gang keeps its own copy.
+/// Makes a scalar firstprivate: the host reads it, and each gang keeps its own copy. Returns whether
+/// that needs the value.
 fn pass_by_value<'e>(
     construct: Directive<'e>,
     described: Clause<'e>,
     accesses: &[(Op<'e>, Access)],
-) -> Result {
+) -> Result<bool> {
     let (address, ty) = (described.result(), described.storage_type()?);
     let read_on_host = || Builder::before(construct.0).load(ty, described.host_variable());
     let replace = |with| address.replace_uses_where(with, |user| is_part_of(construct, user));
@@ -321,7 +329,7 @@ fn pass_by_value<'e>(
             .iter()
             .for_each(|(load, _)| load.replace_with(&[value]));
         replace(described.host_variable());
-        return Ok(());
+        return Ok(true);
     }
     warn_of_lost_sum(described, accesses);
     let needs_value = memory::is_read_before_written(construct.0, address, ty);
@@ -331,7 +339,7 @@ fn pass_by_value<'e>(
     if needs_value {
         inside.store(read_on_host(), own);
     }
-    Ok(())
+    Ok(needs_value)
 }
 
 /// Warns if all that a construct does with a firstprivate scalar is to accumulate into it.

@@ -14,8 +14,11 @@ pub(super) fn obstacle<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result<Option<String>> {
     if !found.0.has(acc::ARRAYS_INDEPENDENT) || found.rank() == 0 {
-        let reason = found.0.text(acc::OBSTACLE);
-        return Ok(reason.or_else(|| Some("its iterations are not proved independent".into())));
+        let usual = match found.rank() {
+            0 => super::schedule::NO_BOUNDS,
+            _ => "its iterations are not proved independent",
+        };
+        return Ok(found.0.text(acc::OBSTACLE).or(Some(usual.into())));
     }
     let mut reductions = Vec::new();
     for address in written_variables(found) {

@@ -29,6 +29,8 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         if function.is("builtin.module") || function.has(acc::KERNEL) {
             continue;
         }
+        emitter.report.take_notes(function);
+        emitter.report.directives(function, config)?;
         let is_prepared = |op: Op<'_>| op.has(acc::COMPUTE);
         let mut tops = function.descendants_where(|op| {
             !is_prepared(op) && !acc::is_compute_construct(op) && !op.is("acc.loop")
@@ -42,12 +44,12 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         let mut facts = implicit::FunctionFacts::of(function)?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {
-                Some(orphan) => schedule::decide_orphan(orphan, &routines, config)?,
+                Some(orphan) => schedule::decide_orphan(orphan, &routines, &mut emitter)?,
                 None => prepare_construct(Directive(op), &mut facts, &routines, &mut emitter)?,
             }
         }
     }
-    Ok(())
+    emitter.report.deliver(module, config)
 }
 
 fn prepare_construct<'e>(
@@ -62,7 +64,8 @@ fn prepare_construct<'e>(
             "a private or reduction clause on 'acc.kernels'",
         ));
     }
-    implicit::add_clauses(construct, facts, &emitter.symbols)?;
+    implicit::add_clauses(construct, facts, emitter)?;
+    (emitter.report).privatising_clauses(construct.0, &emitter.symbols)?;
     let region = wrap_in_data_region(construct)?;
 
     // Devices whose clauses differ each get their own copy of the construct.
@@ -74,6 +77,7 @@ fn prepare_construct<'e>(
     if let [(_, Target(only, _))] = variants[..] {
         return into_launches(construct, region, only, routines, emitter);
     }
+    let (earlier, mut remarks) = (emitter.report.take(), Vec::new());
     for (applies, Target(ty, _)) in variants {
         b.guard(applies, |b| {
             let mut map = ValueMap::new();
@@ -86,7 +90,9 @@ fn prepare_construct<'e>(
                 emitter,
             )
         })?;
+        remarks.push((ty, emitter.report.take()));
     }
+    emitter.report.merge(earlier, remarks);
     code.iter().rev().for_each(|op| op.erase());
     Ok(())
 }
@@ -155,6 +161,7 @@ fn into_launches<'e>(
         launch::set_sizes(launch, construct, target, calls_gang)?;
         reductions::place(launch)?;
     }
+    emitter.report.launches(construct, target, &launches);
     construct.0.erase();
     Ok(())
 }

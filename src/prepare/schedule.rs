@@ -13,6 +13,8 @@ use crate::ir::Op;
 use crate::{Config, Result, memory};
 use std::collections::{HashMap, HashSet};
 
+pub(super) const NO_BOUNDS: &str = "it has no bounds that are known before it starts";
+
 /// Schedules every loop of `construct` for the device `target`.
 pub(super) fn decide<'e>(
     construct: Directive<'e>,
@@ -39,7 +41,7 @@ pub(super) fn decide<'e>(
         } else {
             Gangs::IfUnspecified
         };
-        nest.assign_levels(outermost, Some(construct.0), gangs, true)?;
+        nest.assign_levels(outermost, Some(construct.0), gangs, true, emitter)?;
     }
     Ok(())
 }
@@ -48,18 +50,28 @@ pub(super) fn decide<'e>(
 pub(super) fn decide_orphan<'e>(
     orphan: Loop<'e>,
     routines: &Routines<'e>,
-    config: &Config,
+    emitter: &mut Emitter<'e>,
 ) -> Result {
+    let config = &emitter.config;
     let target = config.usual_device_type();
     let loops = [vec![orphan], Loop::all_in(orphan.0)].concat();
     let mut nest = Nest::requested(loops.clone(), target, routines, config)?;
     let procedure = orphan.0.function().and_then(|op| op.text("sym_name"));
     let is_gang_routine = procedure.is_some_and(|name| routines.is_gang(&name, target));
     for found in loops {
+        // LLVM would make line 0 of a location that has the directive's position as well.
+        (found.0).set_location(found.0.editor().location(found.0.position().as_ref()));
         let schedule = nest.schedules[&found.0];
         if schedule.is_parallel() && found.rank() > 0 {
             continue;
         }
+        let reason = match schedule.independence {
+            Independence::Seq => None,
+            Independence::Auto => Some("it is not marked 'independent'"),
+            Independence::Independent => Some(NO_BOUNDS),
+        };
+        nest.reasons
+            .extend(reason.map(|reason| (found.0, reason.into())));
         let is_implied = is_gang_routine && found == orphan && !schedule.has_level();
         if schedule.gang.is_some() || is_implied && schedule.is_parallel() {
             nest.confine_to_first_gang(found);
@@ -70,7 +82,7 @@ pub(super) fn decide_orphan<'e>(
         true => Gangs::IfUnspecified,
         false => Gangs::Never,
     };
-    nest.assign_levels(orphan, None, gangs, true)
+    nest.assign_levels(orphan, None, gangs, true, emitter)
 }
 
 /// Whether a loop may be given to the gangs without the user having said so.
@@ -89,6 +101,8 @@ struct Nest<'e> {
     calling_gang_routine: HashSet<Op<'e>>,
     /// The `auto` loops, each with the reason why it runs in order, if it does.
     inferred: HashMap<Op<'e>, Option<String>>,
+    /// Why each loop that does not say `seq` runs in order, for the report.
+    reasons: HashMap<Op<'e>, String>,
     target: DeviceType,
 }
 
@@ -106,6 +120,7 @@ impl<'e> Nest<'e> {
             schedules: ops().map(entry).collect::<Result<_>>()?,
             calling_gang_routine: ops().filter(calls_gang).collect(),
             inferred: HashMap::new(),
+            reasons: HashMap::new(),
             target,
         })
     }
@@ -158,15 +173,18 @@ impl<'e> Nest<'e> {
                         )
                     })
                 }
-                _ if found.rank() == 0 => {
-                    Some("it has no bounds that are known before it starts".into())
-                }
+                _ if found.rank() == 0 => Some(NO_BOUNDS.into()),
                 // The scalars were examined for the parallel loop around this one.
                 _ if in_parallel_loop => None,
                 _ => scalars.examine(found),
             };
             let stays_parallel =
                 asked.is_parallel() && obstacle.is_none() && !construct.0.is("acc.serial");
+            let reason = match construct.0.is("acc.serial") {
+                true => Some("it is in a 'serial' construct".into()),
+                false => (obstacle.clone()).or_else(|| self.inferred.get(&found.0)?.clone()),
+            };
+            self.reasons.extend(reason.map(|reason| (found.0, reason)));
             if let Some(reason) = obstacle {
                 found
                     .0
@@ -208,6 +226,22 @@ impl<'e> Nest<'e> {
         self.schedules[&found.0].is_parallel() && !may_be_short
     }
 
+    /// Why the gangs are not to share a parallel loop that names none.
+    fn obstacle_to_gangs(
+        &self,
+        found: Loop<'e>,
+        construct: Option<Op<'e>>,
+    ) -> Result<Option<&str>> {
+        Ok(if !self.is_worth_gangs(found) {
+            Some("it may be too short for a launch of its own; add 'independent' if it is not")
+        } else if self.holds_gangs(found) {
+            Some("the gangs share a loop inside it")
+        } else {
+            reduces_for_one_gang(found, construct)?
+                .then_some("it reduces into a variable that is each gang's own")
+        })
+    }
+
     fn holds_gangs(&self, outer: Loop<'e>) -> bool {
         self.calling_gang_routine.contains(&outer.0)
             || self.holds(outer, |inner| inner.gang.is_some())
@@ -225,27 +259,31 @@ impl<'e> Nest<'e> {
         construct: Option<Op<'e>>,
         gangs: Gangs,
         lanes_are_free: bool,
+        emitter: &mut Emitter<'e>,
     ) -> Result {
         let mut schedule = self.schedules[&found.0];
+        let mut reason = self.reasons.get(&found.0).map(String::as_str);
         if schedule.is_parallel() {
             let wants_gangs =
                 gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
-            if wants_gangs
-                && self.is_worth_gangs(found)
-                && schedule.gang.is_none()
-                && !self.holds_gangs(found)
-                && !reduces_for_one_gang(found, construct)?
-            {
-                schedule.gang = Some(0);
+            if wants_gangs && schedule.gang.is_none() {
+                reason = self.obstacle_to_gangs(found, construct)?;
+                schedule.gang = reason.is_none().then_some(0);
             }
             // A routine's gang loop may use its arguments as each gang's scratch space.
             let is_for_gangs_alone = construct.is_none() && schedule.gang.is_some();
             schedule.vector |=
                 lanes_are_free && !is_for_gangs_alone && !self.holds(found, Schedule::is_parallel);
+            if !schedule.has_level() {
+                reason = reason.or(Some("other loops have the gangs and the vector lanes"));
+            }
         }
         // In `kernels` a gang loop is a kernel of its own, so no other can tell how it was dealt.
         let in_kernels = construct.is_some_and(|construct| construct.is("acc.kernels"));
         let chunk = found.chunk(self.target).filter(|_| !in_kernels);
+        let report = &mut emitter.report;
+        report.schedule(found, self.target, (schedule, chunk.is_some()), reason);
+        report.privatising_clauses(found.0, &emitter.symbols)?;
         found.set_schedule_with_chunk(schedule, chunk);
 
         let gangs = match gangs {
@@ -256,7 +294,9 @@ impl<'e> Nest<'e> {
         let lanes_are_free = lanes_are_free && !schedule.vector;
         Loop::outermost_in(found.0)
             .into_iter()
-            .try_for_each(|inner| self.assign_levels(inner, construct, gangs, lanes_are_free))
+            .try_for_each(|inner| {
+                self.assign_levels(inner, construct, gangs, lanes_are_free, emitter)
+            })
     }
 }
 

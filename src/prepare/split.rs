@@ -11,6 +11,7 @@ use crate::acc::{self, Directive, Group, Loop, NewClause};
 use crate::emit::Emitter;
 use crate::ir::{Block, Builder, Compare, Op, TypeExt, Value};
 use crate::memory;
+use crate::report::Report;
 use std::collections::{HashMap, HashSet};
 
 /// Moves the code of `construct` into launches before it.
@@ -21,7 +22,7 @@ pub(super) fn into_kernels<'e>(
 ) -> Result<Vec<Directive<'e>>> {
     let whole = launch::of_whole_construct(construct, region);
     whole.0.remove_attribute(acc::FEWER_GANGS);
-    let parallel = loops_to_launch(whole.0)?;
+    let parallel = loops_to_launch(whole.0, &mut emitter.report)?;
     if parallel.is_empty() {
         return Ok(vec![whole]);
     }
@@ -62,7 +63,7 @@ pub(super) fn into_kernels<'e>(
 }
 
 /// The outermost gang loops of `construct` that can be kernels. The others get a warning.
-fn loops_to_launch(construct: Op<'_>) -> Result<Vec<Loop<'_>>> {
+fn loops_to_launch<'e>(construct: Op<'e>, report: &mut Report) -> Result<Vec<Loop<'e>>> {
     let is_gang_loop =
         |op| Loop::of(op).is_some_and(|found| found.schedule().is_ok_and(|s| s.gang.is_some()));
     let ops = construct.descendants_where(|op| !is_gang_loop(op));
@@ -77,9 +78,17 @@ fn loops_to_launch(construct: Op<'_>) -> Result<Vec<Loop<'_>>> {
         .map(Loop)
         .collect();
     loops.retain(|found| {
-        let keeps_array = !once.contains(&found.0.block()) && found.0.captures().into_iter().any(|at| is_array_of(at, *found));
+        let keeps_array = !once.contains(&found.0.block())
+            && found
+                .0
+                .captures()
+                .into_iter()
+                .any(|at| is_array_of(at, *found));
         if grows_stack || keeps_array {
-            found.0.warn("this loop runs on one gang, because of an array that is local to the 'kernels' construct");
+            let text =
+                "runs on one gang, because of an array that is local to the 'kernels' construct";
+            found.0.warn(&format!("this loop {text}"));
+            report.detail(found.0, text);
         }
         !grows_stack && !keeps_array
     });

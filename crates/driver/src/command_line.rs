@@ -87,9 +87,6 @@ impl CommandLine {
         {
             line.options.push(("offload-arch", OLDEST_NVIDIA.into()));
         }
-        if line.reports {
-            line.options.push(("report", "true".into()));
-        }
         line.config()?;
         if line.emit.is_some() {
             if line.no_openacc {

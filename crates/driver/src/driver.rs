@@ -12,7 +12,7 @@ use acclower_adapter::{Failed, Request};
 use crate::command_line::{CommandLine, HELP};
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result, gpu_link, lowering, runtime};
+use crate::{Error, Result, gpu_link, lowering, report, runtime};
 
 /// A stock compiler, and the route from its sources through acclower.
 pub trait FrontEnd {
@@ -45,11 +45,12 @@ pub fn main<F: FrontEnd>() -> ExitCode {
     {
         return exit_code::<F>(lowering::main::<F>(&arguments[1..]));
     }
-    let result = CommandLine::parse(arguments).and_then(|line| {
+    let result = CommandLine::parse(arguments).and_then(|mut line| {
         for warning in &line.warnings {
             eprintln!("{}: warning: {warning}", F::NAME);
         }
         let runner = Runner::new(line.verbose)?;
+        report::ask(&mut line, &runner);
         let result = drive::<F>(&line, &runner);
         runner.finish();
         result
@@ -166,7 +167,7 @@ fn run_all<F: FrontEnd>(jobs: &[Job], line: &CommandLine, runner: &Runner) -> Re
             continue;
         }
         let result = if F::compiles_source(job) {
-            F::compile(job, line, runner)
+            report::around(job, line, runner, |job| F::compile(job, line, runner))
         } else {
             F::run(job, runner).and_then(|()| gpu_link::finish(job, F::COMPILER, line, runner))
         };

@@ -10,6 +10,7 @@ pub mod flang;
 mod gpu_link;
 mod job;
 mod lowering;
+mod report;
 mod response_file;
 mod runner;
 mod runtime;

@@ -172,6 +172,13 @@ pub fn kernel(
     })
 }
 
+/// Loading `bytes` of GPU code, for the launch at `site`.
+pub fn load_code(device: &dyn Device, site: Site, bytes: usize) -> Watch {
+    Watch::of(topic::MEMORY, || {
+        Activity::new(Verb::LoadCode, site, device, Queue::Sync).on_data(None, bytes)
+    })
+}
+
 /// Submits a command that the program asked for, on behalf of `slot` if there is one.
 pub fn submit(
     device: &dyn Device,

@@ -5,6 +5,7 @@
 mod device;
 mod files;
 mod opt;
+mod report;
 
 use std::ffi::{CStr, c_char};
 
@@ -16,6 +17,7 @@ pub use device::{DeviceArguments, keep_positions, target_mlir};
 use files::admit_mlir;
 pub use files::{exit_on_crash, write_file};
 pub use opt::run_mlir_opt;
+pub use report::Report;
 
 unsafe extern "C" {
     fn acclowerParseModule(

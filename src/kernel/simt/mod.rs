@@ -72,6 +72,7 @@ pub(crate) fn lower<'e>(
         },
     };
     let plan = Plan::of(function, runner, &emitter.symbols)?;
+    (emitter.report).unthreaded_loops(function, |op| plan.loops.contains_key(&op))?;
     let mut needs = Needs::default();
     needs.flags |= if plan.is_threaded { flag::THREADED } else { 0 };
     needs.flags |= if plan.is_spread { flag::SPREAD } else { 0 };

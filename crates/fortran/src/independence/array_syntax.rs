@@ -3,14 +3,32 @@
 use crate::fir;
 use crate::raise::region::KERNELS;
 use acclower::acc;
-use acclower::ir::{Builder, Op, TypeExt, Value};
+use acclower::ir::{Builder, Op, Symbols, TypeExt, Value};
 
 /// A nest with fewer elements than this is not worth a kernel.
 const FEWEST_ELEMENTS: i64 = 256;
 
-/// Converts what it can in `module`, which is FIR by now.
+/// How the names of flang's functions on whole arrays go on, after `_FortranA`.
+#[rustfmt::skip]
+const ARRAY_FUNCTIONS: [&str; 16] = [
+    "Assign", "Count", "Cshift", "DotProduct", "Eoshift", "Findloc", "Matmul", "Maxloc", "Maxval",
+    "Minloc", "Minval", "Norm2", "Product", "Reshape", "Sum", "Transpose",
+];
+
+/// Converts what it can in `module`, which is FIR by now, and notes why it leaves the rest.
 pub fn parallelise(module: Op<'_>) {
-    for procedure in module.children().into_iter().filter(|op| op.has(KERNELS)) {
+    let symbols = Symbols::new(module);
+    let ops = module.descendants_where(|op| !op.is("fir.global"));
+    for construct in ops.into_iter().filter(|op| op.is("acc.kernels")) {
+        let mut calls = construct.children().into_iter();
+        let callee = |op| {
+            symbols
+                .referenced(op, "callee")
+                .filter(|op| op.has(KERNELS))
+        };
+        let Some(procedure) = calls.find_map(callee) else {
+            continue;
+        };
         // flang optimises its own loops better, so those in a parallel loop are left to it.
         let is_sequential = |op: Op<'_>| {
             !op.is("fir.do_loop") && !op.has("independent") && !op.has(acc::ARRAYS_INDEPENDENT)
@@ -18,14 +36,31 @@ pub fn parallelise(module: Op<'_>) {
         for outermost in procedure.descendants_where(is_sequential) {
             let nest: Vec<Op<'_>> =
                 std::iter::successors(Some(outermost), sole_inner_loop).collect();
-            if outermost.is("fir.do_loop") && !is_small(&nest) && is_independent(&nest) {
+            let reason = if calls_array_function(outermost) {
+                "flang leaves it to its library".into()
+            } else if !outermost.is("fir.do_loop") {
+                continue;
+            } else if is_small(&nest) {
+                format!("it has fewer than {FEWEST_ELEMENTS} elements")
+            } else if !is_independent(&nest) {
+                "its elements are not proved independent".into()
+            } else {
                 if !outermost.results().is_empty() {
                     accumulate_in_memory(&nest);
                 }
                 nest.into_iter().rev().for_each(convert);
-            }
+                continue;
+            };
+            let text = format!("array syntax runs on one gang, because {reason}");
+            acc::add_note(construct, outermost, &text);
         }
     }
+}
+
+fn calls_array_function(op: Op<'_>) -> bool {
+    let callee = op.text("callee").unwrap_or_default();
+    let name = callee.strip_prefix("_FortranA").unwrap_or_default();
+    ARRAY_FUNCTIONS.iter().any(|start| name.starts_with(start))
 }
 
 fn sole_inner_loop<'e>(outer: &Op<'e>) -> Option<Op<'e>> {

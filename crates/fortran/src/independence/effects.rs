@@ -27,11 +27,14 @@ impl<'e> Effects<'e> {
         };
         for op in found.0.descendants() {
             if op.name().starts_with("acc.atomic.") {
-                return Err("it has an atomic operation".into());
+                return Err(at_line("it has an atomic operation", op));
             } else if op.is("fir.call") || op.is("fir.dispatch") {
                 effects.makes_calls |= !is_library_function(op);
                 if !is_library_function(op) && !is_pure_function(op) {
-                    return Err("it calls a procedure that is not a pure function".into());
+                    return Err(at_line(
+                        "it calls a procedure that is not a pure function",
+                        op,
+                    ));
                 }
             } else if acc::is_acc(op) {
                 continue;
@@ -64,18 +67,18 @@ impl<'e> Effects<'e> {
             | ("fir.box_addr" | "fir.box_dims" | "fir.box_elesize" | "fir.is_present", _)
             | ("hlfir.end_associate" | "hlfir.copy_out", _) => return Ok(()),
             (name, _) if reads_operands(name) => false,
-            _ => return Err(UNKNOWN.into()),
+            _ => return Err(at_line(UNKNOWN, op)),
         };
-        let place = match Place::of(operand) {
+        let place = match Place::of(operand, op) {
             Origin::Temporary => return Ok(()),
-            Origin::Unknown => return Err(UNKNOWN.into()),
+            Origin::Unknown => return Err(at_line(UNKNOWN, op)),
             Origin::Variable(place) => place,
         };
         if is_written {
             self.subscripts.note_write(place.variable);
         }
         if op.is("fir.call") && place.element.has(Trait::Record) {
-            return Err("it passes a derived type to a function".into());
+            return Err(at_line("it passes a derived type to a function", op));
         }
         if place.is_through_pointer() || !is_private(place.variable, op, found)? {
             match is_written {
@@ -88,6 +91,11 @@ impl<'e> Effects<'e> {
 }
 
 const UNKNOWN: &str = "what it reads and writes is not known";
+
+fn at_line(reason: &str, op: Op<'_>) -> String {
+    let with_line = |at: acclower::Position| format!("{reason} (line {})", at.line);
+    op.position().map_or(reason.into(), with_line)
+}
 
 fn is_variable(value: Value<'_>) -> bool {
     let ty = value.ty();

@@ -13,10 +13,14 @@ use effects::Effects;
 /// Tells the core what is known of `found`, which is still HLFIR.
 pub fn examine(found: Loop<'_>) {
     let op = found.0;
-    if !op.has("auto_") || found.rank() == 0 || !is_candidate(op) {
+    if !op.has("auto_") || found.rank() == 0 {
         return;
     }
-    match obstacle(found) {
+    let obstacle = match is_candidate(op) {
+        true => obstacle(found),
+        false => Some("it has no 'loop' directive".into()),
+    };
+    match obstacle {
         None => op.set_attribute(acc::ARRAYS_INDEPENDENT, op.editor().unit()),
         Some(reason) => op.set_attribute(acc::OBSTACLE, op.editor().string(reason)),
     }
@@ -39,10 +43,16 @@ fn obstacle(found: Loop<'_>) -> Option<String> {
         let Some(other) = all.find(|other| written.may_meet(other, &effects.subscripts)) else {
             continue;
         };
+        let lines = match (written.line, other.line) {
+            (Some(first), Some(second)) if first != second => {
+                format!(" (lines {first} and {second})")
+            }
+            (line, _) => line.map_or(String::new(), |line| format!(" (line {line})")),
+        };
         let [name, other] = [written, other].map(|place| place.variable.name());
         return Some(match name == other {
-            true => format!("one iteration may write a part of '{name}' that another uses"),
-            false => format!("'{name}' may overlap '{other}'"),
+            true => format!("one iteration may write a part of '{name}' that another uses{lines}"),
+            false => format!("'{name}' may overlap '{other}'{lines}"),
         });
     }
     let seen_by_callee = |place: &&place::Place<'_>| place.variable.is_global() || place.is_target;

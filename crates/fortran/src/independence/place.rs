@@ -36,10 +36,12 @@ pub(super) struct Place<'e> {
     pub element: Type<'e>,
     /// A pointer may lead there.
     pub is_target: bool,
+    /// Where the source uses it.
+    pub line: Option<u32>,
 }
 
 impl<'e> Place<'e> {
-    pub fn of(value: Value<'e>) -> Origin<'e> {
+    pub fn of(value: Value<'e>, user: Op<'e>) -> Origin<'e> {
         let chain: Vec<Op<'e>> = steps_to(value).collect();
         let Some(root) = chain.iter().rposition(|op| op.is("hlfir.declare")) else {
             let source = chain.last().map_or(value, |op| op.operand(0)).definition();
@@ -67,6 +69,7 @@ impl<'e> Place<'e> {
                 || is_equivalenced(variable)
                 || steps.contains(&Step::Pointee),
             steps,
+            line: user.position().map(|at| at.line),
         })
     }
 

@@ -12,6 +12,8 @@ use crate::slot::Slot;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verb {
     Launch,
+    /// A GPU's driver compiles an image.
+    LoadCode,
     Upload,
     Download,
     /// Within the device.
@@ -28,6 +30,7 @@ impl Verb {
     pub fn name(self) -> &'static str {
         match self {
             Self::Launch => "launch",
+            Self::LoadCode => "load code",
             Self::Upload => "upload",
             Self::Download => "download",
             Self::Copy => "copy",

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use acclower::llvm::{self, Device, Format, OptLevel};
 use acclower::melior::Context;
 use acclower::{Config, Position};
-use acclower_tools::DeviceArguments;
+use acclower_tools::{DeviceArguments, Report};
 use clap::{Parser, ValueEnum};
 
 /// Compiles MLIR or LLVM IR to LLVM IR, bitcode, assembly or an object file.
@@ -32,6 +32,10 @@ struct Arguments {
     /// The processor to generate code for, or `native`
     #[arg(long, value_name = "CPU")]
     mcpu: Option<String>,
+    /// -Minfo says what data moves, and how each loop runs
+    #[arg(short = 'M', value_name = "info", hide_possible_values = true)]
+    #[arg(value_parser = ["info", "info=accel"])]
+    report: Option<String>,
     #[command(flatten)]
     device: DeviceArguments,
 }
@@ -99,6 +103,10 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
         _ => OptLevel::O3,
     };
     options.cpu = arguments.mcpu.clone();
+    let mut config = Config::default();
+    let ask = |_| Report::ask(&mut config, &mut options);
+    let report = (arguments.report.as_ref().map(ask).transpose())
+        .map_err(|error| Failure::Message(format!("cannot make a report: {error}")))?;
     let explain = |error| explain(error, &name);
     let device = arguments
         .device
@@ -115,7 +123,8 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
         acclower_tools::exit_on_crash(&name);
         compile(llvm::Module::parse(bytes, &name).map_err(explain)?)
     } else {
-        let lower = |with_positions| lower_mlir(bytes, &name, device.as_ref(), with_positions);
+        let lower =
+            |with_positions| lower_mlir(bytes, &name, device.as_ref(), &config, with_positions);
         match compile(lower(false)?) {
             // Positions would change the output, so they are kept only to say where an error is.
             Err(error @ llvm::Error::Device { position: None, .. }) => {
@@ -125,6 +134,7 @@ fn translate(arguments: &Arguments) -> Result<(), Failure> {
         }
     };
     let result = result.map_err(explain)?;
+    report.into_iter().for_each(Report::show);
     write(output, &result)
         .map_err(|error| Failure::Message(format!("cannot write {}: {error}", output.display())))
 }
@@ -159,6 +169,7 @@ fn lower_mlir(
     bytes: &[u8],
     name: &str,
     device: Option<&Device>,
+    config: &Config,
     with_positions: bool,
 ) -> Result<llvm::Module, Failure> {
     let context = Context::new();
@@ -168,7 +179,7 @@ fn lower_mlir(
             acclower_tools::target_mlir(&mut module, device)
         })
         // Input that is lowered already stays as it is.
-        .and_then(|()| acclower::lower(&mut module, &Config::default()))
+        .and_then(|()| acclower::lower(&mut module, config))
         .map_err(|error| report(error.position(), name, &error))?;
     if with_positions && !acclower_tools::keep_positions(&context, &mut module) {
         return Err(Failure::Reported);

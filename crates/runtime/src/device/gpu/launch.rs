@@ -49,7 +49,7 @@ pub struct Shared {
 
 pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
     let driver = gpu.driver()?;
-    let kernel = load(gpu, launch.entry as usize)?;
+    let kernel = load(gpu, launch.entry as usize, launch.site)?;
     let has = |flag| kernel.facts.flags & flag != 0;
     let (dims, threads) = grid(launch.args, &kernel, &gpu.found)?;
     let blocks: i64 = dims.iter().product();
@@ -107,7 +107,7 @@ pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
     temporaries.try_for_each(|address| gpu.free(address, Owner::Runtime))
 }
 
-fn load(gpu: &Gpu, host_key: usize) -> Result<Arc<Loaded>> {
+fn load(gpu: &Gpu, host_key: usize, site: Site) -> Result<Arc<Loaded>> {
     let (driver, mut state) = (gpu.driver()?, gpu.state());
     if let Some(kernel) = state.kernels.get(&host_key) {
         return Ok(Arc::clone(kernel));
@@ -129,7 +129,8 @@ fn load(gpu: &Gpu, host_key: usize) -> Result<Arc<Loaded>> {
     let key = Arc::as_ptr(&image) as usize;
     if let Entry::Vacant(place) = state.images.entry(key) {
         let loaded = LoadedImage {
-            program: driver.load(image.code)?,
+            program: profile::load_code(gpu, site, image.code.len())
+                .time(|| driver.load(image.code))?,
             table: reserve(driver, 8 * image.globals.len().max(1))?,
             addresses: vec![0; image.globals.len()],
         };

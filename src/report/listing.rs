@@ -1,0 +1,76 @@
+//! The report as `-Minfo` prints it.
+
+use super::record::{self, Record};
+use super::vectoriser::{outcomes, without_folder};
+use super::{Kind, Remark};
+use crate::Position;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// Lists, by file and line, what the option `report-file` wrote while `lowering` a module.
+///
+/// `vectoriser` holds the YAML optimisation records that LLVM then wrote for that module's CPU
+/// code, if its loop vectoriser ran.
+pub fn list_report(lowering: &str, vectoriser: Option<&str>) -> String {
+    let records = record::read(lowering).into_iter();
+    let mut remarks: Vec<Remark> = records.filter_map(Record::into_remark).collect();
+    remarks.extend(on_vectorisation(&remarks, vectoriser));
+    Remark::tidy(&mut remarks);
+
+    let mut listing = String::new();
+    let mut last: Option<&Position> = None;
+    for remark in &remarks {
+        let position = remark.position.as_ref();
+        if let Some(at) = position.filter(|at| last.is_none_or(|last| last.file != at.file)) {
+            listing += &format!("{}:\n", at.file.display());
+        }
+        let label = match position {
+            _ if remark.kind == Kind::Detail && position == last => " ".repeat(10),
+            Some(at) => format!("{:>6}: ", at.line),
+            None => format!("{:>6}: ", '?'),
+        };
+        listing.extend([&label, &remark.text, "\n"]);
+        last = position;
+    }
+    listing
+}
+
+fn on_vectorisation(remarks: &[Remark], records: Option<&str>) -> Vec<Remark> {
+    let outcomes = records.map_or(BTreeMap::new(), |text| outcomes(&record::read(text)));
+    let remark = |position: Position, kind, text: String| Remark {
+        position: Some(position),
+        kind,
+        text,
+    };
+    let (mut added, mut loops, mut files) = (Vec::new(), HashSet::new(), HashMap::new());
+    for Remark { position, kind, .. } in remarks {
+        let Some(position) = position else { continue };
+        let key = without_folder(position);
+        files.insert(key.file.clone(), &position.file);
+        let text = match (kind, outcomes.get(&key)) {
+            (Kind::Directive | Kind::Detail, _) => continue,
+            (_, Some(outcome)) => outcome.describe(),
+            (Kind::Loop, None) => continue,
+            _ if records.is_none() => "not vectorised in this step; that needs -O2".into(),
+            (Kind::OuterVectorLoop, None) => {
+                "scalar on the CPU, because only innermost loops are vectorised".into()
+            }
+            (Kind::VectorLoop, None) => {
+                "not seen by the vectoriser: it was unrolled, removed or made a memset or memcpy, \
+                 or it holds a loop from a call or from array syntax"
+                    .into()
+            }
+        };
+        added.push(remark(position.clone(), Kind::Detail, text));
+        loops.insert(key);
+    }
+    // The loops that kernels have from array syntax, and from procedures that were inlined.
+    for (key, outcome) in &outcomes {
+        if outcome.is_in_kernel && !loops.contains(key) {
+            let file = files.get(&key.file).map_or(&key.file, |&file| file).clone();
+            let position = Position { file, ..*key };
+            added.push(remark(position.clone(), Kind::Loop, "inner loop".into()));
+            added.push(remark(position, Kind::Detail, outcome.describe()));
+        }
+    }
+    added
+}

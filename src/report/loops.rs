@@ -1,0 +1,147 @@
+//! Schedules and launches, and the hints that they leave out.
+
+use super::{Kind, Report};
+use crate::Result;
+use crate::acc::{self, DeviceType, Directive, Group, Loop, Schedule};
+use crate::ir::Op;
+use crate::kernel::simt::TOGETHER;
+
+impl Report {
+    /// Says how `found`, which still has its clauses for `target`, is to run. If that is with less
+    /// parallelism than it might be, `reason` ends a sentence that has "because".
+    pub fn schedule(
+        &mut self,
+        found: Loop<'_>,
+        target: DeviceType,
+        (schedule, keeps_chunk): (Schedule, bool),
+        reason: Option<&str>,
+    ) {
+        if !self.is_wanted {
+            return;
+        }
+        let gang = schedule.gang.map(|dimension| match dimension {
+            0 => "gang".into(),
+            _ => format!("gang(dim:{})", dimension + 1),
+        });
+        let levels = [
+            gang,
+            schedule.worker.then(|| "worker".into()),
+            schedule.vector.then(|| "vector".into()),
+            (!schedule.has_level()).then(|| "seq".into()),
+            (schedule.collapsed > 1).then(|| format!("collapse({})", schedule.collapsed)),
+        ];
+        let mut text = match found.0.has(acc::GENERATED) {
+            true => "generated loop".to_owned(),
+            false => "loop".to_owned(),
+        };
+        levels
+            .iter()
+            .flatten()
+            .for_each(|level| text.extend([" ", level]));
+        if found.0.has(acc::FIRST_GANG_ONLY) {
+            text += " on the first gang";
+        }
+        if let Some(reason) = reason {
+            let lack = if schedule.has_level() {
+                " but not gang"
+            } else {
+                ""
+            };
+            text += &format!("{lack}, because {reason}");
+        }
+        let is_innermost = found.rank() == schedule.collapsed && Loop::all_in(found.0).is_empty();
+        let kind = match (schedule.vector, is_innermost) {
+            (false, _) => Kind::Loop,
+            (true, true) => Kind::VectorLoop,
+            (true, false) => Kind::OuterVectorLoop,
+        };
+        self.add(found.0, kind, text);
+
+        let has = |group, stem| {
+            let clause = |ty| found.directive().operands_under(group, stem, ty).pop();
+            target.choose(clause).is_some()
+        };
+        let count = target.choose(|ty| found.gang_argument("Num", ty));
+        let is_dealt = keeps_chunk && schedule.gang.is_some();
+        let hints = [
+            (count.is_some(), "gang(num:)"),
+            (found.chunk(target).is_some() && !is_dealt, "gang(static:)"),
+            (has(Group::WorkerArguments, "workerNumOperands"), "worker"),
+            (has(Group::VectorArguments, "vectorOperands"), "vector"),
+            (has(Group::Tile, "tileOperands"), "tile"),
+        ];
+        for (_, clause) in hints.into_iter().filter(|&(is_given, _)| is_given) {
+            self.detail(found.0, format!("ignored: the size in '{clause}'"));
+        }
+    }
+
+    /// Names the vector loops of a GPU's `function` that neither are `threaded` nor lie in such a
+    /// loop, and have no use for the threads in what they call.
+    pub fn unthreaded_loops<'e>(
+        &mut self,
+        function: Op<'e>,
+        threaded: impl Fn(Op<'e>) -> bool,
+    ) -> Result {
+        if !self.is_wanted {
+            return Ok(());
+        }
+        let loops = function.descendants_where(|op| !threaded(op));
+        for found in loops.into_iter().filter_map(Loop::of) {
+            let mut ops = found.0.descendants().into_iter().chain([found.0]);
+            if found.schedule()?.vector && !ops.any(|op| threaded(op) || op.has(TOGETHER)) {
+                let text = "one thread in each gang on GPUs, because threads cannot each have a \
+                            copy of the private data that it writes";
+                self.detail(found.0, text);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says what `construct` is launched as on `target`.
+    pub fn launches<'e>(
+        &mut self,
+        construct: Directive<'e>,
+        target: DeviceType,
+        launches: &[Directive<'e>],
+    ) {
+        if !self.is_wanted {
+            return;
+        }
+        let op = construct.0;
+        let has = |group| !construct.launch_size(group, target).is_empty();
+        let is_one_gang = |launch: &&Directive<'e>| {
+            let gangs = launch.operands(Group::NumGangs);
+            !gangs.is_empty() && gangs.iter().all(|count| count.constant() == Some(1))
+        };
+        let alone = launches.iter().filter(is_one_gang).count();
+        if op.is("acc.kernels") {
+            let text = match (launches.len(), alone) {
+                (1, 0) => "1 kernel".into(),
+                (1, _) => "1 kernel, on one gang".into(),
+                (all, 0) => format!("{all} kernels"),
+                (all, _) => format!("{all} kernels, {alone} of them on one gang"),
+            };
+            self.detail(op, text);
+        } else if op.is("acc.parallel") && alone > 0 && !has(Group::NumGangs) {
+            self.detail(op, "one gang, because it has no gang loop");
+        }
+        if has(Group::NumGangs) {
+            if launches.iter().any(|launch| launch.0.has(acc::FEWER_GANGS)) {
+                self.detail(
+                    op,
+                    "num_gangs is only an upper limit, since a kernel is one loop",
+                );
+            } else if op.is("acc.kernels") {
+                self.detail(op, "ignored: num_gangs");
+            }
+        }
+        for (group, name) in [
+            (Group::NumWorkers, "num_workers"),
+            (Group::VectorLength, "vector_length"),
+        ] {
+            if has(group) {
+                self.detail(op, format!("ignored on CPUs: {name}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What became of each loop in LLVM's vectoriser, in the user's terms.
+
+use super::record::Record;
+use crate::Position;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// By the names of LLVM's records. Its own words speak of its IR, and of clang's pragmas.
+#[rustfmt::skip]
+const REASONS: [(&str, &str); 10] = [
+    ("UnsafeDep", "an iteration may use memory that another writes"),
+    ("CantIdentifyArrayBounds", "LLVM cannot rule out that iterations share memory"),
+    ("CantVectorizeStoreToLoopInvariantAddress", "every iteration writes the same address"),
+    ("NonReductionValueUsedOutsideLoop", "it carries a value that LLVM does not know as a reduction"),
+    ("CantReorderFPOps", "that would reorder a sum or product, which only a reduction allows"),
+    ("CantVectorizeLibcall", "it makes a call that has no vector form"),
+    ("CantVectorizeInstruction", "it has an operation with no vector form, such as an atomic"),
+    ("NoCFGForSelect", "it branches around something that cannot be masked"),
+    ("CantComputeNumberOfIterations", "its iterations cannot be counted before it starts"),
+    ("VectorizationNotBeneficial", "LLVM expects no gain"),
+];
+
+/// The fates of the copies that the lowering and LLVM have made of one loop.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub is_in_kernel: bool,
+    widths: BTreeSet<u32>,
+    has_scalar_copy: bool,
+    reasons: Vec<String>,
+}
+
+/// The outcome for each loop, by its position with no folder, which records give in several ways.
+pub(super) fn outcomes(records: &[Record]) -> BTreeMap<Position, Outcome> {
+    let mut outcomes: BTreeMap<Position, Outcome> = BTreeMap::new();
+    // The reasons come first, each at its own statement, and then a verdict at the loop.
+    let mut reasons = Vec::new();
+    for record in records {
+        if record.pass != "loop-vectorize" || record.name.starts_with("Interleaving") {
+            continue;
+        }
+        if record.verdict != "Passed" && record.name != "MissedDetails" {
+            reasons.push(record);
+        }
+        if record.verdict.starts_with("Analysis") {
+            continue;
+        }
+        let reasons = std::mem::take(&mut reasons);
+        let Some(position) = record.position.as_ref().filter(|at| at.line > 0) else {
+            continue;
+        };
+        let outcome = outcomes.entry(without_folder(position)).or_default();
+        outcome.is_in_kernel |= record.function.contains(".acc.kernel.");
+        let mut parts = record.parts.iter();
+        if let Some((_, width)) = parts.find(|(key, _)| key == "VectorizationFactor") {
+            // A scalable width is "vscale x 4".
+            let least = width.rsplit(' ').next();
+            outcome
+                .widths
+                .extend(least.and_then(|n| n.parse::<u32>().ok()));
+            continue;
+        }
+        outcome.has_scalar_copy = true;
+        let is_call = |reason: &&Record| reason.name == "CantVectorizeLibcall";
+        // A call brings a train of other complaints.
+        let call = reasons.iter().copied().find(is_call);
+        for reason in call.map_or(reasons, |call| vec![call]) {
+            let text = explain(reason, position);
+            if !outcome.reasons.contains(&text) {
+                outcome.reasons.push(text);
+            }
+        }
+    }
+    outcomes
+}
+
+pub(super) fn without_folder(position: &Position) -> Position {
+    Position {
+        file: position.file.file_name().unwrap_or_default().into(),
+        ..*position
+    }
+}
+
+fn explain(reason: &Record, of_loop: &Position) -> String {
+    let message = reason.message();
+    let known = REASONS.into_iter().find(|(name, _)| *name == reason.name);
+    let text = known.map_or_else(
+        || {
+            let message = message.trim_start_matches("loop not vectorized: ");
+            let first = message.split(". ").next().and_then(|s| s.lines().next());
+            format!("LLVM says \"{}\"", first.unwrap_or_default())
+        },
+        |(_, text)| text.into(),
+    );
+    match &reason.position {
+        Some(at) if at.line == 0 || at.line == of_loop.line => text,
+        Some(at) if at.file == of_loop.file => format!("{text} (line {})", at.line),
+        Some(at) => format!("{text} ({}:{})", at.file.display(), at.line),
+        None => text,
+    }
+}
+
+impl Outcome {
+    pub fn describe(&self) -> String {
+        let because = match &self.reasons[..] {
+            [] => String::new(),
+            reasons => format!(", because {}", reasons.join(", and ")),
+        };
+        let widths: Vec<String> = self.widths.iter().map(u32::to_string).collect();
+        let vectorised = format!("vectorised for the CPU, {} wide", widths.join(" or "));
+        match (widths.is_empty(), self.has_scalar_copy) {
+            (true, _) => format!("scalar on the CPU{because}"),
+            (false, false) => vectorised,
+            (false, true) => format!("{vectorised}; another version of it is scalar{because}"),
+        }
+    }
+}
