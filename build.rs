@@ -2,7 +2,14 @@
 
 fn main() {
     let llvm = acclower_build::Llvm::find();
-    llvm.compile("acclower_shim", &["src/ir/shim.cpp", "src/llvm/shim.cpp"]);
+    llvm.compile(
+        "acclower_shim",
+        &[
+            "src/ir/shim.cpp",
+            "src/ir/positions.cpp",
+            "src/llvm/shim.cpp",
+        ],
+    );
     for source in ["support.c", "nvptx.ll", "spirv.ll"] {
         llvm.compile_for_gpus(&format!("src/offload/support/{source}"));
     }

@@ -63,7 +63,9 @@ impl<'e> DataCalls<'e> {
         if self.mappings.is_empty() {
             return Ok(Vec::new());
         }
-        let at = at.filter(|at| at.position().is_some()).unwrap_or(self.op);
+        // A profile then has one place for all of a compute construct, whatever lines it spans.
+        let at = at.filter(|at| at.position().is_some() && !self.op.has(acc::COMPUTE));
+        let at = at.unwrap_or(self.op);
         let is_region = matches!(function, EntryPoint::DataBegin | EntryPoint::DataEnd);
         let flags = match () {
             () if self.op.has(acc::COMPUTE) => COMPUTE_REGION,

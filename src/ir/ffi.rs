@@ -1,4 +1,4 @@
-//! The functions of `shim.cpp`, and strings across the C API.
+//! The functions of `shim.cpp` and `positions.cpp`, and strings across the C API.
 
 use mlir_sys::{
     MlirAttribute, MlirBlock, MlirLocation, MlirOpPassManager, MlirOperation, MlirStringRef,
@@ -32,7 +32,7 @@ unsafe extern "C" {
     pub fn acclowerArrayLength(ty: mlir_sys::MlirType) -> i64;
     pub fn acclowerEmitWarning(location: MlirLocation, message: MlirStringRef);
     pub fn acclowerEmitRemark(location: MlirLocation, message: MlirStringRef);
-    pub fn acclowerRunPasses(op: MlirOperation, pipeline: MlirStringRef) -> bool;
+    pub fn acclowerKeepPositions(module: MlirOperation) -> bool;
     pub fn acclowerRegisterPipeline(
         name: MlirStringRef,
         description: MlirStringRef,

@@ -62,6 +62,11 @@ impl Op<'_> {
     pub fn position(self) -> Option<Position> {
         Position::of(self.location())
     }
+
+    /// Makes the positions in this lowered module reach LLVM, and says whether it could.
+    pub(crate) fn keep_positions(self) -> bool {
+        self.is("builtin.module") && unsafe { ffi::acclowerKeepPositions(self.to_raw()) }
+    }
 }
 
 impl Editor {

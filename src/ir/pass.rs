@@ -78,12 +78,6 @@ pub fn add_stock(manager: OperationPassManager<'_, '_>, passes: &'static StockPa
     assert!(added, "MLIR's own passes are registered");
 }
 
-/// Runs registered passes on `module` now, and says whether they succeeded. They must erase nothing.
-pub fn run_stock(module: Op<'_>, pipeline: &str) -> bool {
-    // SAFETY: the module is live, and so every handle stays.
-    unsafe { ffi::acclowerRunPasses(module.to_raw(), ffi::string(pipeline)) }
-}
-
 /// A named sequence of passes.
 pub struct Pipeline {
     pub name: &'static str,

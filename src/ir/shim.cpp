@@ -7,7 +7,6 @@
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -112,13 +111,6 @@ void acclowerEmitWarning(MlirLocation location, MlirStringRef message) {
 
 void acclowerEmitRemark(MlirLocation location, MlirStringRef message) {
   emitRemark(unwrap(location)) << unwrap(message);
-}
-
-bool acclowerRunPasses(MlirOperation op, MlirStringRef pipeline) {
-  PassManager manager(unwrap(op)->getName());
-  manager.enableVerifier(false);
-  return succeeded(parsePassPipeline(unwrap(pipeline), manager)) &&
-         succeeded(manager.run(unwrap(op)));
 }
 
 using Complain = void (*)(void *handler, MlirStringRef message);

@@ -7,6 +7,7 @@ mod workload;
 
 use crate::acc::{self, Clause, Directive, Group};
 use crate::ir::{Builder, Op, Symbols, Type, Value, ValueMap};
+use crate::report::Report;
 use crate::{Config, Error, Result};
 
 /// The attributes that say how a function is compiled, which its kernels inherit.
@@ -18,7 +19,8 @@ const INHERITED: [&str; 14] = [
 ];
 
 /// Outlines every launch of `module`.
-pub fn run(module: Op<'_>, _: &Config) -> Result {
+pub fn run(module: Op<'_>, config: &Config) -> Result {
+    let mut report = Report::new(config);
     let mut symbols = Symbols::new(module);
     let mut constructs =
         module.descendants_where(|op| !op.is("builtin.module") && !op.has(acc::KERNEL));
@@ -33,8 +35,11 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
         if !op.has(acc::OUTLINED) {
             outline(Directive(op), &mut symbols)?;
         }
+        if op.has(acc::UNEVEN) {
+            report.detail(op, "balanced on CPUs: iterations may differ in cost");
+        }
     }
-    Ok(())
+    report.deliver(module, config)
 }
 
 fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {

@@ -89,8 +89,8 @@ impl Report {
         for found in loops.into_iter().filter_map(Loop::of) {
             let mut ops = found.0.descendants().into_iter().chain([found.0]);
             if found.schedule()?.vector && !ops.any(|op| threaded(op) || op.has(TOGETHER)) {
-                let text = "one thread in each gang on GPUs, because threads cannot each have a \
-                            copy of the private data that it writes";
+                let text = "one thread in each gang on GPUs, because of how it uses the \
+                            gang's private data";
                 self.detail(found.0, text);
             }
         }

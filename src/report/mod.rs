@@ -9,7 +9,7 @@ mod vectoriser;
 pub use listing::list_report;
 
 use crate::acc::{self, DeviceType};
-use crate::ir::{AttributeExt, Op, pass};
+use crate::ir::{AttributeExt, Op};
 use crate::{Config, Error, Position, Result};
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -143,25 +143,9 @@ impl Report {
     }
 }
 
-/// Makes source positions reach LLVM, so that its own records have them. The object gets no debug
-/// information unless it was to have some.
+/// Passes source positions on to LLVM if there is a report, so that its own records have them.
 pub(crate) fn keep_positions(module: Op<'_>, config: &Config) -> Result {
-    if config.report_file.is_none() {
-        return Ok(());
-    }
-    let has_debug_information = module.children().into_iter().any(|op| {
-        op.is("llvm.func") && {
-            let scope = op.location().to_string();
-            scope.contains("emissionKind = ") && !scope.contains("emissionKind = None")
-        }
-    });
-    let kind = match has_debug_information {
-        true => "LineTablesOnly",
-        false => "None",
-    };
-    crate::register_passes();
-    let pipeline = format!("ensure-debug-info-scope-on-llvm-func{{emission-kind={kind}}}");
-    match pass::run_stock(module, &pipeline) {
+    match config.report_file.is_none() || module.keep_positions() {
         true => Ok(()),
         false => Err(Error::unsupported(module, "a report on this module")),
     }

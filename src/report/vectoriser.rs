@@ -2,6 +2,7 @@
 
 use super::record::Record;
 use crate::Position;
+use crate::acc::KERNEL_INFIX;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// By the names of LLVM's records. Its own words speak of its IR, and of clang's pragmas.
@@ -48,7 +49,7 @@ pub(super) fn outcomes(records: &[Record]) -> BTreeMap<Position, Outcome> {
             continue;
         };
         let outcome = outcomes.entry(without_folder(position)).or_default();
-        outcome.is_in_kernel |= record.function.contains(".acc.kernel.");
+        outcome.is_in_kernel |= record.function.contains(KERNEL_INFIX);
         let mut parts = record.parts.iter();
         if let Some((_, width)) = parts.find(|(key, _)| key == "VectorizationFactor") {
             // A scalable width is "vscale x 4".

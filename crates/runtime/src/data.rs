@@ -168,11 +168,12 @@ impl<'a> Environment<'a> {
         self.declared_at.as_ref().map_or(self.site, |site| site)
     }
 
-    /// Frees a block, whose last mapping was of `name`.
-    fn free(&self, block: &Block, name: &str) -> Result {
+    /// Frees a block, whose last mapping was `last`.
+    fn free(&self, block: &Block, last: Option<&Mapping>) -> Result {
         if block.owner == Owner::User {
             return Ok(());
         }
+        let name = || last.map(Mapping::name).unwrap_or_default().into();
         profile::freed(self.device, self.site, name, block.host.len());
         self.device.free(block.device, Owner::Runtime)
     }
@@ -184,10 +185,9 @@ pub fn shut_down(device: &dyn Device) -> Result {
     let Some(mut data) = Environment::hold(device, &"shutdown") else {
         return Ok(());
     };
-    data.table.take_all().try_for_each(|block| {
-        let name = block.mappings.first().map(Mapping::name);
-        data.free(&block, name.unwrap_or_default())
-    })
+    data.table
+        .take_all()
+        .try_for_each(|block| data.free(&block, block.mappings.first()))
 }
 
 /// Allocates a device copy of `host`, aligned as the original is, since a kernel may rely on that.

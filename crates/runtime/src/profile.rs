@@ -125,15 +125,20 @@ impl Watch {
     /// Carries out the work on the calling thread.
     #[inline]
     pub fn time<T>(self, work: impl FnOnce() -> T) -> T {
-        let start = self.is_running().then(Instant::now);
-        let outcome = work();
-        if let Some(start) = start {
-            self.record(start, start.elapsed());
+        #[cold]
+        #[inline(never)]
+        fn timed<T>(watch: Watch, work: impl FnOnce() -> T) -> T {
+            let start = Instant::now();
+            let outcome = work();
+            watch.record(start, start.elapsed());
+            outcome
         }
-        outcome
+        match self.0 {
+            None => work(),
+            running => timed(Self(running), work),
+        }
     }
 
-    #[cold]
     pub fn record(self, start: Instant, length: Duration) {
         let Some(activity) = self.0 else { return };
         let Records { table, trace } = &mut *records();
@@ -234,17 +239,18 @@ pub fn allocated(device: &dyn Device, site: Site, slot: &Slot, bytes: usize) {
     });
 }
 
-/// The device is to free the `bytes` that [`allocated`] told of, which held `name`.
-pub fn freed(device: &dyn Device, site: Site, name: &str, bytes: usize) {
+/// The device is to free the `bytes` that [`allocated`] told of, which held the data `name`.
+pub fn freed(device: &dyn Device, site: Site, name: impl FnOnce() -> String, bytes: usize) {
     change_memory(-(bytes as i64), || {
         let activity = Activity::new(Verb::Other("free"), site, device, Queue::Sync);
         Activity {
-            subject: name.into(),
+            subject: name(),
             ..activity.on_data(None, bytes)
         }
     });
 }
 
+#[inline]
 fn change_memory(bytes: i64, describe: impl FnOnce() -> Activity) {
     if let Watch(Some(activity)) = Watch::of(topic::MEMORY, describe) {
         let Records { table, trace } = &mut *records();

@@ -101,7 +101,7 @@ impl Environment<'_> {
         let block = self.table.block_mut(place.block);
         if block.mappings.is_empty() {
             let block = self.table.remove(place.block);
-            return self.free(&block, removed.name());
+            return self.free(&block, Some(&removed));
         }
         block.attachments.retain(|&pointer, _| {
             let pointer = Section::from_span(pointer..pointer + 1);
