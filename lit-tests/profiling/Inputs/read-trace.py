@@ -13,7 +13,7 @@ for event in events:
         tracks[names[event["tid"]]].append(event)
 
 for name, track in sorted(tracks.items()):
-    for event in sorted(track, key=lambda event: event["ts"]):
+    for event in sorted(track, key=lambda event: float(event["ts"])):
         assert event["ts"] >= 0 and event["dur"] >= 0, event
         print(f"{name}: {event['name']} {event['args'].get('bytes', '')}".rstrip())
 print("mapped:", *(event["args"]["bytes"] for event in events if event["ph"] == "C"))
