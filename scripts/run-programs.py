@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Compiles and runs every self-checking Fortran program in a directory, and prints a tally.
+"""Compiles and runs every self-checking Fortran or C program in a directory, and prints a tally.
 
 A program passes if it exits with status 0, and prints what its reference build does, if it has one.
 The runner's own status is 1 if any does not.
@@ -19,7 +19,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-SUFFIXES = {".f", ".for", ".f90", ".f95", ".f03", ".f08"}
+SUFFIXES = {"fortran": {".f", ".for", ".f90", ".f95", ".f03", ".f08"}, "c": {".c"}}
+COMPILERS = {"fortran": "acc-flang -O3", "c": "acc-clang -O3"}
 PASSED = "passed"
 
 
@@ -66,6 +67,8 @@ def build_and_run(
     with tempfile.TemporaryDirectory() as folder:
         program = os.path.join(folder, "program")
         command = [*shlex.split(compiler), str(source.resolve()), "-o", program]
+        if options.language == "c":
+            command.append("-lm")
         built = execute(command, folder, options.compile_seconds)
         if built.kind != PASSED:
             detail = built.detail.replace(f"{source.resolve().parent}/", "")
@@ -117,28 +120,30 @@ def parse_options() -> argparse.Namespace:
     add("paths", nargs="+", type=Path, metavar="PATH", help="a directory, or one program")
     add("--device", dest="devices", action="append", metavar="TYPE",
         help="repeatable (default: multicore)")
-    add("--compiler", default="acc-flang -O3", help="with its flags (default: %(default)s)")
+    add("--language", choices=SUFFIXES, default="fortran", help="(default: %(default)s)")
+    add("--compiler", help="with its flags (default: acc-flang -O3, or acc-clang -O3)")
     add("--reference", metavar="COMPILER", help="compare the output with this compiler's build")
     add("--seconds", type=float, default=60, help="limit for a run (default: %(default)s)")
     add("--compile-seconds", type=float, default=300, help="(default: %(default)s)")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="(default: the cores)")
     options = parser.parse_args()
     options.devices = options.devices or ["multicore"]
+    options.compiler = options.compiler or COMPILERS[options.language]
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
     return options
 
 
-def find_programs(paths: list[Path]) -> list[Path]:
+def find_programs(paths: list[Path], language: str) -> list[Path]:
     sources = [file for path in paths for file in ([path] if path.is_file() else path.iterdir())]
-    return sorted(source for source in sources if source.suffix.lower() in SUFFIXES)
+    return sorted(source for source in sources if source.suffix.lower() in SUFFIXES[language])
 
 
 def main() -> None:
     options = parse_options()
-    sources = find_programs(options.paths)
+    sources = find_programs(options.paths, options.language)
     if not sources:
-        sys.exit("error: there is no Fortran program there")
+        sys.exit(f"error: there is no {options.language.capitalize()} program there")
     results: dict[Path, dict[str, Outcome]] = {}
     failures = 0
     pool = ThreadPoolExecutor(options.jobs)

@@ -1,16 +1,20 @@
-//! Builds what the driver carries, the `openacc` module and the runtime, and records where flang is.
+//! Gathers what the drivers carry, and records where flang and clang are.
 
+use acclower_build::run;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 const MODULE_SOURCE: &str = "../runtime/include/openacc.f90";
+const C_HEADER: &str = "../runtime/include/openacc.h";
 
 fn main() {
     let llvm = acclower_build::Llvm::find();
     llvm.add_rpath();
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let clang = llvm.bin_dir.join("clang");
+    println!("cargo:rustc-env=ACCLOWER_CLANG={}", clang.display());
     let flang = llvm.bin_dir.join("flang");
     println!("cargo:rustc-env=ACCLOWER_FLANG={}", flang.display());
 
@@ -21,6 +25,27 @@ fn main() {
     let module = fs::read_to_string(MODULE_SOURCE).expect("flang has read it");
     fs::write(out_dir.join("openacc_lib.h"), as_header(&module)).expect("OUT_DIR is writable");
     build_runtime(&llvm.bin_dir, &out_dir);
+
+    println!("cargo:rerun-if-changed={C_HEADER}");
+    let plugin = env::var("DEP_ACCLOWER_CLANG_PLUGIN").expect("acclower-c has built it");
+    for (source, name) in [(C_HEADER, "openacc.h"), (&plugin, "libacclower_clang.so")] {
+        fs::copy(source, out_dir.join(name)).expect("OUT_DIR is writable");
+    }
+    let mut hasher = DefaultHasher::new();
+    for name in [
+        "libacclower_rt.so",
+        "libacclower_rt.a",
+        "libacclower_clang.so",
+        "openacc.h",
+    ] {
+        fs::read(out_dir.join(name))
+            .expect("it was written")
+            .hash(&mut hasher);
+    }
+    println!(
+        "cargo:rustc-env=ACCLOWER_CARRIED_HASH={:016x}",
+        hasher.finish()
+    );
 }
 
 /// The module's declarations, for `include`. That may follow `implicit none`, in either source form,
@@ -64,7 +89,6 @@ fn build_runtime(llvm_tools: &Path, out_dir: &Path) {
         .current_dir("../runtime")
         .env_remove("RUSTC_WORKSPACE_WRAPPER"));
 
-    let mut hasher = DefaultHasher::new();
     for library in ["libacclower_rt.so", "libacclower_rt.a"] {
         let carried = out_dir.join(library);
         // Most of the archive is the standard library's debug information and bitcode.
@@ -72,16 +96,5 @@ fn build_runtime(llvm_tools: &Path, out_dir: &Path) {
             .args(["--strip-debug", "--remove-section=.llvmbc"])
             .arg(out_dir.join(&target).join("release").join(library))
             .arg(&carried));
-        fs::read(carried).expect("it was written").hash(&mut hasher);
     }
-    let hash = hasher.finish();
-    println!("cargo:rustc-env=ACCLOWER_RUNTIME_HASH={hash:016x}");
-}
-
-fn run(command: &mut Command) {
-    let status = command.status();
-    assert!(
-        status.as_ref().is_ok_and(|status| status.success()),
-        "{command:?}: {status:?}"
-    );
 }

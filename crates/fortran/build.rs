@@ -8,7 +8,7 @@ fn main() {
         &["src/fir/pipelines.cpp", "src/fir/types.cpp"],
     );
     llvm.compile_for_gpus("src/device/support.c");
-    println!("cargo:rerun-if-changed=../../src/offload/support/device.h");
+    println!("cargo:rerun-if-changed=../../src/offload/support");
     const LIBRARIES: [&str; 7] = [
         "libflangPasses",
         "libFIR",

@@ -4,6 +4,7 @@ mod llvm_config;
 
 use std::env;
 use std::path::PathBuf;
+use std::process::Command;
 
 /// The LLVM installation that the workspace builds against.
 pub struct Llvm {
@@ -50,7 +51,24 @@ impl Llvm {
         for source in sources {
             println!("cargo:rerun-if-changed={source}");
         }
-        cc::Build::new()
+        self.cpp().files(sources).compile(library);
+    }
+
+    /// Compiles C++ to a plugin for clang in `OUT_DIR`, and returns its path.
+    pub fn compile_clang_plugin(&self, source: &str) -> PathBuf {
+        let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+        let plugin = out_dir.join("plugin.so");
+        let mut command = self.cpp().get_compiler().to_command();
+        command.args(["-shared", "-s", "-fno-rtti", "-fvisibility-inlines-hidden"]);
+        // What `-fopenacc` would have set up before any plugin runs is private.
+        command.arg("-fno-access-control");
+        run(command.args([source, "-o"]).arg(&plugin));
+        plugin
+    }
+
+    fn cpp(&self) -> cc::Build {
+        let mut build = cc::Build::new();
+        build
             .cpp(true)
             // MLIR tells traits apart by type names, which g++ spells differently from clang.
             .compiler(self.bin_dir.join("clang++"))
@@ -63,9 +81,8 @@ impl Llvm {
             .flag("-fno-exceptions")
             .flag("-isystem")
             .flag(&self.include_dir)
-            .warnings_into_errors(env::var_os("CI").is_some())
-            .files(sources)
-            .compile(library);
+            .warnings_into_errors(env::var_os("CI").is_some());
+        build
     }
 
     /// Compiles C or LLVM IR to bitcode of the same stem in `OUT_DIR`, for
@@ -75,8 +92,7 @@ impl Llvm {
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
         let source = std::path::Path::new(source);
         let is_ir = source.extension().is_some_and(|suffix| suffix == "ll");
-        let mut command =
-            std::process::Command::new(self.bin_dir.join(if is_ir { "llvm-as" } else { "clang" }));
+        let mut command = Command::new(self.bin_dir.join(if is_ir { "llvm-as" } else { "clang" }));
         if !is_ir {
             // It is optimised later, for each GPU.
             let flags = "-std=c23 -Wall -Werror -O2 -Xclang -disable-llvm-passes -ffreestanding -fno-builtin \
@@ -86,11 +102,7 @@ impl Llvm {
         let output = out_dir
             .join(source.file_name().expect("a file"))
             .with_extension("bc");
-        let status = command.arg(source).arg("-o").arg(output).status();
-        assert!(
-            status.as_ref().is_ok_and(|status| status.success()),
-            "{command:?}: {status:?}"
-        );
+        run(command.arg(source).arg("-o").arg(output));
     }
 
     /// Links the static libraries whose names pass `wanted` as one group called `name`, so that
@@ -114,6 +126,15 @@ impl Llvm {
         println!("cargo:rustc-link-search={}", out_dir.display());
         println!("cargo:rustc-link-lib={name}");
     }
+}
+
+/// Runs a step of a build script, which must succeed.
+pub fn run(command: &mut Command) {
+    let status = command.status();
+    assert!(
+        status.as_ref().is_ok_and(|status| status.success()),
+        "{command:?}: {status:?}"
+    );
 }
 
 fn folder(query: &str) -> PathBuf {

@@ -12,7 +12,7 @@ use acclower_adapter::{Failed, Request};
 use crate::command_line::{CommandLine, HELP};
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result, gpu_link, lowering, report, runtime};
+use crate::{Error, Result, carried, gpu_link, lowering, report, runtime};
 
 /// A stock compiler, and the route from its sources through acclower.
 pub trait FrontEnd {
@@ -107,9 +107,15 @@ fn drive<F: FrontEnd>(line: &CommandLine, runner: &Runner) -> Result {
 
 /// A command line with no jobs asks a question, such as `--version`, or lacks an input.
 fn answer_query<F: FrontEnd>(stock: &Job, line: &CommandLine, runner: &Runner) -> Result {
+    let mut stdout = io::stdout();
+    let asked_for =
+        |flag: &OsString| carried::named(flag.to_str()?.split_once("-print-file-name=")?.1);
+    if let Some(file) = stock.arguments.iter().find_map(asked_for) {
+        let _ = stdout.write_all(&[file.path()?.as_os_str().as_encoded_bytes(), b"\n"].concat());
+        return Ok(());
+    }
     runner.run(stock)?;
     // Ours comes last, since build systems read the first line to identify a compiler.
-    let mut stdout = io::stdout();
     if line.help {
         let _ = write!(stdout, "\n{HELP}");
     } else if line.version {

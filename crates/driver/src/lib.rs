@@ -2,8 +2,10 @@
 //!
 //! A driver asks the stock compiler which jobs it would run, and runs them itself: each job that
 //! compiles a source is replaced by the route through acclower, and the link job gains the
-//! runtime. Only [`flang`] knows a language.
+//! runtime. Only [`flang`] and [`clang`] know a language.
 
+mod carried;
+pub mod clang;
 mod command_line;
 mod driver;
 pub mod flang;

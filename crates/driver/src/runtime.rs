@@ -1,7 +1,5 @@
 //! Adds the OpenACC runtime to a link job.
 
-mod library;
-
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -9,7 +7,7 @@ use std::process::Stdio;
 use crate::command_line::CommandLine;
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result};
+use crate::{Error, Result, carried};
 
 /// Makes `host` the device of a program whose environment names none.
 const HOST_BY_DEFAULT: &str = r#"
@@ -60,10 +58,10 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
     }
 
     if line.static_runtime || job.has("-static") {
-        arguments.push(library::STATIC.folder()?.join(library::STATIC.name).into());
+        arguments.push(carried::STATIC_RUNTIME.path()?.into());
         arguments.extend(["-lpthread", "-ldl", "-lm"].map(Into::into));
     } else {
-        let folder = library::SHARED.folder()?;
+        let folder = carried::SHARED_RUNTIME.folder()?;
         if folder.as_os_str().as_encoded_bytes().contains(&b':') {
             return Err(Error::Message(format!(
                 "a program cannot load the OpenACC runtime from {}, because of the ':' in that path; \

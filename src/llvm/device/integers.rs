@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 
 use super::Result;
+use super::printf::CONSTANT_SPACE;
 use crate::llvm::Error;
 use crate::llvm::ir::{Builder, Editor, Function, Kind, Opcode, Value};
 
@@ -105,6 +106,8 @@ impl<'e> Rewriter<'e> {
                     !is_address
                         || operand.as_function().is_some()
                         || operand.opcode() == Some(LLVMAlloca)
+                        // A literal for `printf`.
+                        || operand.ty().kind() == Kind::Pointer(CONSTANT_SPACE)
                 };
                 if !instruction.operands().iter().zip(&addresses).all(is_own) {
                     return Err(Error::at(

@@ -1,6 +1,6 @@
 // The functions of flang's run-time library that kernels may call on a GPU.
 
-#include "../../../../src/offload/support/device.h"
+#include "../../../../src/offload/support/complex.h"
 
 // stop
 
@@ -188,11 +188,7 @@ int DEVICE(_FortranACharacterCompareScalar1, const unsigned char *x,
 // Arithmetic, for one kind of real. `f` ends the names of libm's functions.
 
 #define ARITHMETIC(Real, kind, f, divide, power)                               \
-  Real fmod##f(Real, Real), hypot##f(Real, Real), atan2##f(Real, Real),        \
-      sqrt##f(Real), exp##f(Real), log##f(Real), sin##f(Real), cos##f(Real),   \
-      sinh##f(Real), cosh##f(Real);                                            \
-  typedef Real _Complex Complex##kind;                                         \
-                                                                               \
+  Real fmod##f(Real, Real);                                                    \
   Real DEVICE(_FortranAModReal##kind, Real x, Real p, const char *file,        \
               int line) {                                                      \
     return fmod##f(x, p);                                                      \
@@ -203,22 +199,6 @@ int DEVICE(_FortranACharacterCompareScalar1, const unsigned char *x,
     return rest != 0 && (rest < 0) != (p < 0) ? rest + p : rest;               \
   }                                                                            \
                                                                                \
-  static Complex##kind times##kind(Complex##kind x, Complex##kind y) {         \
-    return __builtin_complex(                                                  \
-        __real__ x * __real__ y - __imag__ x * __imag__ y,                     \
-        __real__ x * __imag__ y + __imag__ x * __real__ y);                    \
-  }                                                                            \
-  /* Dividing by the larger part first keeps the products in range. */         \
-  Complex##kind DEVICE(divide, Real a, Real b, Real c, Real d) {               \
-    if (__builtin_fabs##f(c) >= __builtin_fabs##f(d)) {                        \
-      Real ratio = d / c, scale = c + d * ratio;                               \
-      return __builtin_complex((a + b * ratio) / scale,                        \
-                               (b - a * ratio) / scale);                       \
-    }                                                                          \
-    Real ratio = c / d, scale = c * ratio + d;                                 \
-    return __builtin_complex((a * ratio + b) / scale,                          \
-                             (b * ratio - a) / scale);                         \
-  }                                                                            \
   Complex##kind DEVICE(power##k, Complex##kind z, int64_t n) {                 \
     Complex##kind result = 1;                                                  \
     for (uint64_t bits = n < 0 ? -(uint64_t)n : n; bits; bits >>= 1) {         \
@@ -231,39 +211,6 @@ int DEVICE(_FortranACharacterCompareScalar1, const unsigned char *x,
   }                                                                            \
   Complex##kind DEVICE(power##i, Complex##kind z, int32_t n) {                 \
     return CALL(power##k, z, n);                                               \
-  }                                                                            \
-                                                                               \
-  Real DEVICE(cabs##f, Complex##kind z) {                                      \
-    return hypot##f(__real__ z, __imag__ z);                                   \
-  }                                                                            \
-  Complex##kind DEVICE(cexp##f, Complex##kind z) {                             \
-    Real size = exp##f(__real__ z);                                            \
-    return __builtin_complex(size * cos##f(__imag__ z),                        \
-                             size * sin##f(__imag__ z));                       \
-  }                                                                            \
-  Complex##kind DEVICE(clog##f, Complex##kind z) {                             \
-    return __builtin_complex(log##f(CALL(cabs##f, z)),                         \
-                             atan2##f(__imag__ z, __real__ z));                \
-  }                                                                            \
-  Complex##kind DEVICE(cpow##f, Complex##kind z, Complex##kind w) {            \
-    if (z == 0)                                                                \
-      return w == 0;                                                           \
-    return CALL(cexp##f, times##kind(w, CALL(clog##f, z)));                    \
-  }                                                                            \
-  Complex##kind DEVICE(csqrt##f, Complex##kind z) {                            \
-    Real x = __real__ z, y = __imag__ z;                                       \
-    Real large = sqrt##f(__builtin_fabs##f(x) / 2 + CALL(cabs##f, z) / 2);     \
-    Real small = large == 0 ? 0 : __builtin_fabs##f(y) / large / 2;            \
-    return __builtin_complex(x < 0 ? small : large,                            \
-                             __builtin_copysign##f(x < 0 ? large : small, y)); \
-  }                                                                            \
-  Complex##kind DEVICE(csin##f, Complex##kind z) {                             \
-    return __builtin_complex(sin##f(__real__ z) * cosh##f(__imag__ z),         \
-                             cos##f(__real__ z) * sinh##f(__imag__ z));        \
-  }                                                                            \
-  Complex##kind DEVICE(ccos##f, Complex##kind z) {                             \
-    return __builtin_complex(cos##f(__real__ z) * cosh##f(__imag__ z),         \
-                             -sin##f(__real__ z) * sinh##f(__imag__ z));       \
   }
 
 ARITHMETIC(float, 4, f, __divsc3, _FortranAcpow)

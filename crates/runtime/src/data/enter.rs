@@ -90,7 +90,8 @@ impl Environment<'_> {
         Ok(fresh)
     }
 
-    /// Gives every section a block. Those whose spans overlap share one.
+    /// Gives every section a block. Those whose spans overlap share one, as do neighbours in one
+    /// array, which a kernel reaches from one address.
     fn allocate_blocks(&mut self, absent: &mut [(&Slot, &Section)]) -> Result {
         absent.sort_by_key(|(_, section)| section.span().start);
         let mut needed: Vec<(&Slot, Span)> = Vec::new();
@@ -105,8 +106,17 @@ impl Environment<'_> {
                     neighbour.origin
                 )));
             }
+            let joins = |first: &Slot, last: &Span| {
+                let is_free = || {
+                    self.table
+                        .blocks_overlapping(last.start..span.end)
+                        .next()
+                        .is_none()
+                };
+                span.start < last.end || first.pointer == slot.pointer && is_free()
+            };
             match needed.last_mut() {
-                Some((_, last)) if span.start < last.end => last.end = last.end.max(span.end),
+                Some((first, last)) if joins(first, last) => last.end = last.end.max(span.end),
                 _ => needed.push((slot, span)),
             }
         }

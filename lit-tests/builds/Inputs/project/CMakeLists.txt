@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(parts Fortran)
+project(parts Fortran C)
 find_package(OpenACC REQUIRED)
 link_libraries(OpenACC::OpenACC_Fortran)
 
@@ -12,3 +12,6 @@ target_link_libraries(total grid)
 
 add_executable(main main.f90 report.f90)
 target_link_libraries(main scaling total)
+
+add_executable(from_c from_c.c)
+target_link_libraries(from_c grid OpenACC::OpenACC_C)

@@ -1,4 +1,4 @@
-//! Where the runtime's libraries are.
+//! Where the runtime's libraries, the C header and the clang plugin are.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -7,45 +7,59 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
-/// A library, with a copy of it for a driver that has been installed alone, as by `cargo install`.
-pub struct Library {
-    pub name: &'static str,
-    carried: &'static [u8],
+/// A file, with a copy of it for a driver that has been installed alone, as by `cargo install`.
+pub struct Carried {
+    name: &'static str,
+    /// Its folder under an installation's prefix.
+    installed: &'static str,
+    bytes: &'static [u8],
 }
 
-macro_rules! library {
-    ($name:literal) => {
-        Library {
+macro_rules! carried {
+    ($installed:literal, $name:literal) => {
+        Carried {
             name: $name,
-            carried: include_bytes!(concat!(env!("OUT_DIR"), "/", $name)),
+            installed: $installed,
+            bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $name)),
         }
     };
 }
 
-pub static SHARED: Library = library!("libacclower_rt.so");
-pub static STATIC: Library = library!("libacclower_rt.a");
+pub static SHARED_RUNTIME: Carried = carried!("lib", "libacclower_rt.so");
+pub static STATIC_RUNTIME: Carried = carried!("lib", "libacclower_rt.a");
+pub static CLANG_PLUGIN: Carried = carried!("lib", "libacclower_clang.so");
+pub static C_HEADER: Carried = carried!("include/acclower", "openacc.h");
 
-/// Programs keep the folder's path, so each build of the runtime has one of its own.
+pub fn named(name: &str) -> Option<&'static Carried> {
+    let all = [&SHARED_RUNTIME, &STATIC_RUNTIME, &CLANG_PLUGIN, &C_HEADER];
+    all.into_iter().find(|file| file.name == name)
+}
+
+/// Programs and dependency files keep the folder's path, so each build has one of its own.
 const UNPACKED_FOLDER: &str = concat!(
     "acclower/",
     env!("CARGO_PKG_VERSION"),
     "-",
-    env!("ACCLOWER_RUNTIME_HASH")
+    env!("ACCLOWER_CARRIED_HASH")
 );
 
-impl Library {
-    /// Cargo leaves a library beside the driver, and an installation keeps it in `../lib`.
+impl Carried {
+    pub fn path(&self) -> Result<PathBuf> {
+        Ok(self.folder()?.join(self.name))
+    }
+
+    /// Cargo leaves a library beside the driver, and an installation keeps it under its prefix.
     /// Otherwise it is unpacked into the user's data folder.
     pub fn folder(&self) -> Result<PathBuf> {
         let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
         let beside = driver.parent().expect("a program is in a folder");
-        let has_library = |folder: &PathBuf| folder.join(self.name).exists();
-        let installed = [beside.into(), beside.with_file_name("lib")];
-        if let Some(folder) = installed.into_iter().find(has_library) {
+        let has_file = |folder: &PathBuf| folder.join(self.name).exists();
+        let installed = [beside.into(), beside.with_file_name(self.installed)];
+        if let Some(folder) = installed.into_iter().find(has_file) {
             return Ok(folder);
         }
         let folder = data_folder()?.join(UNPACKED_FOLDER);
-        if !has_library(&folder) {
+        if !has_file(&folder) {
             self.unpack(&folder)
                 .map_err(Error::io("unpack the OpenACC runtime into", &folder))?;
         }
@@ -58,7 +72,7 @@ impl Library {
         let mut file = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o644))
             .tempfile_in(folder)?;
-        file.write_all(self.carried)?;
+        file.write_all(self.bytes)?;
         file.as_file().sync_all()?;
         file.persist(folder.join(self.name))?;
         Ok(())

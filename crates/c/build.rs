@@ -1,0 +1,11 @@
+//! Compiles the clang plugin, which the driver carries, and the C++ that reaches MLIR's importer.
+
+fn main() {
+    let llvm = acclower_build::Llvm::find();
+    let plugin = llvm.compile_clang_plugin("plugin/plugin.cpp");
+    println!("cargo:rerun-if-changed=plugin");
+    println!("cargo:plugin={}", plugin.display());
+    llvm.compile("acclower_import", &["src/import.cpp"]);
+    llvm.compile_for_gpus("src/support.c");
+    println!("cargo:rerun-if-changed=../../src/offload/support");
+}

@@ -1,0 +1,73 @@
+// Finds the jumps that cross the edge of a statement.
+
+#pragma once
+
+#include "nodes.h"
+
+namespace acclower {
+
+// The first of each kind.
+struct Jumps {
+  Stmt *breaks = nullptr, *continues = nullptr;
+  // A `return` or `goto` that leaves, or a label that lets control in.
+  Stmt *crosses = nullptr;
+
+  // `targets` counts the jumps of the whole function to each label.
+  using Targets = llvm::DenseMap<LabelDecl *, int>;
+
+  Jumps(Stmt *body, const Targets &targets) {
+    search(body, false, false);
+    for (LabelStmt *label : labels)
+      if (targets.lookup(label->getDecl()) != inside.lookup(label->getDecl()))
+        note(crosses, label);
+    for (GotoStmt *jump : gotos)
+      if (!llvm::is_contained(labels, jump->getLabel()->getStmt()))
+        note(crosses, jump);
+  }
+
+  static Targets targetsIn(Stmt *function) {
+    Targets targets;
+    walk(function, [&](Stmt *node) {
+      if (auto *jump = dyn_cast<GotoStmt>(node))
+        ++targets[jump->getLabel()];
+      else if (auto *address = dyn_cast<AddrLabelExpr>(node))
+        ++targets[address->getLabel()];
+      return true;
+    });
+    return targets;
+  }
+
+private:
+  SmallVector<LabelStmt *> labels;
+  SmallVector<GotoStmt *> gotos;
+  Targets inside;
+
+  static void note(Stmt *&first, Stmt *node) { first = first ? first : node; }
+
+  void search(Stmt *node, bool inLoop, bool inSwitch) {
+    if (!node)
+      return;
+    if (auto *label = dyn_cast<LabelStmt>(node)) {
+      labels.push_back(label);
+    } else if (auto *jump = dyn_cast<GotoStmt>(node)) {
+      gotos.push_back(jump);
+      ++inside[jump->getLabel()];
+    } else if (auto *named = dyn_cast<LoopControlStmt>(node);
+               named && named->hasLabelTarget()) {
+      if (!llvm::is_contained(labels, named->getLabelDecl()->getStmt()))
+        note(crosses, node);
+    } else if (isa<ReturnStmt, IndirectGotoStmt>(node) ||
+               (isa<SwitchCase>(node) && !inSwitch)) {
+      note(crosses, node);
+    } else if (isa<BreakStmt>(node) && !inLoop && !inSwitch) {
+      note(breaks, node);
+    } else if (isa<ContinueStmt>(node) && !inLoop) {
+      note(continues, node);
+    }
+    for (Stmt *child : node->children())
+      search(child, inLoop || isa<ForStmt, WhileStmt, DoStmt>(node),
+             inSwitch || isa<SwitchStmt>(node));
+  }
+};
+
+} // namespace acclower

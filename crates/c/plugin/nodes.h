@@ -1,0 +1,213 @@
+// Makes and searches pieces of AST. Sema has already checked the function, so
+// nothing here diagnoses or captures.
+
+#pragma once
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclOpenACC.h"
+#include "clang/AST/Expr.h"
+#include "clang/AST/StmtOpenACC.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+namespace acclower {
+using namespace clang;
+namespace json = llvm::json;
+
+// Calls `visit` on `root` and on what it holds, unless that returns false.
+inline void walk(Stmt *root, llvm::function_ref<bool(Stmt *)> visit) {
+  if (!root || !visit(root))
+    return;
+  if (auto *construct = dyn_cast<OpenACCConstructStmt>(root))
+    for (const OpenACCClause *clause : construct->clauses())
+      for (Stmt *child : const_cast<OpenACCClause *>(clause)->children())
+        walk(child, visit);
+  for (Stmt *child : root->children())
+    walk(child, visit);
+}
+
+inline bool contains(Stmt *root, llvm::function_ref<bool(Stmt *)> wanted) {
+  bool found = false;
+  walk(root, [&](Stmt *node) { return !(found = found || wanted(node)); });
+  return found;
+}
+
+// The variable that `node` is the name of.
+inline VarDecl *variableOf(Stmt *node) {
+  auto *expr = dyn_cast_or_null<Expr>(node);
+  auto *name = expr ? dyn_cast<DeclRefExpr>(expr->IgnoreParenImpCasts()) : 0;
+  auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return variable ? variable->getCanonicalDecl() : nullptr;
+}
+
+inline bool isMarker(Stmt *node) {
+  auto *call = dyn_cast<CallExpr>(node);
+  FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  return callee && callee->getName() == "__acclower_begin";
+}
+
+inline void refuse(ASTContext &ast, SourceLocation at, const Twine &message) {
+  DiagnosticsEngine &engine = ast.getDiagnostics();
+  engine.Report(at, engine.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+      << message.str();
+}
+
+// Makes nodes that all have one position.
+struct Nodes {
+  ASTContext &ast;
+  DeclContext *owner;
+  SourceLocation at;
+
+  Expr *convert(Expr *value, QualType type, CastKind kind) {
+    return ImplicitCastExpr::Create(ast, type, kind, value, nullptr, VK_PRValue,
+                                    {});
+  }
+
+  Expr *read(Expr *value) {
+    QualType type = value->getType().getUnqualifiedType();
+    if (type->isArrayType())
+      return convert(value, ast.getArrayDecayedType(type),
+                     CK_ArrayToPointerDecay);
+    if (type->isFunctionType())
+      return convert(value, ast.getPointerType(type),
+                     CK_FunctionToPointerDecay);
+    return value->isGLValue() ? convert(value, type, CK_LValueToRValue) : value;
+  }
+
+  // An integer as 64 bits, and any other value as it is.
+  Expr *widen(Expr *value) {
+    value = read(value);
+    return value->getType()->isIntegerType()
+               ? convert(value, ast.LongLongTy, CK_IntegralCast)
+               : value;
+  }
+
+  Expr *unary(UnaryOperatorKind kind, Expr *operand, QualType type) {
+    return UnaryOperator::Create(ast, operand, kind, type, VK_PRValue,
+                                 OK_Ordinary, at, false, {});
+  }
+
+  Expr *truth(Expr *condition) {
+    return unary(UO_LNot, unary(UO_LNot, read(condition), ast.IntTy),
+                 ast.IntTy);
+  }
+
+  Expr *address(Expr *object) {
+    return unary(UO_AddrOf, object, ast.getPointerType(object->getType()));
+  }
+
+  Expr *integer(int value) {
+    return IntegerLiteral::Create(ast, llvm::APInt(32, value), ast.IntTy, at);
+  }
+
+  Expr *sizeOf(QualType type) {
+    return new (ast) UnaryExprOrTypeTraitExpr(
+        UETT_SizeOf, ast.getTrivialTypeSourceInfo(type), ast.getSizeType(), at,
+        at);
+  }
+
+  Expr *string(StringRef text) {
+    QualType type = ast.getStringLiteralArrayType(ast.CharTy, text.size());
+    return read(StringLiteral::Create(ast, text, StringLiteralKind::Ordinary,
+                                      false, type, {at}));
+  }
+
+  Expr *name(ValueDecl *decl) {
+    return DeclRefExpr::Create(ast, {}, {}, decl, false, at, decl->getType(),
+                               isa<VarDecl>(decl) ? VK_LValue : VK_PRValue);
+  }
+
+  VarDecl *temporary(QualType type, Expr *initial = nullptr) {
+    auto *variable =
+        VarDecl::Create(ast, owner, at, at, &ast.Idents.get("__acclower_value"),
+                        type.getUnqualifiedType(), nullptr, SC_None);
+    variable->setInit(initial);
+    variable->setIsUsed();
+    variable->addAttr(NoDebugAttr::CreateImplicit(ast));
+    return variable;
+  }
+
+  Stmt *declare(VarDecl *variable) {
+    return new (ast) DeclStmt(DeclGroupRef(variable), at, at);
+  }
+
+  Stmt *block(ArrayRef<Stmt *> statements) {
+    return CompoundStmt::Create(ast, statements, {}, at, at);
+  }
+
+  // A loop that runs once, and so gives `continue` somewhere to go.
+  Stmt *once(Stmt *body) {
+    return new (ast) DoStmt(body, integer(0), at, at, at);
+  }
+
+  // Declares `int name(void *, ...)`, or with `isMarker` false, `int name()`.
+  FunctionDecl *function(StringRef name, bool isMarker = true) {
+    FunctionProtoType::ExtProtoInfo info;
+    info.Variadic = isMarker;
+    SmallVector<QualType> parameters(isMarker, ast.VoidPtrTy);
+    auto *made = FunctionDecl::Create(
+        ast, ast.getTranslationUnitDecl(), at, at, &ast.Idents.get(name),
+        ast.getFunctionType(ast.IntTy, parameters, info), nullptr, SC_Extern);
+    if (isMarker)
+      made->setParams(ParmVarDecl::Create(ast, made, at, at, nullptr,
+                                          ast.VoidPtrTy, nullptr, SC_None, 0));
+    made->addAttr(NoThrowAttr::CreateImplicit(ast));
+    made->addAttr(NoDebugAttr::CreateImplicit(ast));
+    return made;
+  }
+
+  Expr *call(StringRef callee, StringRef text, ArrayRef<Expr *> rest) {
+    SmallVector<Expr *> arguments{
+        convert(string(text), ast.VoidPtrTy, CK_BitCast)};
+    llvm::append_range(arguments, rest);
+    return CallExpr::Create(ast, read(name(function(callee))), arguments,
+                            ast.IntTy, VK_PRValue, at, {});
+  }
+};
+
+// Prints `value` as an MLIR attribute, for which the adapter has a parser.
+inline void print(llvm::raw_ostream &out, const json::Value &value) {
+  if (const json::Object *object = value.getAsObject()) {
+    out << '{';
+    llvm::interleaveComma(*object, out, [&](auto &entry) {
+      print(out << entry.first.str() << '=', entry.second);
+    });
+    out << '}';
+  } else if (const json::Array *array = value.getAsArray()) {
+    out << '[';
+    llvm::interleaveComma(*array, out, [&](auto &item) { print(out, item); });
+    out << ']';
+  } else if (std::optional<StringRef> text = value.getAsString()) {
+    llvm::printEscapedString(*text, out << '"');
+    out << '"';
+  } else {
+    out << value;
+  }
+}
+
+// One directive's report, which refers by number to the other arguments of a
+// call. `../src/report.rs` describes it.
+struct Marker : Nodes {
+  int id;
+  json::Object report{};
+  SmallVector<Expr *> operands{};
+
+  int operand(Expr *value) {
+    operands.push_back(widen(value));
+    return operands.size();
+  }
+
+  Expr *begin() {
+    report["id"] = id;
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    print(stream, std::move(report));
+    return call("__acclower_begin", text, operands);
+  }
+
+  Expr *end() { return call("__acclower_end", "", {integer(id)}); }
+};
+
+} // namespace acclower

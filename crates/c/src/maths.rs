@@ -1,0 +1,115 @@
+//! A call of libm that may set `errno` cannot be vectorised or moved, and a kernel has no `errno`.
+
+use acclower::acc;
+use acclower::ir::{Builder, Op, Symbols, TypeExt};
+use std::collections::HashSet;
+
+/// The operations that are named after libm's functions.
+#[rustfmt::skip]
+const INTRINSICS: [&str; 18] = [
+    "llvm.intr.sqrt", "llvm.intr.pow", "llvm.intr.exp", "llvm.intr.exp2", "llvm.intr.exp10",
+    "llvm.intr.log", "llvm.intr.log2", "llvm.intr.log10", "llvm.intr.sin", "llvm.intr.cos",
+    "llvm.intr.tan", "llvm.intr.asin", "llvm.intr.acos", "llvm.intr.atan", "llvm.intr.atan2",
+    "llvm.intr.sinh", "llvm.intr.cosh", "llvm.intr.tanh",
+];
+
+/// The other functions that touch no memory but `errno`.
+const OTHERS: &str = "acosh asinh atanh cbrt erf erfc expm1 fdim fmod hypot ilogb j0 j1 jn ldexp llrint \
+    llround log1p logb lrint lround nextafter remainder scalbn tgamma y0 y1 yn cabs cexp clog cpow \
+    csqrt csin ccos";
+
+const NO_EFFECTS: &str = "#llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, \
+    errnoMem = none, targetMem0 = none, targetMem1 = none>";
+
+/// Changes the calls in the compute constructs and routines of `module`, and in what those call.
+pub fn ignore_errno<'e>(module: Op<'e>, symbols: &Symbols<'e>) {
+    let ops = module.descendants_where(|op| !acc::is_compute_construct(op));
+    let root = |op: Op<'e>| match op.is("acc.routine") {
+        true => symbols.referenced(op, "func_name"),
+        false => acc::is_compute_construct(op).then_some(op),
+    };
+    let mut pending: Vec<Op<'e>> = ops.into_iter().filter_map(root).collect();
+    let mut seen: HashSet<Op<'e>> = pending.iter().copied().collect();
+    while let Some(code) = pending.pop() {
+        for call in code
+            .descendants()
+            .into_iter()
+            .filter(|op| op.is("llvm.call"))
+        {
+            match symbols.referenced(call, "callee") {
+                Some(callee) if is_defined(callee) => {
+                    pending.extend(seen.insert(callee).then_some(callee))
+                }
+                _ => make_pure(call),
+            }
+        }
+    }
+}
+
+pub fn is_defined(function: Op<'_>) -> bool {
+    function
+        .regions()
+        .first()
+        .is_some_and(|body| body.entry().is_some())
+}
+
+/// Whether `call`, of a function that the module does not define, touches no memory in a kernel.
+pub fn is_pure(call: Op<'_>) -> bool {
+    let is_known =
+        |name: &str| intrinsic(name).is_some() || OTHERS.split(' ').any(|other| other == name);
+    stem(call).is_some_and(|name| is_known(&name))
+        || call.attribute("memory_effects") == Some(call.editor().attribute(NO_EFFECTS))
+}
+
+/// The callee's name, without the `f` of a function of floats.
+fn stem(call: Op<'_>) -> Option<String> {
+    let (name, arguments) = (call.text("callee")?, call.operands());
+    if arguments.iter().any(|value| value.ty().is_pointer()) {
+        return None;
+    }
+    let has_doubles = arguments
+        .iter()
+        .any(|value| value.ty() == call.editor().ty("f64"));
+    Some(if has_doubles {
+        name
+    } else {
+        name.strip_suffix('f')?.into()
+    })
+}
+
+fn intrinsic(stem: &str) -> Option<&'static str> {
+    INTRINSICS
+        .into_iter()
+        .find(|name| name.strip_prefix("llvm.intr.") == Some(stem))
+}
+
+fn make_pure(call: Op<'_>) {
+    let (b, arguments) = (Builder::before(call), call.operands());
+    let is_uniform = |result: &acclower::ir::Value<'_>| {
+        let count = if stem(call).is_some_and(|name| name == "pow" || name == "atan2") {
+            2
+        } else {
+            1
+        };
+        arguments.len() == count && arguments.iter().all(|value| value.ty() == result.ty())
+    };
+    let name = stem(call).and_then(|name| intrinsic(&name));
+    match name.zip(call.results().pop().filter(is_uniform)) {
+        Some((name, result)) => {
+            let op = b
+                .op(name)
+                .operands(&arguments)
+                .results(&[result.ty()])
+                .build();
+            if let Some(flags) = call.attribute("fastmathFlags") {
+                op.set_attribute("fastmathFlags", flags);
+            }
+            call.replace_with(&op.results());
+        }
+        None if is_pure(call) => {
+            call.set_attribute("memory_effects", b.attribute(NO_EFFECTS));
+            call.set_attribute("will_return", b.unit());
+        }
+        None => {}
+    }
+}

@@ -1,0 +1,302 @@
+//! Compute constructs, and the variables that they use.
+//!
+//! The host reads each pointer, and the region gets the device's address of its target.
+
+use super::{Raiser, data, liveness, members, region};
+use crate::aliasing::{Object, Objects};
+use crate::independence;
+use crate::report::{self, Marker, Reference};
+use acclower::acc::{Directive, Group, NewClause};
+use acclower::ir::{Builder, Compare, Op, Use, Value};
+use acclower::{Error, Result};
+
+type Named<'a, 'e> = (&'a report::Clause<'e>, &'a Reference<'e>);
+
+struct Construct<'a, 'e> {
+    directive: Directive<'e>,
+    /// Inserts before it.
+    b: Builder<'e>,
+    /// The clauses of the `data` constructs and `declare` directives around it, innermost first.
+    visible: Vec<(&'a Marker<'e>, Named<'a, 'e>)>,
+    objects: Objects<'e>,
+}
+
+impl<'a, 'e> Raiser<'a, 'e> {
+    pub(super) fn compute(&mut self, marker: &'a Marker<'e>, name: &'static str) -> Result {
+        let directive = super::start(marker, name, 1);
+        let op = directive.0;
+        if marker.is_combined {
+            op.set_attribute("combined", op.editor().unit());
+        }
+        let terminator = if marker.kind == "kernels" {
+            "acc.terminator"
+        } else {
+            "acc.yield"
+        };
+        region::enclose(op, marker, terminator);
+        region::take_own_values(op);
+        self.privatise(directive, marker)?;
+
+        let mut visible = Vec::new();
+        for outer in self
+            .around(marker)
+            .filter(|outer| outer.kind != "host_data")
+        {
+            let maps = |(clause, _): &Named<'a, 'e>| clause.name != "attach";
+            visible.extend(outer.references().filter(maps).map(|named| (outer, named)));
+        }
+        let mut construct = Construct {
+            directive,
+            b: Builder::before(op),
+            visible,
+            objects: Objects::default(),
+        };
+        self.bind_clauses(&mut construct, marker);
+
+        let default = std::iter::once(marker)
+            .chain(self.around(marker))
+            .find_map(|outer| outer.clause("default"));
+        let needs_clauses = default.is_some_and(|clause| clause.words[0] == "none");
+        for capture in &marker.captures {
+            let uses = region::uses_in(op, capture.variable);
+            let mut own = marker
+                .references()
+                .filter(|(clause, _)| clause.name != "attach");
+            let is_listed = own.any(|(_, data)| data.variable == capture.variable);
+            if needs_clauses && !is_listed {
+                self.demand_clause(&construct, capture, &uses)?;
+            }
+            if !uses.is_empty() {
+                self.bind_capture(&mut construct, marker, capture, &uses);
+            }
+        }
+        independence::examine(op, &construct.objects, &self.emitter.symbols);
+        construct.objects.mark_accesses(op);
+        Ok(())
+    }
+
+    /// Members go first, since they are recognised by the variables that they start from.
+    fn bind_clauses(&self, construct: &mut Construct<'a, 'e>, marker: &'a Marker<'e>) {
+        let (directive, b) = (construct.directive, construct.b.clone());
+        let mut own = Vec::new();
+        for named @ (clause, _) in marker.references() {
+            if let Some(entry) = self.entry(&b, marker, named) {
+                directive.push(Group::Data, entry.result());
+                own.extend((clause.name != "attach").then_some((named, entry.result())));
+            }
+        }
+        // A subarray goes before the pointer that leads to it.
+        own.sort_by_key(|&((clause, data), _)| !data.means_target(clause));
+        let (parts, variables): (Vec<_>, Vec<_>) = own
+            .into_iter()
+            .partition(|((_, data), _)| data.part.is_some());
+        for (named, address) in parts {
+            construct.bind(named, address);
+        }
+        for (_, named @ (clause, data)) in construct.visible.clone() {
+            if let Some(part) = data
+                .part
+                .filter(|_| !members::uses_of(directive.0, data).is_empty())
+            {
+                let object = members::evaluate_again(&b, part, data.variable);
+                let address = match data.means_target(clause) {
+                    true => construct.translate(data, object, Some(named)),
+                    false => construct.add(
+                        data.covered(&b, b.field(b.int(8), object, &[])),
+                        "acc.getdeviceptr",
+                    ),
+                };
+                construct.bind(named, address);
+            }
+        }
+        for (named, address) in variables {
+            construct.bind(named, address);
+        }
+    }
+
+    fn demand_clause(
+        &self,
+        construct: &Construct<'a, 'e>,
+        capture: &Reference<'e>,
+        uses: &[Use<'e>],
+    ) -> Result {
+        let is_visible = construct
+            .visible
+            .iter()
+            .any(|(_, (_, data))| data.variable == capture.variable);
+        if is_visible
+            || self.declared.clause_of(capture.variable).is_some()
+            || uses
+                .iter()
+                .all(|found| self.pending.is_last_index(found.op))
+        {
+            return Ok(());
+        }
+        let message = format!(
+            "'{}' needs a data clause, because of 'default(none)'",
+            capture.text
+        );
+        Err(Error::invalid(construct.directive.0, message))
+    }
+
+    /// Tells the lowering of a variable that the region still reaches by its address on the host.
+    fn bind_capture(
+        &mut self,
+        construct: &mut Construct<'a, 'e>,
+        marker: &Marker<'e>,
+        capture: &Reference<'e>,
+        uses: &[Use<'e>],
+    ) {
+        let (op, b, variable) = (construct.directive.0, construct.b.clone(), capture.variable);
+        let names_it = |data: &Reference<'e>| data.part.is_none() && data.variable == variable;
+        let is_listed = marker.references().any(|(clause, data)| {
+            names_it(data) && !matches!(clause.name.as_str(), "attach" | "private" | "firstprivate")
+        });
+        let visible: Vec<_> = construct
+            .visible
+            .iter()
+            .copied()
+            .filter(|(_, (_, data))| names_it(data))
+            .collect();
+        let target = visible
+            .iter()
+            .map(|&(_, named)| named)
+            .find(|(clause, data)| data.means_target(clause));
+        let declared = self.declared.clause_of(variable);
+        let is_mapped =
+            is_listed || !visible.is_empty() || declared.is_some_and(|clause| !clause.means_target);
+
+        if capture.is_bare_pointer() && (target.is_some() || !is_mapped) {
+            let entry = op.body().entry().and_then(|block| block.first());
+            let address = match liveness::is_read_from(entry, variable, false) {
+                true => construct.pointer(marker, capture, target),
+                false => b.null(),
+            };
+            if op.is("acc.kernels")
+                && uses
+                    .iter()
+                    .any(|found| found.op.is("llvm.store") && found.index == 1)
+            {
+                self.pending.warn_if_read(op, variable, &capture.text);
+            }
+            construct
+                .objects
+                .insert(address, Object::target_of(capture));
+            return region::give_value(op, uses, address);
+        }
+        construct.objects.insert(variable, Object::of(capture));
+        let is_constant = |op| {
+            self.emitter
+                .symbols
+                .referenced(op, "global_name")
+                .is_some_and(|global| global.has("constant"))
+        };
+        if is_listed || variable.definition().is_some_and(is_constant) {
+            return;
+        }
+        let name = match visible.first() {
+            // The lowering takes the section from the clause.
+            Some((outer, _)) if outer.kind == "data" => return,
+            Some(_) => "acc.nocreate",
+            None => "acc.getdeviceptr",
+        };
+        construct.add(capture.covered(&b, variable), name);
+    }
+}
+
+impl<'a, 'e> Construct<'a, 'e> {
+    fn add(&self, data: NewClause<'e>, name: &'static str) -> Value<'e> {
+        let result = data.build(&self.b, name).result();
+        self.directive.push(Group::Data, result);
+        result
+    }
+
+    /// Has the region find what a clause names at `address`.
+    fn bind(&mut self, (clause, data): Named<'_, 'e>, address: Value<'e>) {
+        let op: Op<'e> = self.directive.0;
+        let uses = members::uses_of(op, data);
+        if !data.means_target(clause) {
+            // The lowering does this for a variable.
+            if data.part.is_some() {
+                self.objects.insert(address, Object::of(data));
+                region::redirect(&uses, address);
+            }
+        // A member that changes must do so in the device's copy of its structure.
+        } else if data.part.is_none()
+            || uses
+                .iter()
+                .all(|found| region::reads_whole(found.op, address))
+        {
+            self.objects.insert(address, Object::target_of(data));
+            region::give_value(op, &uses, address);
+        }
+    }
+
+    /// What the region gets for a pointer variable that its construct does not list.
+    fn pointer(
+        &self,
+        marker: &Marker<'e>,
+        capture: &Reference<'e>,
+        visible: Option<Named<'_, 'e>>,
+    ) -> Value<'e> {
+        let b = &self.b;
+        let named = marker
+            .references()
+            .chain(self.visible.iter().map(|&(_, named)| named));
+        let mut members = named.filter(|(_, data)| data.variable == capture.variable);
+        match members
+            .find_map(|(_, data)| data.holder.as_ref())
+            .filter(|_| visible.is_none())
+        {
+            // A clause on `p->member` shows that there is a structure to copy.
+            Some(holder) => {
+                let target = capture.unbounded(b, b.load(b.ptr(), capture.variable));
+                self.add(
+                    NewClause {
+                        ty: holder.ty(b),
+                        ..target
+                    },
+                    "acc.getdeviceptr",
+                )
+            }
+            None => self.translate(capture, capture.variable, visible),
+        }
+    }
+
+    /// The device's address for the value of the pointer at `object`, if its target is present.
+    fn translate(
+        &self,
+        pointer: &Reference<'e>,
+        object: Value<'e>,
+        visible: Option<Named<'_, 'e>>,
+    ) -> Value<'e> {
+        let b = &self.b;
+        let value = data::current_value(b, b.ptr(), object);
+        if visible.is_some_and(|(clause, _)| clause.name == "deviceptr") {
+            return self.add(pointer.unbounded(b, value), "acc.deviceptr");
+        }
+        let skipped = visible.map_or_else(|| b.i64(0), |(_, data)| bytes_before(b, data, value));
+        let mut data = pointer.unbounded(b, b.offset(value, skipped));
+        if pointer.part.is_some() && skipped.constant() == Some(0) {
+            data.pointer = Some(object);
+        }
+        let first = self.add(data, "acc.nocreate");
+        let inside = region::start_of(self.directive.0);
+        inside.offset(first, inside.sub(inside.i64(0), skipped))
+    }
+}
+
+/// The distance from a pointer's `value` to the subarray that an enclosing clause mapped, if the
+/// pointer is as it was then. Several subarrays of one array may be present.
+fn bytes_before<'e>(b: &Builder<'e>, data: &Reference<'e>, value: Value<'e>) -> Value<'e> {
+    let mut skipped = b.i64(0);
+    for axis in data.dimensions.iter().take_while(|axis| !axis.is_pointer) {
+        skipped = axis
+            .lower
+            .map_or(skipped, |lower| b.add(skipped, b.mul(lower, axis.stride)));
+    }
+    match data.pointer_value.filter(|_| skipped.constant() != Some(0)) {
+        Some(then) => b.select(b.compare(value, Compare::Equal, then), skipped, b.i64(0)),
+        None => b.i64(0),
+    }
+}

@@ -1,0 +1,225 @@
+//! Data clauses.
+
+use super::{Raiser, members, region, start};
+use crate::report::{self, Kind, Marker, Reference};
+use acclower::acc::{self, Clause, Dimension, Directive, Group, NewClause};
+use acclower::ir::{Builder, Type, Value};
+use std::collections::HashSet;
+
+impl<'e> Reference<'e> {
+    /// The address of the variable or part.
+    pub fn object(&self) -> Value<'e> {
+        self.part.unwrap_or(self.variable)
+    }
+
+    /// Whether it is a pointer with no subarray.
+    pub fn is_bare_pointer(&self) -> bool {
+        self.dimensions.is_empty() && self.element.kind == Kind::Pointer
+    }
+
+    /// Whether `clause` takes it for the target of a pointer, rather than for the pointer.
+    pub fn means_target(&self, clause: &report::Clause<'e>) -> bool {
+        let names = ["present", "no_create", "use_device", "deviceptr"];
+        self.is_pointer || self.is_bare_pointer() && names.contains(&clause.name.as_str())
+    }
+
+    /// Its dimensions, outermost first, if their sizes are known.
+    pub fn section(&self, b: &Builder<'e>) -> Option<Vec<Dimension<'e>>> {
+        let dimension = |axis: &report::Axis<'e>| {
+            let lower = axis.lower.unwrap_or_else(|| b.i64(0));
+            let declared = axis.bytes.map(|bytes| quotient(b, bytes, axis.stride));
+            let end = axis
+                .length
+                .map(|length| b.add(lower, length))
+                .or(declared)?;
+            Some(Dimension {
+                lower,
+                upper: b.sub(end, b.i64(1)),
+                extent: declared.unwrap_or(end),
+                stride: axis.stride,
+                start: b.i64(0),
+            })
+        };
+        self.dimensions.iter().map(dimension).collect()
+    }
+
+    /// Its size, if it is a whole object and that is constant.
+    pub fn fixed_bytes(&self) -> Option<i64> {
+        match self.dimensions.first() {
+            _ if self.is_subarray => None,
+            Some(outermost) => outermost.bytes?.constant(),
+            None => Some(self.element.bytes),
+        }
+    }
+
+    /// The data that it covers, given the address of that or of its element 0.
+    pub fn covered(&self, b: &Builder<'e>, address: Value<'e>) -> NewClause<'e> {
+        let mut data = self.unbounded(b, address);
+        if let Some(bytes) = self.fixed_bytes().filter(|_| !self.dimensions.is_empty()) {
+            data.ty = b.array(b.int(8), bytes as usize);
+        } else if let Some(section) = self.section(b).filter(|_| self.element.bytes > 0) {
+            data.ty = self.element.ty(b);
+            data.bounds = section
+                .iter()
+                .rev()
+                .map(|dimension| dimension.build(b))
+                .collect();
+            let inner_axes = self.dimensions.iter().rev();
+            for (inner, outer) in inner_axes.zip(data.bounds.iter().skip(1)) {
+                if let Some(bounds) = outer.definition().filter(|_| inner.is_pointer) {
+                    bounds.set_attribute(acc::ROW_POINTERS, b.unit());
+                }
+            }
+        }
+        data
+    }
+
+    /// Data under its name that starts at `address`, and whose extent is not known.
+    pub fn unbounded(&self, b: &Builder<'e>, address: Value<'e>) -> NewClause<'e> {
+        NewClause {
+            name: Some(self.text.clone()),
+            ..NewClause::whole(address, b.array(b.int(8), 0))
+        }
+    }
+}
+
+/// Reads a variable that may have no value yet.
+pub fn current_value<'e>(b: &Builder<'e>, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
+    b.op("llvm.freeze")
+        .operands(&[b.load(ty, address)])
+        .value(ty)
+}
+
+fn quotient<'e>(b: &Builder<'e>, bytes: Value<'e>, stride: Value<'e>) -> Value<'e> {
+    match (bytes.constant(), stride.constant()) {
+        (Some(bytes), Some(stride)) => b.i64(bytes / stride.max(1)),
+        // An inner dimension may be empty.
+        _ => b.udiv(bytes, b.binary("llvm.intr.umax", stride, b.i64(1))),
+    }
+}
+
+pub fn mapped_pointers<'e>(markers: &[Marker<'e>]) -> HashSet<Value<'e>> {
+    let references = markers.iter().flat_map(Marker::references);
+    let pointers =
+        references.filter(|(clause, data)| data.is_bare_pointer() && !data.means_target(clause));
+    pointers.map(|(_, data)| data.object()).collect()
+}
+
+/// The entry operation and the dialect's name of a clause that maps data.
+fn operation_for(clause: &str, directive: &str) -> Option<(&'static str, &'static str)> {
+    Some(match clause {
+        "copy" => ("acc.copyin", "copy"),
+        "copyin" => ("acc.copyin", "copyin"),
+        "copyout" if directive == "exit data" => ("acc.getdeviceptr", "copyout"),
+        "copyout" => ("acc.create", "copyout"),
+        "create" => ("acc.create", "create"),
+        "present" => ("acc.present", "present"),
+        "no_create" => ("acc.nocreate", "no_create"),
+        "deviceptr" => ("acc.deviceptr", "deviceptr"),
+        "attach" => ("acc.attach", "attach"),
+        "detach" => ("acc.getdeviceptr", "detach"),
+        "delete" => ("acc.getdeviceptr", "delete"),
+        "self" | "host" => ("acc.getdeviceptr", "update_host"),
+        "device" => ("acc.update_device", "update_device"),
+        "use_device" => ("acc.use_device", "use_device"),
+        "device_resident" => ("acc.declare_device_resident", "declare_device_resident"),
+        "link" => ("acc.declare_link", "declare_link"),
+        // On a combined construct, whose loop has the reduction itself.
+        "reduction" => ("acc.copyin", "reduction"),
+        _ => return None,
+    })
+}
+
+/// The entry operation for `reference` in a clause of `marker`, if that maps data. The pointer to
+/// the data is attached if it `may_be_mapped`.
+pub fn entry<'e>(
+    b: &Builder<'e>,
+    marker: &Marker<'e>,
+    (clause, reference): (&report::Clause<'e>, &Reference<'e>),
+    may_be_mapped: bool,
+) -> Option<Clause<'e>> {
+    let (name, spelling) = operation_for(&clause.name, &marker.kind)?;
+    let is_implicit = clause.name == "reduction";
+    if is_implicit && !marker.is_combined {
+        return None;
+    }
+    let object = members::distinct_address(b, reference);
+    let mut data = match (reference.is_pointer, reference.means_target(clause)) {
+        (true, _) => reference.covered(b, b.load(b.ptr(), object)),
+        (false, true) => reference.unbounded(b, b.load(b.ptr(), object)),
+        (false, false) => reference.covered(b, object),
+    };
+    let attaches = marker.kind != "update" && !matches!(spelling, "deviceptr" | "use_device");
+    if reference.means_target(clause) && may_be_mapped && attaches {
+        data.pointer = Some(object);
+    }
+    let made = data.build(b, name);
+    let set = |name, text: &str| made.0.set_attribute(name, b.attribute(text));
+    set("implicit", &is_implicit.to_string());
+    set("dataClause", &format!("#acc<data_clause acc_{spelling}>"));
+    if !is_implicit && !clause.words.is_empty() {
+        set(
+            "modifiers",
+            &format!("#acc<data_clause_modifier {}>", clause.words.join(",")),
+        );
+    }
+    Some(made)
+}
+
+/// `cache` is a hint, which the lowering wants only to know of.
+pub fn cache(marker: &Marker<'_>) {
+    let b = Builder::before(marker.begin);
+    for (_, reference) in marker.references() {
+        reference.unbounded(&b, b.null()).build(&b, "acc.cache");
+    }
+}
+
+impl<'e> Raiser<'_, 'e> {
+    pub(super) fn entry(
+        &self,
+        b: &Builder<'e>,
+        marker: &Marker<'e>,
+        named @ (_, reference): (&report::Clause<'e>, &Reference<'e>),
+    ) -> Option<Clause<'e>> {
+        let pointer = reference.object();
+        let is_global = pointer.defined_by("llvm.mlir.addressof").is_some();
+        let may_be_mapped =
+            is_global || reference.part.is_some() || self.mapped_pointers.contains(&pointer);
+        entry(b, marker, named, may_be_mapped)
+    }
+
+    /// Makes the directive `name`, with all its clauses.
+    pub(super) fn with_data(
+        &self,
+        marker: &Marker<'e>,
+        name: &'static str,
+        regions: usize,
+    ) -> Directive<'e> {
+        let directive = start(marker, name, regions);
+        let b = Builder::before(directive.0);
+        let entries = marker
+            .references()
+            .filter_map(|named| self.entry(&b, marker, named));
+        directive.set_operands(
+            Group::Data,
+            &entries.map(Clause::result).collect::<Vec<_>>(),
+        );
+        directive
+    }
+
+    pub(super) fn host_data(&self, marker: &Marker<'e>) {
+        let directive = self.with_data(marker, "acc.host_data", 1);
+        let op = directive.0;
+        region::enclose(op, marker, "acc.terminator");
+        region::take_own_values(op);
+        for ((clause, reference), address) in
+            marker.references().zip(directive.operands(Group::Data))
+        {
+            let uses = members::uses_of(op, reference);
+            match reference.means_target(clause) {
+                true => region::give_value(op, &uses, address),
+                false => region::redirect(&uses, address),
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! `declare` and `routine`.
+
+use super::{Raiser, data, region, settings};
+use crate::report::{self, Marker};
+use acclower::acc::Clause;
+use acclower::ir::{Builder, Op, Symbols, Value};
+use std::collections::HashMap;
+
+/// The global variables that `declare` lists, by their symbols.
+#[derive(Default)]
+pub struct Declared(HashMap<String, Listing>);
+
+#[derive(Clone, Copy)]
+pub struct Listing {
+    /// The clause is about what the variable points to.
+    pub means_target: bool,
+}
+
+impl Declared {
+    /// Replaces the plugin's `summary` by routine directives and a constructor.
+    pub fn take_from<'e>(summary: Op<'e>, symbols: &mut Symbols<'e>) -> Self {
+        let editor = summary.editor();
+        for op in summary.descendants() {
+            op.set_location(editor.location(op.position().as_ref()));
+        }
+        let mut declared = Self::default();
+        let mut routines = HashMap::new();
+        for marker in Marker::all_in(summary, symbols) {
+            match marker.kind.as_str() {
+                "routine" => add_routine(&marker, &mut routines, symbols),
+                _ => declared.add(&marker, symbols),
+            }
+            region::erase_with_inputs(marker.begin);
+        }
+        if summary
+            .children()
+            .iter()
+            .any(|op| op.is("acc.declare_enter"))
+        {
+            let name = symbols.free_name("declare");
+            let constructor = symbols.add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+            constructor.body().take_blocks(summary.body());
+            for end in constructor
+                .children()
+                .into_iter()
+                .filter(|op| op.is("llvm.return"))
+            {
+                Builder::before(end).op("acc.terminator").build();
+                region::erase_with_inputs(end);
+            }
+        }
+        summary.erase();
+        declared
+    }
+
+    fn add<'e>(&mut self, marker: &Marker<'e>, symbols: &Symbols<'e>) {
+        let b = Builder::before(marker.begin);
+        for named @ (clause, reference) in marker.references() {
+            let Some(global) = reference
+                .variable
+                .definition()
+                .and_then(|op| symbols.referenced(op, "global_name"))
+            else {
+                continue;
+            };
+            let means_target = reference.means_target(clause);
+            self.0.insert(
+                global.text("sym_name").unwrap_or_default(),
+                Listing { means_target },
+            );
+            // The file that defines an array of unknown size maps it.
+            if clause.name == "deviceptr" || !means_target && reference.section(&b).is_none() {
+                continue;
+            }
+            global.set_attribute(
+                "acc.declare",
+                b.attribute("#acc.declare<dataClause = acc_create>"),
+            );
+            if means_target && reference.part.is_none() {
+                // A routine reads the pointer on the device.
+                let mut pointer = reference.unbounded(&b, reference.variable);
+                pointer.ty = b.ptr();
+                enter(&b, &[pointer.build(&b, "acc.copyin").result()]);
+            }
+            enter(
+                &b,
+                data::entry(&b, marker, named, true)
+                    .map(Clause::result)
+                    .as_slice(),
+            );
+        }
+    }
+
+    pub fn clause_of(&self, variable: Value<'_>) -> Option<Listing> {
+        self.0
+            .get(&variable.definition()?.text("global_name")?)
+            .copied()
+    }
+}
+
+fn enter<'e>(b: &Builder<'e>, clauses: &[Value<'e>]) -> Value<'e> {
+    b.op("acc.declare_enter")
+        .operands(clauses)
+        .value(b.ty("!acc.declare_token"))
+}
+
+/// A function may have the directive on each of its declarations.
+fn add_routine<'e>(
+    marker: &Marker<'e>,
+    routines: &mut HashMap<String, Op<'e>>,
+    symbols: &mut Symbols<'e>,
+) {
+    // clang emits no function that is static and unused.
+    if symbols.get(&marker.function).is_none() {
+        return;
+    }
+    let name = symbols.free_name("acc_routine");
+    let op = symbols.add(&name, |b| {
+        b.op("acc.routine")
+            .attribute("func_name", b.symbol(&marker.function))
+            .build()
+    });
+    op.set_location(marker.begin.location());
+    let editor = op.editor();
+    for (ty, clause) in settings::qualified(&marker.clauses) {
+        let ty = settings::device_type(editor, ty);
+        let add_with_type = |name: &str, item| {
+            settings::append(op, name, item);
+            settings::append(op, &format!("{name}DeviceType"), ty);
+        };
+        match (
+            clause.name.as_str(),
+            clause.values.first().and_then(|value| value.constant()),
+        ) {
+            ("nohost", _) => op.set_attribute("nohost", editor.unit()),
+            ("bind", _) => add_with_type("bindStrName", editor.string(&clause.words[0])),
+            ("gang", Some(dimension)) => {
+                add_with_type("gangDim", editor.integer(editor.int(64), dimension))
+            }
+            (level, _) => settings::append(op, level, ty),
+        }
+    }
+    routines
+        .insert(marker.function.clone(), op)
+        .inspect(|earlier| earlier.erase());
+}
+
+impl<'e> Raiser<'_, 'e> {
+    /// Maps data until control leaves the block of a `declare` in a function.
+    pub(super) fn declare(&self, marker: &Marker<'e>) {
+        let b = Builder::before(marker.begin);
+        let entries = marker
+            .references()
+            .filter_map(|named| self.entry(&b, marker, named));
+        let entries: Vec<Value<'e>> = entries.map(Clause::result).collect();
+        let token = (!entries.is_empty()).then(|| enter(&b, &entries));
+        for store in marker.begin.result().users() {
+            for leave in store
+                .operand(1)
+                .users()
+                .into_iter()
+                .filter(|&op| report::is_marker(op))
+            {
+                if let Some(token) = token {
+                    Builder::before(leave)
+                        .op("acc.declare_exit")
+                        .groups(&[&[token], &[]])
+                        .build();
+                }
+                leave.erase();
+            }
+            store.erase();
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The `loop` construct, and the loops of `kernels` that have none.
+
+use super::counting::Count;
+use super::{Raiser, region, settings};
+use crate::report::Marker;
+use acclower::Result;
+use acclower::acc::{Directive, Group, Loop};
+use acclower::ir::{Builder, Op};
+
+impl<'e> Raiser<'_, 'e> {
+    pub(super) fn raise_loop(&mut self, marker: &Marker<'e>) -> Result {
+        let b = Builder::before(marker.begin);
+        let counts: Vec<Count<'_, 'e>> = marker
+            .ranges
+            .iter()
+            .map(|range| Count::of(&b, range))
+            .collect();
+        let directive = super::start(marker, "acc.loop", 1);
+        let op = directive.0;
+        set_limits(directive, &counts);
+        self.set_schedule(op, marker);
+        region::enclose(op, marker, "acc.yield");
+        region::take_own_values(op);
+
+        for (count, range) in counts.iter().zip(&marker.ranges) {
+            let inside = region::start_of(op);
+            let index = inside.block().add_argument(count.ty(&inside));
+            let uses = region::uses_in(op, range.variable);
+            region::give_value(op, &uses, count.value_at(&inside, index));
+        }
+        if let ([count], [range]) = (&counts[..], &marker.ranges[..]) {
+            let after = Builder::after(op);
+            let trips = Loop(op).trip_count(&after, 0, count.limits);
+            let store = after
+                .op("llvm.store")
+                .operands(&[count.value_after(&after, trips), range.variable]);
+            self.pending.keep_if_read(store.build(), marker.is_implied);
+        }
+        self.privatise(directive, marker)
+    }
+
+    /// Completes the clauses that [`settings::apply`] took.
+    fn set_schedule(&self, op: Op<'e>, marker: &Marker<'e>) {
+        let editor = op.editor();
+        let clauses = settings::qualified(&marker.clauses);
+        let is_stated = clauses.iter().any(|&(ty, clause)| {
+            ty == "none" && matches!(clause.name.as_str(), "seq" | "auto" | "independent")
+        });
+        if !is_stated {
+            let in_kernels = self.around(marker).any(|outer| outer.kind == "kernels");
+            let implied = if in_kernels { "auto_" } else { "independent" };
+            settings::append(op, implied, settings::device_type(editor, "none"));
+        }
+        let counts_apply = marker.clause("tile").is_none() && !marker.ranges.is_empty();
+        for (ty, clause) in clauses
+            .into_iter()
+            .filter(|(_, clause)| counts_apply && clause.name == "collapse")
+        {
+            let count = clause.values[0]
+                .constant()
+                .unwrap_or(1)
+                .min(marker.ranges.len() as i64);
+            settings::append(op, "collapse", editor.integer(editor.int(64), count));
+            settings::append(op, "collapseDeviceType", settings::device_type(editor, ty));
+        }
+        if let Some(construct) = self.around(marker).next().filter(|outer| outer.is_combined) {
+            let kind = format!("#acc.combined_constructs<{}_loop>", construct.kind);
+            op.set_attribute("combined", editor.attribute(&kind));
+        }
+    }
+}
+
+fn set_limits<'e>(directive: Directive<'e>, counts: &[Count<'_, 'e>]) {
+    let (op, editor) = (directive.0, directive.0.editor());
+    if counts.is_empty() {
+        return op.set_attribute("unstructured", editor.unit());
+    }
+    for (index, group) in [Group::Lower, Group::Upper, Group::Step]
+        .into_iter()
+        .enumerate()
+    {
+        let values: Vec<_> = counts.iter().map(|count| count.limits[index]).collect();
+        directive.set_operands(group, &values);
+    }
+    let flags: Vec<String> = counts
+        .iter()
+        .map(|count| count.is_inclusive.to_string())
+        .collect();
+    let flags = editor.attribute(&format!("array<i1: {}>", flags.join(", ")));
+    op.set_attribute("inclusiveUpperbound", flags);
+}

@@ -1,0 +1,104 @@
+//! Finds where a region names the same member or element as a clause does. clang emits the same
+//! operations for each mention.
+
+use super::region;
+use crate::report::Reference;
+use acclower::ir::{AttributeExt, Builder, Op, TypeExt, Use, Value, ValueMap};
+
+const STEPS: [&str; 8] = [
+    "llvm.getelementptr",
+    "llvm.load",
+    "llvm.sext",
+    "llvm.zext",
+    "llvm.trunc",
+    "llvm.add",
+    "llvm.sub",
+    "llvm.mul",
+];
+
+fn step_to(value: Value<'_>) -> Option<Op<'_>> {
+    value.definition().filter(|op| STEPS.contains(&op.name()))
+}
+
+/// Whether two values are spelled alike.
+pub fn are_alike<'e>(a: Value<'e>, b: Value<'e>) -> bool {
+    let same_step = |(a, b): (Op<'e>, Op<'e>)| {
+        a.name() == b.name()
+            && a.operand_count() == b.operand_count()
+            && ["elem_type", "rawConstantIndices"]
+                .iter()
+                .all(|name| a.attribute(name) == b.attribute(name))
+            && a.operands()
+                .into_iter()
+                .zip(b.operands())
+                .all(|(a, b)| are_alike(a, b))
+    };
+    a == b || a.ty() == b.ty() && step_to(a).zip(step_to(b)).is_some_and(same_step)
+}
+
+/// The uses, in the region of `op`, of the address of the variable or part that `reference` names.
+/// A part has none if the region changes what leads to it.
+pub fn uses_of<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>> {
+    let Some(part) = reference.part else {
+        return region::uses_in(op, reference.variable);
+    };
+    let ops = op.descendants();
+    let stores = ops.iter().filter(|op| op.is("llvm.store"));
+    let written: Vec<Value<'e>> = stores.map(|store| store.operand(1)).collect();
+    if depends_on(part, &written) {
+        return Vec::new();
+    }
+    let mut uses = Vec::new();
+    for op in ops {
+        for (index, operand) in op.operands().into_iter().enumerate() {
+            if operand.ty().is_pointer()
+                && are_alike(operand, part)
+                && !selects_sibling(op, reference)
+            {
+                uses.push(Use { op, index });
+            }
+        }
+    }
+    uses
+}
+
+fn depends_on<'e>(value: Value<'e>, written: &[Value<'e>]) -> bool {
+    step_to(value).is_some_and(|step| {
+        step.is("llvm.load")
+            && written
+                .iter()
+                .any(|&address| are_alike(address, step.operand(0)))
+            || step
+                .operands()
+                .into_iter()
+                .any(|operand| depends_on(operand, written))
+    })
+}
+
+/// The first part of a global has the global's own address, from which `op` may go to another.
+fn selects_sibling<'e>(op: Op<'e>, reference: &Reference<'e>) -> bool {
+    let Some(ty) = op.attribute("elem_type").and_then(|ty| ty.held_type()) else {
+        return false;
+    };
+    let is_array = !reference.is_pointer && !reference.dimensions.is_empty();
+    reference.part == Some(reference.variable) && (!is_array || ty.is_llvm_struct())
+}
+
+/// The address of the variable or part. That of a part is never the same value as the variable's,
+/// which the lowering would take for all of it.
+pub fn distinct_address<'e>(b: &Builder<'e>, reference: &Reference<'e>) -> Value<'e> {
+    match reference.part == Some(reference.variable) {
+        true => b.field(b.int(8), reference.variable, &[]),
+        false => reference.object(),
+    }
+}
+
+/// Computes `value` again, from what the variables that it names hold now.
+pub fn evaluate_again<'e>(b: &Builder<'e>, value: Value<'e>, variable: Value<'e>) -> Value<'e> {
+    let Some(step) = step_to(value).filter(|_| value != variable) else {
+        return value;
+    };
+    let again = |operand| (operand, evaluate_again(b, operand, variable));
+    let mut map: ValueMap<'e> = step.operands().into_iter().map(again).collect();
+    b.clone_op(step, &mut map).result()
+}

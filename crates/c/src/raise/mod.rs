@@ -1,0 +1,135 @@
+//! Replaces the markers by `acc` operations.
+//!
+//! A function's directives are raised last to first, so each construct is finished before the one
+//! around it takes its code. Variables are still in memory, as clang left them.
+
+mod atomics;
+mod compute;
+mod counting;
+mod data;
+mod declare;
+mod liveness;
+mod loops;
+mod members;
+mod private;
+mod region;
+mod settings;
+
+use crate::maths;
+use crate::report::{self, Marker};
+use acclower::acc::Directive;
+use acclower::emit::Emitter;
+use acclower::ir::{Builder, Op, Value};
+use acclower::{Config, Result};
+use declare::Declared;
+use liveness::Pending;
+use std::collections::HashSet;
+
+/// The function in which the plugin reports what holds for the whole program.
+const SUMMARY: &str = "__acclower_summary";
+
+/// Takes `module` to the core form.
+pub fn raise(module: Op<'_>) -> Result {
+    let mut emitter = Emitter::new(module, &Config::default());
+    let mut functions = module.children();
+    functions.retain(|op| op.is("llvm.func"));
+    let mut texts = HashSet::new();
+    for call in functions.iter().flat_map(|function| function.children()) {
+        let address = report::is_marker(call).then(|| call.operand(0).definition());
+        let text = address
+            .flatten()
+            .and_then(|op| emitter.symbols.referenced(op, "global_name"));
+        texts.extend(text);
+    }
+
+    let summary = emitter.symbols.get(SUMMARY);
+    let declared = summary.map_or_else(Declared::default, |function| {
+        Declared::take_from(function, &mut emitter.symbols)
+    });
+    for function in functions.into_iter().filter(|&op| Some(op) != summary) {
+        let markers = Marker::all_in(function, &emitter.symbols);
+        let mut raiser = Raiser {
+            markers: &markers,
+            declared: &declared,
+            mapped_pointers: data::mapped_pointers(&markers),
+            emitter: &mut emitter,
+            pending: Pending::default(),
+        };
+        markers
+            .iter()
+            .rev()
+            .try_for_each(|marker| raiser.raise(marker))?;
+        raiser.pending.settle();
+    }
+    maths::ignore_errno(module, &emitter.symbols);
+
+    // clang shares a string between its uses, and the program may have the same one.
+    for op in module.descendants() {
+        if let Some(global) = emitter.symbols.referenced(op, "global_name") {
+            texts.remove(&global);
+        }
+    }
+    let declarations = report::MARKERS.map(|name| emitter.symbols.get(name));
+    (texts.into_iter().chain(declarations.into_iter().flatten())).for_each(Op::erase);
+    Ok(())
+}
+
+/// Raises the directives of one function.
+struct Raiser<'a, 'e> {
+    markers: &'a [Marker<'e>],
+    declared: &'a Declared,
+    /// The pointer variables that a clause in the function puts on the device.
+    mapped_pointers: HashSet<Value<'e>>,
+    emitter: &'a mut Emitter<'e>,
+    pending: Pending<'e>,
+}
+
+impl<'a, 'e> Raiser<'a, 'e> {
+    fn raise(&mut self, marker: &'a Marker<'e>) -> Result {
+        match marker.kind.as_str() {
+            "parallel" => self.compute(marker, "acc.parallel")?,
+            "serial" => self.compute(marker, "acc.serial")?,
+            "kernels" => self.compute(marker, "acc.kernels")?,
+            "loop" => self.raise_loop(marker)?,
+            "atomic" => atomics::raise(marker, &mut self.emitter.symbols),
+            "declare" => self.declare(marker),
+            "data" => {
+                let directive = self.with_data(marker, "acc.data", 1);
+                region::enclose(directive.0, marker, "acc.terminator");
+            }
+            "host_data" => self.host_data(marker),
+            "enter data" => _ = self.with_data(marker, "acc.enter_data", 0),
+            "exit data" => _ = self.with_data(marker, "acc.exit_data", 0),
+            "update" => _ = self.with_data(marker, "acc.update", 0),
+            "wait" => _ = start(marker, "acc.wait", 0),
+            "init" => _ = start(marker, "acc.init", 0),
+            "shutdown" => _ = start(marker, "acc.shutdown", 0),
+            "set" => _ = start(marker, "acc.set", 0),
+            "cache" => data::cache(marker),
+            other => {
+                let what = format!("the directive '{other}'");
+                return Err(acclower::Error::unsupported(marker.begin, what));
+            }
+        }
+        marker
+            .end
+            .into_iter()
+            .chain([marker.begin])
+            .for_each(region::erase_with_inputs);
+        Ok(())
+    }
+
+    /// The directives around `marker`, innermost first.
+    fn around(&self, marker: &Marker<'e>) -> impl Iterator<Item = &'a Marker<'e>> + use<'a, 'e> {
+        let markers = self.markers;
+        let first = marker.parent.map(|index| &markers[index]);
+        std::iter::successors(first, move |inner| Some(&markers[inner.parent?]))
+    }
+}
+
+/// Makes the operation `name` before `marker`, with all its clauses that name no data.
+fn start<'e>(marker: &Marker<'e>, name: &'static str, regions: usize) -> Directive<'e> {
+    let directive = Directive::build(&Builder::before(marker.begin), name, regions);
+    settings::apply(directive, &marker.clauses);
+    directive
+}

@@ -1,0 +1,353 @@
+//! What the plugin says of each directive.
+//!
+//! A directive is a call of `__acclower_begin`. Its first argument is the text of an MLIR
+//! dictionary, which refers by number to the others: addresses, and integers of 64 bits. A construct
+//! ends at the call of `__acclower_end` with the same `id`.
+
+use acclower::ir::{Attribute, AttributeExt, Editor, Op, Symbols, Type, Value};
+use std::collections::HashMap;
+
+const BEGIN: &str = "__acclower_begin";
+const END: &str = "__acclower_end";
+/// Called on each way out of the scope of a `declare`, with the variable that holds its result.
+const LEAVE: &str = "__acclower_leave";
+pub const MARKERS: [&str; 3] = [BEGIN, END, LEAVE];
+
+pub fn is_marker(op: Op<'_>) -> bool {
+    op.is("llvm.call") && (op.text("callee")).is_some_and(|name| MARKERS.contains(&&*name))
+}
+
+/// One directive. A combined construct is two.
+pub struct Marker<'e> {
+    pub begin: Op<'e>,
+    /// Missing if the directive stands alone, or its end is never reached.
+    pub end: Option<Op<'e>>,
+    /// Its name in the source.
+    pub kind: String,
+    /// The position, among its function's markers, of the construct or `declare` around it.
+    pub parent: Option<usize>,
+    pub clauses: Vec<Clause<'e>>,
+    /// The variables from outside that a compute construct mentions.
+    pub captures: Vec<Reference<'e>>,
+    /// The loops that a loop directive joins, outermost first.
+    pub ranges: Vec<Range<'e>>,
+    pub atomic: Option<Atomic<'e>>,
+    /// The symbol that a `routine` directive is about.
+    pub function: String,
+    pub is_combined: bool,
+    /// It is a loop in `kernels` that has no directive.
+    pub is_implied: bool,
+}
+
+pub struct Clause<'e> {
+    pub name: String,
+    /// Its modifiers, operator or names.
+    pub words: Vec<String>,
+    pub values: Vec<Value<'e>>,
+    pub data: Vec<Reference<'e>>,
+}
+
+/// A variable, a part of one, or a subarray of either.
+pub struct Reference<'e> {
+    pub text: String,
+    /// The address of the variable that it starts with.
+    pub variable: Value<'e>,
+    /// The address of the member or element that it goes on to.
+    pub part: Option<Value<'e>>,
+    /// What `variable` points to, if `part` is a member of that.
+    pub holder: Option<Shape>,
+    /// That of the variable, if there is no part.
+    pub alignment: i64,
+    /// The variable or part is a pointer, and `dimensions` describe its target.
+    pub is_pointer: bool,
+    /// What that pointer held at the directive.
+    pub pointer_value: Option<Value<'e>>,
+    pub is_restrict: bool,
+    pub is_subarray: bool,
+    /// Outermost first, down to an element that is no array.
+    pub dimensions: Vec<Axis<'e>>,
+    pub element: Shape,
+}
+
+pub struct Axis<'e> {
+    pub lower: Option<Value<'e>>,
+    pub length: Option<Value<'e>>,
+    /// The size of the whole dimension, if it is declared.
+    pub bytes: Option<Value<'e>>,
+    pub stride: Value<'e>,
+    /// It is reached through a pointer, which is an element of the dimension outside it.
+    pub is_pointer: bool,
+}
+
+/// The header of a `for` loop.
+pub struct Range<'e> {
+    pub variable: Value<'e>,
+    pub index: Shape,
+    /// The type in which the index is compared with the limit.
+    pub compared: Shape,
+    /// As if the index were on its left.
+    pub comparison: String,
+    pub first: Value<'e>,
+    pub limit: Value<'e>,
+    pub step: Value<'e>,
+    pub subtracts: bool,
+    /// The size of a pointer's target.
+    pub stride: Option<Value<'e>>,
+}
+
+/// The code between its markers changes `copy`, and the code after them may read it.
+pub struct Atomic<'e> {
+    pub variable: Value<'e>,
+    pub copy: Value<'e>,
+    pub is_read: bool,
+    pub is_changed: bool,
+    pub reads_first: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Boolean,
+    Signed,
+    Unsigned,
+    Real,
+    Complex,
+    Pointer,
+    /// Anything else, such as a structure.
+    Opaque,
+}
+
+/// A C type that is no array.
+#[derive(Clone, PartialEq)]
+pub struct Shape {
+    pub kind: Kind,
+    pub bytes: i64,
+    pub alignment: i64,
+    /// The bits in a real's significand.
+    precision: i64,
+    /// The part of a complex number, or the members of a structure of plain numbers.
+    pub parts: Vec<Shape>,
+}
+
+impl Shape {
+    /// The type that a clause gives it.
+    pub fn ty<'e>(&self, editor: &'e Editor) -> Type<'e> {
+        match self.kind {
+            Kind::Boolean | Kind::Signed | Kind::Unsigned => editor.int(self.bytes as u32 * 8),
+            Kind::Real => editor.ty(match self.precision {
+                8 => "bf16",
+                11 => "f16",
+                24 => "f32",
+                53 => "f64",
+                64 => "f80",
+                _ => "f128",
+            }),
+            Kind::Pointer => editor.ptr(),
+            Kind::Complex if self.parts[0].kind == Kind::Real => {
+                editor.ty(&format!("complex<{}>", self.parts[0].ty(editor)))
+            }
+            // A clause would take a bare array for more dimensions.
+            _ => editor.structure(&[aligned_bytes(editor, self.bytes, self.alignment)]),
+        }
+    }
+}
+
+/// An array of `bytes` bytes, aligned as far as `alignment` divides them.
+pub fn aligned_bytes(editor: &Editor, bytes: i64, alignment: i64) -> Type<'_> {
+    let unit = 1 << (bytes | alignment).trailing_zeros();
+    let word = match unit {
+        ..=8 => editor.int(unit as u32 * 8),
+        _ => editor.ty(&format!("vector<{}xi64>", unit / 8)),
+    };
+    editor.array(word, (bytes / unit) as usize)
+}
+
+impl<'e> Marker<'e> {
+    /// The markers of `function`, each before those that it holds.
+    pub fn all_in(function: Op<'e>, symbols: &Symbols<'e>) -> Vec<Self> {
+        let mut markers: Vec<Self> = Vec::new();
+        let mut positions = HashMap::new();
+        for call in function
+            .children()
+            .into_iter()
+            .filter(|op| op.is("llvm.call"))
+        {
+            match call.text("callee").as_deref() {
+                Some(BEGIN) => {
+                    let report = Entry::of(call, symbols);
+                    let parent = positions.get(&report.number("parent")).copied();
+                    positions.insert(report.number("id"), markers.len());
+                    markers.push(report.marker(parent));
+                }
+                Some(END) => {
+                    let id = call
+                        .operand(1)
+                        .constant()
+                        .expect("the plugin gives a number");
+                    markers[positions[&id]].end = Some(call);
+                }
+                _ => {}
+            }
+        }
+        markers
+    }
+
+    /// Each reference of each clause.
+    pub fn references(&self) -> impl Iterator<Item = (&Clause<'e>, &Reference<'e>)> {
+        let clauses = self.clauses.iter();
+        clauses.flat_map(|clause| clause.data.iter().map(move |data| (clause, data)))
+    }
+
+    pub fn clause(&self, name: &str) -> Option<&Clause<'e>> {
+        self.clauses.iter().find(|clause| clause.name == name)
+    }
+}
+
+/// A dictionary in a report.
+#[derive(Clone, Copy)]
+struct Entry<'e> {
+    call: Op<'e>,
+    fields: Attribute<'e>,
+}
+
+impl<'e> Entry<'e> {
+    fn of(call: Op<'e>, symbols: &Symbols<'e>) -> Self {
+        let address = call.operand(0).definition();
+        let text = address.and_then(|op| symbols.referenced(op, "global_name")?.text("value"));
+        let parse =
+            |text: String| Attribute::parse(call.editor().context(), text.trim_end_matches('\0'));
+        let fields = text.and_then(parse).expect("the plugin's report");
+        Self { call, fields }
+    }
+
+    fn child(self, name: &str) -> Option<Self> {
+        let fields = self.fields.entry(name)?;
+        Some(Self { fields, ..self })
+    }
+
+    fn list<T>(self, name: &str, read: impl Fn(Self) -> T) -> Vec<T> {
+        let items = self.fields.entry(name).map(|list| list.items());
+        let items = items.unwrap_or_default().into_iter();
+        items.map(|fields| read(Self { fields, ..self })).collect()
+    }
+
+    fn as_text(self) -> String {
+        String::from_utf8_lossy(self.fields.bytes().unwrap_or_default()).into()
+    }
+
+    fn as_value(self) -> Value<'e> {
+        let index = self.fields.integer().expect("an argument's number");
+        self.call.operand(index as usize)
+    }
+
+    fn text(self, name: &str) -> String {
+        self.child(name).map(Self::as_text).unwrap_or_default()
+    }
+
+    fn number(self, name: &str) -> i64 {
+        let number = self.fields.entry(name).and_then(|field| field.integer());
+        number.unwrap_or(0)
+    }
+
+    fn flag(self, name: &str) -> bool {
+        self.number(name) != 0
+    }
+
+    fn optional(self, name: &str) -> Option<Value<'e>> {
+        self.child(name).map(Self::as_value)
+    }
+
+    fn value(self, name: &str) -> Value<'e> {
+        self.optional(name).expect("the plugin always gives it")
+    }
+
+    fn shape_of(self, name: &str) -> Shape {
+        self.child(name)
+            .expect("the plugin always gives it")
+            .shape()
+    }
+
+    fn marker(self, parent: Option<usize>) -> Marker<'e> {
+        Marker {
+            begin: self.call,
+            end: None,
+            kind: self.text("kind"),
+            parent,
+            clauses: self.list("clauses", Self::clause),
+            captures: self.list("captures", Self::reference),
+            ranges: self.list("ranges", Self::range),
+            atomic: self.child("atomic").map(|atomic| Atomic {
+                variable: atomic.value("variable"),
+                copy: atomic.value("copy"),
+                is_read: atomic.flag("is_read"),
+                is_changed: atomic.flag("is_changed"),
+                reads_first: atomic.flag("reads_first"),
+            }),
+            function: self.text("function"),
+            is_combined: self.flag("is_combined"),
+            is_implied: self.flag("is_implied"),
+        }
+    }
+
+    fn clause(self) -> Clause<'e> {
+        Clause {
+            name: self.text("name"),
+            words: self.list("words", Self::as_text),
+            values: self.list("values", Self::as_value),
+            data: self.list("data", Self::reference),
+        }
+    }
+
+    fn reference(self) -> Reference<'e> {
+        Reference {
+            text: self.text("text"),
+            variable: self.value("variable"),
+            part: self.optional("part"),
+            holder: self.child("holder").map(Self::shape),
+            alignment: self.number("alignment"),
+            is_pointer: self.flag("is_pointer"),
+            pointer_value: self.optional("pointer_value"),
+            is_restrict: self.flag("is_restrict"),
+            is_subarray: self.flag("is_subarray"),
+            dimensions: self.list("dimensions", |axis| Axis {
+                lower: axis.optional("lower"),
+                length: axis.optional("length"),
+                bytes: axis.optional("bytes"),
+                stride: axis.value("stride"),
+                is_pointer: axis.flag("is_pointer"),
+            }),
+            element: self.shape_of("element"),
+        }
+    }
+
+    fn range(self) -> Range<'e> {
+        Range {
+            variable: self.value("variable"),
+            index: self.shape_of("index"),
+            compared: self.shape_of("compared"),
+            comparison: self.text("comparison"),
+            first: self.value("first"),
+            limit: self.value("limit"),
+            step: self.value("step"),
+            subtracts: self.flag("subtracts"),
+            stride: self.optional("stride"),
+        }
+    }
+
+    fn shape(self) -> Shape {
+        Shape {
+            kind: match self.text("kind").as_str() {
+                "boolean" => Kind::Boolean,
+                "signed" => Kind::Signed,
+                "unsigned" => Kind::Unsigned,
+                "real" => Kind::Real,
+                "complex" => Kind::Complex,
+                "pointer" => Kind::Pointer,
+                _ => Kind::Opaque,
+            },
+            bytes: self.number("bytes"),
+            alignment: self.number("alignment"),
+            precision: self.number("precision"),
+            parts: self.list("parts", Self::shape),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+// The functions of the C library that kernels may call on a GPU.
+
+#include "../../../src/offload/support/complex.h"
+
+void DEVICE(exit, int status) {
+  CALL(__acclower_end_stop, CALL(__acclower_begin_stop, STOP_ASKED, status));
+}
+
+void DEVICE(abort) { CALL(__acclower_fail, "abort was called"); }
+
+void DEVICE(__assert_fail, const char *condition, const char *file,
+            unsigned line, const char *function) {
+  struct Log *log = CALL(__acclower_begin_stop, STOP_FAILED, 1);
+  CALL(__acclower_append, log, "an assertion failed: ", 32);
+  CALL(__acclower_append, log, condition, 400);
+  CALL(__acclower_end_stop, log);
+}

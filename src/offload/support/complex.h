@@ -1,0 +1,66 @@
+// Complex arithmetic on a GPU, for a front end's device library to include.
+
+#include "device.h"
+
+// For one kind of real. `f` ends the names of libm's functions.
+
+#define COMPLEX(Real, kind, f, multiply, divide)                               \
+  Real hypot##f(Real, Real), atan2##f(Real, Real), sqrt##f(Real),              \
+      exp##f(Real), log##f(Real), sin##f(Real), cos##f(Real), sinh##f(Real),   \
+      cosh##f(Real);                                                           \
+  typedef Real _Complex Complex##kind;                                         \
+                                                                               \
+  static Complex##kind times##kind(Complex##kind x, Complex##kind y) {         \
+    return __builtin_complex(                                                  \
+        __real__ x * __real__ y - __imag__ x * __imag__ y,                     \
+        __real__ x * __imag__ y + __imag__ x * __real__ y);                    \
+  }                                                                            \
+  Complex##kind DEVICE(multiply, Real a, Real b, Real c, Real d) {             \
+    return times##kind(__builtin_complex(a, b), __builtin_complex(c, d));      \
+  }                                                                            \
+  /* Dividing by the larger part first keeps the products in range. */         \
+  Complex##kind DEVICE(divide, Real a, Real b, Real c, Real d) {               \
+    if (__builtin_fabs##f(c) >= __builtin_fabs##f(d)) {                        \
+      Real ratio = d / c, scale = c + d * ratio;                               \
+      return __builtin_complex((a + b * ratio) / scale,                        \
+                               (b - a * ratio) / scale);                       \
+    }                                                                          \
+    Real ratio = c / d, scale = c * ratio + d;                                 \
+    return __builtin_complex((a * ratio + b) / scale,                          \
+                             (b * ratio - a) / scale);                         \
+  }                                                                            \
+  Real DEVICE(cabs##f, Complex##kind z) {                                      \
+    return hypot##f(__real__ z, __imag__ z);                                   \
+  }                                                                            \
+  Complex##kind DEVICE(cexp##f, Complex##kind z) {                             \
+    Real size = exp##f(__real__ z);                                            \
+    return __builtin_complex(size * cos##f(__imag__ z),                        \
+                             size * sin##f(__imag__ z));                       \
+  }                                                                            \
+  Complex##kind DEVICE(clog##f, Complex##kind z) {                             \
+    return __builtin_complex(log##f(CALL(cabs##f, z)),                         \
+                             atan2##f(__imag__ z, __real__ z));                \
+  }                                                                            \
+  Complex##kind DEVICE(cpow##f, Complex##kind z, Complex##kind w) {            \
+    if (z == 0)                                                                \
+      return w == 0;                                                           \
+    return CALL(cexp##f, times##kind(w, CALL(clog##f, z)));                    \
+  }                                                                            \
+  Complex##kind DEVICE(csqrt##f, Complex##kind z) {                            \
+    Real x = __real__ z, y = __imag__ z;                                       \
+    Real large = sqrt##f(__builtin_fabs##f(x) / 2 + CALL(cabs##f, z) / 2);     \
+    Real small = large == 0 ? 0 : __builtin_fabs##f(y) / large / 2;            \
+    return __builtin_complex(x < 0 ? small : large,                            \
+                             __builtin_copysign##f(x < 0 ? large : small, y)); \
+  }                                                                            \
+  Complex##kind DEVICE(csin##f, Complex##kind z) {                             \
+    return __builtin_complex(sin##f(__real__ z) * cosh##f(__imag__ z),         \
+                             cos##f(__real__ z) * sinh##f(__imag__ z));        \
+  }                                                                            \
+  Complex##kind DEVICE(ccos##f, Complex##kind z) {                             \
+    return __builtin_complex(cos##f(__real__ z) * cosh##f(__imag__ z),         \
+                             -sin##f(__real__ z) * sinh##f(__imag__ z));       \
+  }
+
+COMPLEX(float, 4, f, __mulsc3, __divsc3)
+COMPLEX(double, 8, , __muldc3, __divdc3)
