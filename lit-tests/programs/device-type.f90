@@ -32,6 +32,13 @@ program device_types
   end do
   if (any(a(40, :) /= 40)) error stop 'collapse'
 
+  !$acc parallel loop device_type(multicore) worker device_type(nvidia) gang vector async
+  do i = 1, 40
+    a(i, 1) = -i
+  end do
+  !$acc wait
+  if (a(40, 1) /= -40) error stop 'clauses with no argument'
+
   !$acc init
   !$acc set device_type(host)
   if (acc_get_device_type() /= acc_device_host) error stop 'set'

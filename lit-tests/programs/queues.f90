@@ -30,6 +30,14 @@ program queues
   if (any(c /= 630)) error stop 'order'
   !$acc end data
 
+  !$acc data copyout(c)
+  !$acc parallel loop async(4)
+  do i = 1, n
+    c(i) = i
+  end do
+  !$acc end data
+  if (c(1) /= 1 .or. c(n) /= n) error stop 'the last copy waits'
+
   !$acc set default_async(7)
   if (acc_get_default_async() /= 7) error stop 'default_async'
   !$acc parallel loop async

@@ -21,6 +21,8 @@ use crate::{Error, Result, lowering};
 
 const OPENACC_MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc.mod"));
 const OPENACC_HEADER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc_lib.h"));
+/// As in `device_type(nvidia) vector`. MLIR prints that in a form that it cannot read.
+const BARE_CLAUSE_OF_DEVICE_TYPE: &str = "([#acc.device_type<";
 
 /// Runs `acc-flang` on this process's arguments.
 pub fn main() -> ExitCode {
@@ -72,11 +74,15 @@ impl FrontEnd for Flang {
         }
 
         let text = fs::read(&hlfir).map_err(Error::io("read", &hlfir))?;
-        if line.emit.is_none()
-            && !acclower_fortran::needs_lowering(&String::from_utf8_lossy(&text), &job.arguments)
-        {
+        let text = String::from_utf8_lossy(&text);
+        if line.emit.is_none() && !acclower_fortran::needs_lowering(&text, &job.arguments) {
             // Starting again from the source gives exactly flang's code, and its warnings once.
             return source.run_and_report(job);
+        }
+        if analysis.status.success() && text.contains(BARE_CLAUSE_OF_DEVICE_TYPE) {
+            let mut generic = hlfir_job(job, &hlfir);
+            generic.insert(1, ["-mmlir", "--mlir-print-op-generic"]);
+            source.run(&generic)?;
         }
         show(&analysis.stderr);
         let back_end = lowering::back_end(&source, &hlfir, line, job)?;

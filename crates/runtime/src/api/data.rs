@@ -58,7 +58,10 @@ impl Action {
             slots[0].record = record.map(|(start, bytes)| start..start + bytes);
             match self {
                 Self::Enter(_) => data.enter(&slots, Counter::Dynamic)?,
-                Self::Exit(_) => data.exit(&slots, Counter::Dynamic)?,
+                Self::Exit(_) => {
+                    data = data.after_last_uses(&slots)?;
+                    data.exit(&slots, Counter::Dynamic)?;
+                }
                 Self::Update(_) => data.update(&slots)?,
             }
             Ok(data

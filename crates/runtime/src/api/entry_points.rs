@@ -73,7 +73,10 @@ unsafe fn data_call(
         .for_each(|slot| data.find_later_section(slot));
     match call {
         DataCall::Enter(counter) => data.enter(&slots, counter)?,
-        DataCall::Exit(counter) => data.exit(&slots, counter)?,
+        DataCall::Exit(counter) => {
+            data = data.after_last_uses(&slots)?;
+            data.exit(&slots, counter)?;
+        }
         DataCall::Update => data.update(&slots)?,
     }
     if returns_addresses {

@@ -147,6 +147,7 @@ impl Environment<'_> {
         let mapping = self.table.mapping_mut(place);
         *mapping.count_mut(counter) += 1;
         mapping.declared = mapping.declared.min(1);
+        mapping.queues.extend(self.queue.number());
         if counter == Counter::Structured && borrows(slot) {
             mapping.borrowers.push(Borrower::of(probe));
         }

@@ -7,12 +7,42 @@ use acclower_abi::map;
 use super::enter::borrows;
 use super::table::{Borrower, Lookup, Place};
 use super::{Counter, Environment, MAPS_NOTHING};
-use crate::device::Owner;
+use crate::device::{Owner, Queue, Queues};
 use crate::error::Result;
+use crate::profile;
 use crate::section::Section;
 use crate::slot::Slot;
 
 impl Environment<'_> {
+    /// Waits for the queues that have used data which `slots` are about to copy out for the last
+    /// time. Programs leave out that `wait`, since other implementations happen to make it.
+    pub fn after_last_uses(self, slots: &[Slot]) -> Result<Self> {
+        let mut queues = Vec::new();
+        for slot in (slots.iter()).filter(|slot| self.queue == Queue::Sync && slot.has(map::FROM)) {
+            if let Some(place) = slot
+                .extent
+                .probe()
+                .and_then(|at| self.table.look_up(at).place())
+            {
+                let mapping = self.table.mapping(place);
+                let most_dynamic = if slot.has(map::DELETE) { 1 } else { u64::MAX };
+                if mapping.structured + mapping.declared + mapping.dynamic.min(most_dynamic) <= 1 {
+                    queues.extend(&mapping.queues);
+                }
+            }
+        }
+        if queues.is_empty() {
+            return Ok(self);
+        }
+        // A queued kernel may need the table.
+        let (device, site) = (self.device, self.site);
+        drop(self);
+        let queues = Queues::Listed(&queues);
+        profile::wait(device, site, queues, Queue::Sync)
+            .time(|| device.wait(queues, Queue::Sync))?;
+        Ok(Self::hold(device, site).expect("the device has a table"))
+    }
+
     pub fn exit(&mut self, slots: &[Slot], counter: Counter) -> Result {
         let mut found = Vec::with_capacity(slots.len());
         for slot in slots {

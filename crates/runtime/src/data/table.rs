@@ -4,7 +4,7 @@
 //! section within a block, with its own reference counts. Most blocks hold one mapping, but
 //! another can lie in the gaps of a strided one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Counter;
 use crate::device::{Owner, Transfer};
@@ -45,6 +45,8 @@ pub struct Mapping {
     /// The structured references of slots that would have done without one. The end of a region
     /// cannot tell from such a slot whether it took a reference, or where.
     pub borrowers: Vec<Borrower>,
+    /// The queues whose work has been given it.
+    pub queues: BTreeSet<i64>,
     /// The variable and directive that made the mapping, for messages.
     pub origin: String,
 }
@@ -258,6 +260,7 @@ impl Mapping {
             dynamic: 0,
             declared: 0,
             borrowers: Vec::new(),
+            queues: BTreeSet::new(),
             origin,
         }
     }
