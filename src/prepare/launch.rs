@@ -1,8 +1,8 @@
 //! Makes the `acc.parallel` that stands for one kernel launch.
 
-use crate::Result;
 use crate::acc::{self, DeviceType, Directive, Group, Loop, Schedule};
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Op, Value};
+use crate::{Result, memory};
 
 const SIZES: [Group; 3] = [Group::NumGangs, Group::NumWorkers, Group::VectorLength];
 
@@ -98,6 +98,9 @@ pub(super) fn set_sizes<'e>(
     if !is_shared_out && (in_kernels || gangs.is_empty()) {
         gangs = vec![Builder::before(launch.0).i64(1)];
     }
+    if !in_kernels && !gangs.is_empty() && is_one_gang_loop(launch)? {
+        (launch.0).set_attribute(acc::FEWER_GANGS, launch.0.editor().unit());
+    }
     if !is_shared_out || gangs.len() > 1 {
         launch.0.remove_attribute(acc::FEWER_GANGS);
     }
@@ -105,4 +108,23 @@ pub(super) fn set_sizes<'e>(
         launch.set_unqualified(group, &values);
     }
     Ok(())
+}
+
+/// Whether all else that the gangs do is to prepare for one loop that they share.
+fn is_one_gang_loop<'e>(launch: Directive<'e>) -> Result<bool> {
+    let [only] = Loop::outermost_in(launch.0)[..] else {
+        return Ok(false);
+    };
+    let prepares = |op: &Op<'e>| match op.name() {
+        "llvm.store" => {
+            let base = memory::base_of(op.operand(1));
+            base.defined_by("llvm.alloca").is_some() && memory::is_private(base, launch.0)
+        }
+        "llvm.load" | "llvm.alloca" | "acc.loop" | "acc.private" | "acc.reduction" => true,
+        name => op.is_pure() || op.is_terminator() || name.starts_with("llvm.intr.dbg."),
+    };
+    let around = launch.0.descendants_where(|op| op != only.0);
+    Ok(only.schedule()?.gang == Some(0)
+        && only.chunk(DeviceType::Unqualified).is_none()
+        && around.iter().all(prepares))
 }
