@@ -23,7 +23,7 @@ pub(super) fn lower<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 
     let access = change.or(read).unwrap_or(op);
     let (address, ty) = (access.operand(0), type_of(access)?);
-    let [old, new] = match Cell::of(address, ty) {
+    let [old, new] = match Cell::of(address, ty).filter(|cell| cell.is_native(op)) {
         Some(cell) => cell.apply(&b, change)?,
         None => {
             emitter.call(&b, EntryPoint::AtomicLock, &[address])?;
@@ -169,6 +169,15 @@ impl<'e> Cell<'e> {
             ty,
             word: address.editor().int(bits),
         })
+    }
+
+    /// OpenCL has no atomics of fewer than 32 bits.
+    fn is_native(&self, op: Op<'e>) -> bool {
+        let triple = op
+            .ancestors()
+            .find_map(|outer| outer.text("llvm.target_triple"));
+        self.word.bit_width() >= Some(32)
+            || !triple.is_some_and(|triple| triple.starts_with("spirv"))
     }
 
     /// Makes `change`, or only reads if there is none, and returns the values before and after.
