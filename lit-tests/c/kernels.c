@@ -9,7 +9,7 @@ static double grid[N][M], next[N][M];
 static inline double square(double x) { return x * x; }
 
 static double flat(int n, int m, double *restrict out, const double *in) {
-  double sum = 0, most = 0;
+  double sum = 0, most = 0, least = 9, lowest = 9;
 #pragma acc kernels copyout(out[ : n * m]) copyin(in[ : n * m])
   {
     for (int i = 0; i < n; i++)
@@ -22,8 +22,12 @@ static double flat(int n, int m, double *restrict out, const double *in) {
     for (int i = 0; i < n * m; i++) {
       sum += out[i] * in[i];
       most = fmax(most, sqrt(out[i]));
+      least = fabs(in[i] - 1.5) < least ? fabs(in[i] - 1.5) : least;
+      if (lowest > out[i] + 1)
+        lowest = out[i] + 1;
     }
   }
+  CHECK(least == 0.5 && lowest == 2);
   return sum + most;
 }
 

@@ -72,7 +72,7 @@ static void reductions(void) {
 static void atomics(void) {
   unsigned halved = 1u << 31, divided = -1u;
   int next = 0, seen[N] = {0}, flipped = 3, swapped = -1;
-  unsigned wraps = 0;
+  unsigned char wraps = 0;
   long swaps = 0;
   double sum = 0;
 #pragma acc parallel loop copy(halved, divided, next, flipped, swapped, wraps) \
@@ -105,7 +105,7 @@ static void atomics(void) {
   for (int i = 0; i < N; i++)
     CHECK(seen[i]);
   CHECK(halved == 1u << 29 && divided == -1u / 4 && flipped == 3);
-  CHECK(wraps == 2 * N && sum == N * (N - 1) / 4);
+  CHECK(wraps == 2 * N % 256 && sum == N * (N - 1) / 4);
   CHECK(swaps + swapped == N * (N - 1) / 2 - 1);
 }
 

@@ -197,11 +197,12 @@ private:
   // In `kernels`, a loop needs no directive.
   bool rewritePlainLoop(Stmt *&node, Scope scope) {
     std::optional<Header> header = countable(node, false);
-    if (!header)
+    if (!header && (!isa<ForStmt>(node) || Jumps(node, targets).crosses))
       return false;
     Marker marker = start("loop", node->getBeginLoc(), scope);
     marker.report["is_implied"] = true;
-    node = rewriteNest(marker, node, *header, scope);
+    node = rewriteNest(marker, node,
+                       header ? ArrayRef(*header) : ArrayRef<Header>(), scope);
     return true;
   }
 

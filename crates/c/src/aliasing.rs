@@ -21,6 +21,7 @@ pub enum Origin {
 
 #[derive(Clone)]
 pub struct Object {
+    /// As a message shows it.
     pub name: String,
     pub origin: Origin,
     pub is_scalar: bool,
@@ -93,7 +94,9 @@ impl Object {
 }
 
 fn name_of(reference: &Reference<'_>) -> String {
-    reference.text.split('[').next().unwrap_or_default().into()
+    let text = &reference.text;
+    let array = text.split('[').next().filter(|_| reference.part.is_none());
+    format!("'{}'", array.unwrap_or(text))
 }
 
 fn is_local(variable: Value<'_>) -> bool {

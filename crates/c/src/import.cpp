@@ -43,6 +43,14 @@ static void dropScopedPositions(Module &module) {
     }
 }
 
+// MLIR crashes on the second name that `target_clones` gives a function, which
+// is only for the objects of clang 18 and earlier.
+static void dropOldAliases(Module &module) {
+  for (GlobalAlias &alias : make_early_inc_range(module.aliases()))
+    if (alias.getName().ends_with(".ifunc") && alias.use_empty())
+      alias.eraseFromParent();
+}
+
 // Returns null if it fails, and then has told the context why.
 extern "C" MlirModule acclowerImport(MlirContext handle, const char *path) {
   mlir::MLIRContext &context = *unwrap(handle);
@@ -55,6 +63,7 @@ extern "C" MlirModule acclowerImport(MlirContext handle, const char *path) {
   }
   restorePaths(*module);
   dropScopedPositions(*module);
+  dropOldAliases(*module);
   mlir::registerLLVMDialectImport(context);
   context.getOrLoadDialect("dlti");
   context.getOrLoadDialect("llvm");

@@ -22,7 +22,7 @@ const DEVICE_SUPPORT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/support.
 pub fn compile(bitcode: &Path, request: &Request) -> Result<String, Failed> {
     let context = acclower::context();
     let diagnostics = Diagnostics::attach(&context, request);
-    let mut module = import::read(&context, bitcode).ok_or(Failed)?;
+    let mut module = import::read(&context, bitcode, diagnostics.clone()).ok_or(Failed)?;
     ir::edit(&mut module, raise::raise).map_err(|error| diagnostics.report(&error))?;
 
     let mut request = request.clone();

@@ -18,7 +18,7 @@ use std::collections::{HashMap, HashSet};
 pub fn examine<'e>(construct: Op<'e>, objects: &Objects<'e>, symbols: &Symbols<'e>) {
     for found in Loop::all_in(construct) {
         let (op, editor) = (found.0, construct.editor());
-        if op.has("auto_") && found.rank() > 0 {
+        if op.has("auto_") {
             match prove(construct, found, objects, symbols) {
                 Ok(()) => op.set_attribute(acc::ARRAYS_INDEPENDENT, editor.unit()),
                 Err(reason) => op.set_attribute(acc::OBSTACLE, editor.string(reason)),
@@ -40,6 +40,9 @@ fn prove<'e>(
     objects: &Objects<'e>,
     symbols: &Symbols<'e>,
 ) -> Result<(), String> {
+    if found.rank() == 0 {
+        return Err("its iterations cannot be counted before it starts".into());
+    }
     let mut effects = Vec::new();
     for op in found.0.descendants() {
         effects.extend(
@@ -99,7 +102,7 @@ fn prove<'e>(
             )
         {
             return Err(format!(
-                "it reads through a pointer that may lead to '{name}'"
+                "it reads through a pointer that may lead to {name}"
             ));
         }
         match accesses
@@ -109,13 +112,25 @@ fn prove<'e>(
             None => {}
             Some(other) if other.place.base == written.place.base => {
                 return Err(format!(
-                    "one iteration may write a part of '{name}' that another uses"
+                    "one iteration may write a part of {name} that another uses{}",
+                    line_of(other.op)
                 ));
             }
-            Some(other) => return Err(format!("'{name}' may overlap '{}'", other.object.name)),
+            Some(other) => {
+                return Err(format!(
+                    "{name} may overlap {}{}",
+                    other.object.name,
+                    line_of(other.op)
+                ));
+            }
         }
     }
     Ok(())
+}
+
+fn line_of(op: Op<'_>) -> String {
+    op.position()
+        .map_or(String::new(), |at| format!(" (line {})", at.line))
 }
 
 /// The object that starts at the unknown `base`, unless each iteration has its own.
@@ -149,9 +164,7 @@ fn shared_object<'e>(
             .filter(|clause| clause.bounds().is_empty())
             .map(Clause::variable_type));
         Some(Object {
-            name: clause
-                .and_then(Clause::name)
-                .unwrap_or("a local variable".into()),
+            name: clause.map_or("a local variable".into(), Clause::quoted_name),
             origin: match is_own {
                 true => Origin::Own {
                     is_local: true,

@@ -1,7 +1,7 @@
 //! The `loop` construct, and the loops of `kernels` that have none.
 
 use super::counting::Count;
-use super::{Raiser, region, settings};
+use super::{Raiser, extrema, region, settings};
 use crate::report::Marker;
 use acclower::Result;
 use acclower::acc::{Directive, Group, Loop};
@@ -21,6 +21,14 @@ impl<'e> Raiser<'_, 'e> {
         self.set_schedule(op, marker);
         region::enclose(op, marker, "acc.yield");
         region::take_own_values(op);
+        extrema::make_selections(op, |variable| {
+            let mut clauses = std::iter::once(marker)
+                .chain(self.around(marker))
+                .flat_map(Marker::references);
+            let is_reduced = clauses
+                .any(|(clause, data)| clause.name == "reduction" && data.object() == variable);
+            is_reduced || op.has("auto_") && variable.defined_by("llvm.alloca").is_some()
+        });
 
         for (count, range) in counts.iter().zip(&marker.ranges) {
             let inside = region::start_of(op);

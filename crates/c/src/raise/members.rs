@@ -5,19 +5,18 @@ use super::region;
 use crate::report::Reference;
 use acclower::ir::{AttributeExt, Builder, Op, TypeExt, Use, Value, ValueMap};
 
-const STEPS: [&str; 8] = [
-    "llvm.getelementptr",
-    "llvm.load",
-    "llvm.sext",
-    "llvm.zext",
-    "llvm.trunc",
-    "llvm.add",
-    "llvm.sub",
-    "llvm.mul",
+/// The operations of an expression with no side effects.
+#[rustfmt::skip]
+const STEPS: [&str; 19] = [
+    "llvm.getelementptr", "llvm.load", "llvm.sext", "llvm.zext", "llvm.trunc", "llvm.add", "llvm.sub",
+    "llvm.mul", "llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fdiv", "llvm.fneg", "llvm.fpext",
+    "llvm.fptrunc", "llvm.sitofp", "llvm.intr.fabs", "llvm.intr.abs", "llvm.intr.fmuladd",
 ];
 
-fn step_to(value: Value<'_>) -> Option<Op<'_>> {
-    value.definition().filter(|op| STEPS.contains(&op.name()))
+pub fn step_to(value: Value<'_>) -> Option<Op<'_>> {
+    value
+        .definition()
+        .filter(|op| STEPS.contains(&op.name()) && !op.has("volatile_"))
 }
 
 /// Whether two values are spelled alike.

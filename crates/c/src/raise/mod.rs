@@ -8,6 +8,7 @@ mod compute;
 mod counting;
 mod data;
 mod declare;
+mod extrema;
 mod liveness;
 mod loops;
 mod members;
