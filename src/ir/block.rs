@@ -58,6 +58,14 @@ impl<'e> Block<'e> {
         })
     }
 
+    /// Gives its arguments the location of its first operation.
+    pub(crate) fn relocate_arguments(self) {
+        let location = self.first().unwrap_or(self.parent()).location().to_raw();
+        for argument in self.arguments() {
+            unsafe { mlirBlockArgumentSetLocation(argument.raw, location) }
+        }
+    }
+
     /// The region that holds it.
     pub fn region(self) -> Region<'e> {
         Region::new(self.editor, unsafe { mlirBlockGetParentRegion(self.raw) })

@@ -6,7 +6,7 @@
 mod workload;
 
 use crate::acc::{self, Clause, Directive, Group};
-use crate::ir::{Builder, Op, Symbols, Type, Value, ValueMap};
+use crate::ir::{Block, Builder, Op, Symbols, Type, Value, ValueMap};
 use crate::report::Report;
 use crate::{Config, Error, Result};
 
@@ -188,6 +188,13 @@ fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbol
             true => op.erase(),
             false => op.set_location(editor.location(op.position().as_ref())),
         }
+    }
+    let holders = kernel.descendants().into_iter().chain([kernel]);
+    for region in holders.flat_map(Op::regions) {
+        region
+            .blocks()
+            .into_iter()
+            .for_each(Block::relocate_arguments);
     }
     name
 }

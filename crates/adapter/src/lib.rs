@@ -57,7 +57,7 @@ impl Request {
         if self.emit != Emit::Core {
             acclower::lower(module, &self.config).map_err(|error| diagnostics.report(&error))?;
             if self.has_value("-debug-info-kind=") {
-                give_kernels_line_tables(context, module)?;
+                give_kernels_line_tables(context, module, self.has("-split-dwarf-file"))?;
             }
         }
         if diagnostics.has_error() {
@@ -87,10 +87,17 @@ impl Request {
     }
 }
 
-fn give_kernels_line_tables(context: &Context, module: &mut Module<'_>) -> Result<(), Failed> {
+fn give_kernels_line_tables(
+    context: &Context,
+    module: &mut Module<'_>,
+    is_split: bool,
+) -> Result<(), Failed> {
     let manager = PassManager::new(context);
-    let pipeline = "builtin.module(ensure-debug-info-scope-on-llvm-func)";
-    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), pipeline)
+    // LLVM crashes when it splits off a unit that has only line tables.
+    let kind = if is_split { "Full" } else { "LineTablesOnly" };
+    let pipeline =
+        format!("builtin.module(ensure-debug-info-scope-on-llvm-func{{emission-kind={kind}}})");
+    melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
         .expect("a stock pass");
     manager.run(module).map_err(|_| Failed)
 }

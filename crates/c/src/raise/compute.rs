@@ -2,7 +2,7 @@
 //!
 //! The host reads each pointer, and the region gets the device's address of its target.
 
-use super::{Raiser, data, liveness, members, region};
+use super::{Raiser, data, limits, liveness, members, region};
 use crate::aliasing::{Object, Objects};
 use crate::independence;
 use crate::report::{self, Marker, Reference};
@@ -35,7 +35,6 @@ impl<'a, 'e> Raiser<'a, 'e> {
         };
         region::enclose(op, marker, terminator);
         region::take_own_values(op);
-        self.privatise(directive, marker)?;
 
         let mut visible = Vec::new();
         for outer in self
@@ -51,6 +50,14 @@ impl<'a, 'e> Raiser<'a, 'e> {
             visible,
             objects: Objects::default(),
         };
+        self.bind_limits(&construct, marker);
+        construct.bind_members_of_copies(marker);
+        self.privatise(directive, marker)?;
+        for (clause, data) in marker.references().filter(|(_, data)| data.part.is_none()) {
+            if data.means_target(clause) && !clause.name.ends_with("private") {
+                self.warn_of_lost_change(op, data);
+            }
+        }
         self.bind_clauses(&mut construct, marker);
 
         let default = std::iter::once(marker)
@@ -75,6 +82,52 @@ impl<'a, 'e> Raiser<'a, 'e> {
         Ok(())
     }
 
+    /// `kernels` hands every other scalar back to the host.
+    fn warn_of_lost_change(&mut self, op: Op<'e>, pointer: &Reference<'e>) {
+        let mut uses = region::uses_in(op, pointer.variable).into_iter();
+        if op.is("acc.kernels") && uses.any(|found| found.op.is("llvm.store") && found.index == 1) {
+            self.pending
+                .warn_if_read(op, pointer.variable, &pointer.text);
+        }
+    }
+
+    /// Gives each pointer that only limits another the same distance from it as on the host.
+    fn bind_limits(&self, construct: &Construct<'a, 'e>, marker: &Marker<'e>) {
+        let (op, b) = (construct.directive.0, &construct.b);
+        let clause_of = |variable| {
+            let visible = construct.visible.iter().map(|&(_, named)| named);
+            let mut named = marker.references().chain(visible);
+            named
+                .find(|(_, data)| data.variable == variable)
+                .map(|(clause, _)| clause.name.clone())
+        };
+        for limit in marker
+            .captures
+            .iter()
+            .filter(|capture| capture.is_bare_pointer())
+        {
+            let variable = limit.variable;
+            let is_free =
+                clause_of(variable).is_none() && self.declared.clause_of(variable).is_none();
+            let Some(anchor) = limits::anchor_of(op, limit, &marker.captures).filter(|anchor| {
+                is_free && clause_of(anchor.variable).as_deref() != Some("firstprivate")
+            }) else {
+                continue;
+            };
+            let origin = match anchor.is_bare_pointer() {
+                true => data::current_value(b, b.ptr(), anchor.variable),
+                false => b.field(b.int(8), anchor.variable, &[]),
+            };
+            let value = data::current_value(b, b.ptr(), variable);
+            let [from, to] = [origin, value].map(|at| b.cast("llvm.ptrtoint", at, b.int(64)));
+            // If it is the anchor that is past the end, this shows the runtime of what.
+            construct.add(limit.unbounded(b, value), "acc.nocreate");
+            let origin = construct.add(anchor.unbounded(b, origin), "acc.nocreate");
+            let address = region::start_of(op).offset(origin, b.sub(to, from));
+            region::give_value(op, &region::uses_in(op, variable), address);
+        }
+    }
+
     /// Members go first, since they are recognised by the variables that they start from.
     fn bind_clauses(&self, construct: &mut Construct<'a, 'e>, marker: &'a Marker<'e>) {
         let (directive, b) = (construct.directive, construct.b.clone());
@@ -94,6 +147,14 @@ impl<'a, 'e> Raiser<'a, 'e> {
             construct.bind(named, address);
         }
         for (_, named @ (clause, data)) in construct.visible.clone() {
+            if let Some(part) = data.part.filter(|_| data.means_target(clause))
+                && !members::uses_of_holders(directive.0, data).is_empty()
+            {
+                let object = members::evaluate_again(&b, part, data.variable);
+                let mut target = data.unbounded(&b, data::current_value(&b, b.ptr(), object));
+                target.pointer = Some(object);
+                construct.add(target, "acc.nocreate");
+            }
             if let Some(part) = data
                 .part
                 .filter(|_| !members::uses_of(directive.0, data).is_empty())
@@ -172,13 +233,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                 true => construct.pointer(marker, capture, target),
                 false => b.null(),
             };
-            if op.is("acc.kernels")
-                && uses
-                    .iter()
-                    .any(|found| found.op.is("llvm.store") && found.index == 1)
-            {
-                self.pending.warn_if_read(op, variable, &capture.text);
-            }
+            self.warn_of_lost_change(op, capture);
             construct
                 .objects
                 .insert(address, Object::target_of(capture));
@@ -211,6 +266,28 @@ impl<'a, 'e> Construct<'a, 'e> {
         result
     }
 
+    /// Nothing attaches the members of a `firstprivate` structure, so they are bound before the
+    /// region turns to the copy.
+    fn bind_members_of_copies(&mut self, marker: &'a Marker<'e>) {
+        let is_copied = |variable| {
+            marker.references().any(|(clause, data)| {
+                clause.name == "firstprivate" && data.part.is_none() && data.variable == variable
+            })
+        };
+        let visible: Vec<_> = self.visible.iter().map(|&(_, named)| named).collect();
+        for named @ (clause, data) in marker.references().chain(visible) {
+            if let Some(part) = data.part.filter(|_| is_copied(data.variable))
+                && data.means_target(clause)
+                && !clause.name.ends_with("private")
+                && !members::uses_of(self.directive.0, data).is_empty()
+            {
+                let object = members::evaluate_again(&self.b, part, data.variable);
+                let address = self.translate(data, object, Some(named));
+                self.bind(named, address);
+            }
+        }
+    }
+
     /// Has the region find what a clause names at `address`.
     fn bind(&mut self, (clause, data): Named<'_, 'e>, address: Value<'e>) {
         let op: Op<'e> = self.directive.0;
@@ -221,11 +298,14 @@ impl<'a, 'e> Construct<'a, 'e> {
                 self.objects.insert(address, Object::of(data));
                 region::redirect(&uses, address);
             }
-        // A member that changes must do so in the device's copy of its structure.
+        // A member that may change, alone or with its structure, must do so in the device's copy.
         } else if data.part.is_none()
             || uses
                 .iter()
                 .all(|found| region::reads_whole(found.op, address))
+                && !members::uses_of_holders(op, data)
+                    .iter()
+                    .any(|found| found.op.is("llvm.call") || found.index == 0)
         {
             self.objects.insert(address, Object::target_of(data));
             region::give_value(op, &uses, address);

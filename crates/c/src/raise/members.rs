@@ -61,6 +61,22 @@ pub fn uses_of<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>> {
     uses
 }
 
+/// Where the region of `op` copies, fills or passes on a structure that holds the part `reference`.
+pub fn uses_of_holders<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>> {
+    let outer = |&address: &Value<'e>| Some(address.defined_by("llvm.getelementptr")?.operand(0));
+    let holders: Vec<_> = std::iter::successors(reference.part, outer).collect();
+    let takes_whole = |op: &Op<'e>| op.is("llvm.call") || op.name().starts_with("llvm.intr.mem");
+    let is_holder = |found: &Use<'e>| {
+        holders
+            .iter()
+            .any(|&holder| are_alike(holder, found.op.operand(found.index)))
+    };
+    let ops = op.descendants().into_iter().filter(takes_whole);
+    ops.flat_map(|op| (0..op.operand_count()).map(move |index| Use { op, index }))
+        .filter(is_holder)
+        .collect()
+}
+
 fn depends_on<'e>(value: Value<'e>, written: &[Value<'e>]) -> bool {
     step_to(value).is_some_and(|step| {
         step.is("llvm.load")

@@ -9,6 +9,7 @@ mod counting;
 mod data;
 mod declare;
 mod extrema;
+mod limits;
 mod liveness;
 mod loops;
 mod members;

@@ -82,7 +82,10 @@ unsafe fn data_call(
     if returns_addresses {
         let address = |index: usize, host| match &slots[index] {
             slot if slot.has(map::DEVPTR) => host,
-            slot => data.device_address(slot).unwrap_or(host),
+            slot => (data
+                .device_address(slot)
+                .or_else(|| data.end_address(slot, &slots)))
+            .unwrap_or(host),
         };
         // SAFETY: the module's contract.
         unsafe { arrays.return_addresses(address) };
