@@ -51,7 +51,7 @@ void f(int n, int m, double *a, double *b, double **rows, int *restrict at) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: the pointer 'b' is firstprivate
   KERNELS b++;
   *b = 0;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: the pointer 'b' is firstprivate
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: the pointer 'b[:n]' is firstprivate
 #pragma acc kernels copy(b[ : n])
   b++;
   *b = 0;

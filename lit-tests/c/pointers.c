@@ -66,10 +66,25 @@ static void time_loop(int n, double *restrict u) {
       u[i] += 1;
 }
 
+static void locals(void) {
+  static int sums[40 * N];
+#pragma acc parallel loop num_gangs(4)
+  for (int i = 0; i < 40 * N; i++) {
+    int terms[N], *term = terms;
+    for (int j = 0; j < N; j++)
+      terms[j] = i;
+    while (term < terms + N)
+      sums[i] += *term++;
+  }
+  for (int i = 0; i < 40 * N; i++)
+    CHECK(sums[i] == i * N);
+}
+
 int main(void) {
   double u[N] = {0};
   limits();
   members();
+  locals();
   time_loop(N, u);
   CHECK(u[N - 1] == 3);
 }

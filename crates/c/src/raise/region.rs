@@ -84,9 +84,15 @@ pub fn take_own_values(op: Op<'_>) {
     let mut copies = ValueMap::new();
     for value in op.captures() {
         let is_fixed = |alloca: &Op<'_>| alloca.operand(0).constant().is_some();
-        match value.defined_by("llvm.alloca").filter(is_fixed) {
-            Some(alloca) if value.users().iter().all(|user| user.is_inside(op)) => {
-                inside.take(alloca)
+        let local = value.defined_by("llvm.alloca").filter(is_fixed);
+        let mut outside = local.map(|_| value.users()).unwrap_or_default();
+        outside.retain(|user| !user.is_inside(op));
+        match local {
+            Some(alloca) if outside.iter().all(|user| user.is("llvm.intr.dbg.declare")) => {
+                inside.take(alloca);
+                outside
+                    .into_iter()
+                    .for_each(|declaration| inside.take(declaration));
             }
             _ => repeat_offset(&inside, value, &mut copies),
         }
