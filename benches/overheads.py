@@ -53,7 +53,7 @@ def megabytes(program: Path) -> float:
     _, status, usage = os.wait4(subprocess.Popen([program], stdout=subprocess.DEVNULL).pid, 0)
     if status != 0:
         sys.exit(f"{program} failed")
-    return usage.ru_maxrss / 1024
+    return float(usage.ru_maxrss) / 1024
 
 
 def compile_seconds(source: Path, *command: str) -> float:
