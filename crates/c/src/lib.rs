@@ -1,8 +1,8 @@
 //! The C front end's adapter: from the LLVM IR that stock clang emits with our plugin to acclower's
 //! core form, and on to LLVM IR again.
 //!
-//! The plugin, in `plugin/`, leaves a call of a marker for each directive. [`report`] reads those,
-//! and [`raise`] replaces them by `acc` operations.
+//! The plugin, in `plugin/`, leaves a call of a marker for each directive. `report` reads those,
+//! and `raise` replaces them by `acc` operations.
 
 mod aliasing;
 mod import;
