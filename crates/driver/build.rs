@@ -82,6 +82,14 @@ fn build_runtime(llvm_tools: &Path, out_dir: &Path) {
     for input in ["src", "build.rs", "Cargo.toml", "../abi"] {
         println!("cargo:rerun-if-changed=../runtime/{input}");
     }
+    let libraries = ["libacclower_rt.so", "libacclower_rt.a"];
+    // Clippy runs build scripts again, and needs only the files' names.
+    if cfg!(clippy) {
+        for library in libraries {
+            fs::write(out_dir.join(library), "").expect("OUT_DIR is writable");
+        }
+        return;
+    }
     let target = env::var("TARGET").expect("cargo sets TARGET");
     run(Command::new(env!("CARGO"))
         .args(["build", "--release", "--target", &target, "--target-dir"])
@@ -89,7 +97,7 @@ fn build_runtime(llvm_tools: &Path, out_dir: &Path) {
         .current_dir("../runtime")
         .env_remove("RUSTC_WORKSPACE_WRAPPER"));
 
-    for library in ["libacclower_rt.so", "libacclower_rt.a"] {
+    for library in libraries {
         let carried = out_dir.join(library);
         // Most of the archive is the standard library's debug information and bitcode.
         run(Command::new(llvm_tools.join("llvm-objcopy"))

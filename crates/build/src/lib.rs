@@ -51,13 +51,20 @@ impl Llvm {
         for source in sources {
             println!("cargo:rerun-if-changed={source}");
         }
-        self.cpp().files(sources).compile(library);
+        // Clippy runs build scripts again, and links nothing.
+        if !cfg!(clippy) {
+            self.cpp().files(sources).compile(library);
+        }
     }
 
     /// Compiles C++ to a plugin for clang in `OUT_DIR`, and returns its path.
     pub fn compile_clang_plugin(&self, source: &str) -> PathBuf {
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
         let plugin = out_dir.join("plugin.so");
+        if cfg!(clippy) {
+            std::fs::write(&plugin, "").expect("OUT_DIR is writable");
+            return plugin;
+        }
         let mut command = self.cpp().get_compiler().to_command();
         command.args(["-shared", "-s", "-fno-rtti", "-fvisibility-inlines-hidden"]);
         // What `-fopenacc` would have set up before any plugin runs is private.
