@@ -6,6 +6,9 @@
 //! - `global NAME` for each entry of the image's table of addresses, in order;
 //! - `kernel NAME FLAGS PARTIAL_BYTES ENTRY...`, with the entries that the kernel reads.
 
+/// Starts each unit of GPU code that waits in an object for the final link.
+pub const UNIT_MAGIC: &[u8] = b"\x7f\xacacclower unit 1\x00";
+
 /// What a kernel gets before its packed arguments.
 #[repr(C)]
 pub struct Header {
@@ -41,6 +44,8 @@ pub mod flag {
     pub const REPORTS: u32 = 8;
     /// Its packed arguments are too large for parameters, so it takes their device address.
     pub const INDIRECT: u32 = 16;
+    /// Its spread loop is a collapsed nest, in which a thread's first iteration is slow to find.
+    pub const COLLAPSED: u32 = 32;
 }
 
 /// Device memory that all kernels share. It starts as zeros.

@@ -77,7 +77,7 @@ pub struct KernelArgs {
     pub shared_bytes: i64,
     /// Operations in one iteration of the gang loop, or 0 if unknown.
     pub cost: i64,
-    /// [`KernelArgs::FEWER_GANGS`] and [`KernelArgs::UNEVEN`].
+    /// [`KernelArgs::FEWER_GANGS`], [`KernelArgs::UNEVEN`] and [`KernelArgs::REDUCES`].
     pub flags: i64,
     /// The kernel's arguments, aligned to at most 64 bytes. Valid only during the call.
     pub packed: *mut c_void,
@@ -92,6 +92,8 @@ impl KernelArgs {
     pub const FEWER_GANGS: i64 = 1;
     /// Iterations may differ in cost, so a device that chooses should start more gangs than threads.
     pub const UNEVEN: i64 = 2;
+    /// The gangs may wait for their turns, so threads that have no core would hold up the rest.
+    pub const REDUCES: i64 = 4;
 }
 
 /// What a CPU kernel knows of the gang that it runs as. The runtime may keep more behind it.

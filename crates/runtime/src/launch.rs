@@ -7,7 +7,7 @@ use crate::data;
 use crate::device::{Command, Device, Queue, Transfer, heap};
 use crate::error::{Result, Site, fail};
 use crate::slot::{POINTER_BYTES, Slot};
-use crate::{profile, section};
+use crate::{profile, section, selection};
 
 /// A gang is worth a thread once its work takes longer than handing it over.
 const LEAST_OPERATIONS_PER_GANG: i64 = 8192;
@@ -65,7 +65,10 @@ impl Launch<'_> {
         if x.checked_mul(y).and_then(|xy| xy.checked_mul(z)).is_none() {
             fail!("num_gangs({x}, {y}, {z}) is too many gangs");
         }
-        let most = if is_one_loop { useful } else { threads as i64 };
+        let mut most = if is_one_loop { useful } else { threads as i64 };
+        if is_one_loop && flags & KernelArgs::REDUCES != 0 {
+            most = most.min(selection::settings()?.cores as i64);
+        }
         Ok(Gangs {
             dims: [x, y, z],
             members: (x * y * z).min(most).max(1),

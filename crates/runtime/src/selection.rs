@@ -50,6 +50,8 @@ thread_local! {
 pub struct Settings {
     device: &'static dyn Device,
     pub threads: usize,
+    /// How many threads can run at once, whatever other MPI ranks there are.
+    pub cores: usize,
     /// The size of the heap that a GPU's kernels allocate from.
     pub heap_bytes: Option<usize>,
 }
@@ -94,6 +96,7 @@ fn read_settings() -> Result<Settings> {
     Ok(Settings {
         device,
         threads,
+        cores: cpu::usable_cores(),
         heap_bytes,
     })
 }

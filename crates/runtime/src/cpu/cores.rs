@@ -24,7 +24,7 @@ pub fn default_threads() -> usize {
 }
 
 /// This takes both the calling thread's affinity mask and the cgroup's quota into account.
-fn usable_cores() -> usize {
+pub fn usable_cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 

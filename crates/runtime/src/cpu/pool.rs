@@ -19,6 +19,9 @@ const RUNNING: u8 = 2;
 struct Mailbox {
     state: AtomicU8,
     team: AtomicPtr<Team>,
+    /// The worker stands in for others too. Looking for them is slow, so it is asked to only when
+    /// the last launch lacked some.
+    stands_in: AtomicBool,
     worker: Parking,
     launcher: Parking,
 }
@@ -27,6 +30,8 @@ struct Pool {
     leased: AtomicBool,
     /// Only the holder of the lease touches this.
     started: AtomicUsize,
+    /// Likewise. A worker did not come to the last launch.
+    was_short: AtomicBool,
     /// The one at index `i` belongs to member `i + 1` of every team.
     mailboxes: Vec<Mailbox>,
 }
@@ -46,19 +51,15 @@ pub(super) fn lease(threads: usize) -> Result<Option<Lease>> {
     let pool = POOL.get_or_init(|| Pool {
         leased: AtomicBool::new(false),
         started: AtomicUsize::new(0),
+        was_short: AtomicBool::new(false),
         mailboxes: (1..threads).map(|_| Mailbox::default()).collect(),
     });
     if pool.leased.swap(true, Acquire) {
         return Ok(None);
     }
     let lease = Lease(pool);
-    for (index, mailbox) in pool
-        .mailboxes
-        .iter()
-        .enumerate()
-        .skip(pool.started.load(Relaxed))
-    {
-        process::spawn("acc-worker", move || serve(mailbox, index + 1))?;
+    for index in pool.started.load(Relaxed)..pool.mailboxes.len() {
+        process::spawn("acc-worker", move || serve(&pool.mailboxes, index))?;
         pool.started.store(index + 1, Relaxed);
     }
     Ok(Some(lease))
@@ -68,7 +69,9 @@ impl Lease {
     /// Runs `team` with the caller as member 0.
     pub(super) fn run(self, team: &Team, members: usize) {
         let mailboxes = &self.0.mailboxes[..members - 1];
+        let was_short = self.0.was_short.load(Relaxed);
         for mailbox in mailboxes {
+            mailbox.stands_in.store(was_short, Relaxed);
             mailbox
                 .team
                 .store(std::ptr::from_ref(team).cast_mut(), Relaxed);
@@ -76,12 +79,8 @@ impl Lease {
             mailbox.worker.wake();
         }
         team.work_as(0);
-        // A worker that has not started by now is asleep or has no core, so stand in for it.
-        for (index, mailbox) in mailboxes.iter().enumerate() {
-            if mailbox.claim(IDLE) {
-                team.work_as(index + 1);
-            }
-        }
+        let is_short = stand_in(team, mailboxes.iter().enumerate());
+        self.0.was_short.store(is_short, Relaxed);
         for mailbox in mailboxes {
             mailbox
                 .launcher
@@ -107,11 +106,24 @@ impl Mailbox {
     }
 }
 
-fn serve(mailbox: &Mailbox, member: usize) {
+/// Does the work of those that have not started by now, since they are asleep or have no core.
+/// Returns whether there were any.
+fn stand_in<'a>(team: &Team, mailboxes: impl Iterator<Item = (usize, &'a Mailbox)>) -> bool {
+    let absent = mailboxes.filter(|(_, mailbox)| mailbox.claim(IDLE));
+    absent.map(|(index, _)| team.work_as(index + 1)).count() > 0
+}
+
+fn serve(mailboxes: &[Mailbox], index: usize) {
+    let mailbox = &mailboxes[index];
     loop {
         mailbox.worker.wait_until(|| mailbox.claim(RUNNING));
         // SAFETY: the launcher keeps the team alive until the state is `IDLE` again.
-        unsafe { &*mailbox.team.load(Relaxed) }.help_as(member);
+        let team = unsafe { &*mailbox.team.load(Relaxed) };
+        team.help_as(index + 1);
+        if mailbox.stands_in.load(Relaxed) {
+            // The launcher starts from the other end, so each tends to find its data in its cache.
+            stand_in(team, mailboxes.iter().enumerate().rev());
+        }
         mailbox.state.store(IDLE, SeqCst);
         mailbox.launcher.wake();
     }

@@ -89,6 +89,47 @@ fn the_number_of_gangs_follows_from_the_arguments() {
 }
 
 #[test]
+fn a_loop_that_reduces_gets_no_more_threads_than_cores() {
+    passes_in_child(&[("ACC_NUM_CORES", "64")], || {
+        let threads = Mutex::new(Vec::new());
+        let kernel = Kernel {
+            flags: KernelArgs::FEWER_GANGS | KernelArgs::REDUCES,
+            ..Kernel::gangs(0)
+        };
+        kernel.run(|_| {
+            threads.lock().unwrap().push(thread::current().id());
+            thread::sleep(std::time::Duration::from_millis(1));
+        });
+        let threads = threads.into_inner().unwrap();
+        assert_eq!(threads.len(), 64);
+        let cores = thread::available_parallelism().unwrap().get();
+        assert!(HashSet::<_>::from_iter(threads).len() <= cores);
+    });
+}
+
+#[test]
+fn a_loop_that_reduces_may_use_more_than_its_ranks_share() {
+    let environment = [("ACC_NUM_CORES", "2"), ("MPI_LOCALNRANKS", "4096")];
+    passes_in_child(&environment, || {
+        let threads = Mutex::new(HashSet::new());
+        let wanted = thread::available_parallelism().unwrap().get().min(2);
+        let kernel = Kernel {
+            flags: KernelArgs::FEWER_GANGS | KernelArgs::REDUCES,
+            ..Kernel::gangs(0)
+        };
+        kernel.run(|_| {
+            threads.lock().unwrap().insert(thread::current().id());
+            for _ in 0..10_000 {
+                if threads.lock().unwrap().len() < wanted {
+                    thread::sleep(std::time::Duration::from_millis(1));
+                }
+            }
+        });
+        assert_eq!(threads.into_inner().unwrap().len(), wanted);
+    });
+}
+
+#[test]
 fn the_same_threads_run_the_same_gangs() {
     passes_in_child(&[FOUR_THREADS], || {
         let threads = || {

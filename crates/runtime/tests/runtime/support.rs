@@ -363,7 +363,10 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Outcome {
             "--exact",
             "--nocapture",
         ])
-        .env(MARKER, "1");
+        .env(MARKER, "1")
+        // The messages list the devices, so the machine's own GPUs must stay out of sight.
+        .env("CUDA_VISIBLE_DEVICES", "")
+        .env("OCL_ICD_VENDORS", "/nonexistent");
     for name in ["ACC_DEVICE_TYPE", "ACC_DEVICE_NUM", "ACC_NUM_CORES"] {
         child.env_remove(name);
     }

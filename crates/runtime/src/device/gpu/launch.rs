@@ -185,13 +185,16 @@ fn grid(args: &KernelArgs, kernel: &Loaded, device: &Found) -> Result<([i64; 3],
         wanted = (wanted - 1) / threads + 1;
     }
 
-    // A few waves of blocks hide the last one's idle time. Each has a partial result to combine.
-    let waves = if kernel.facts.partial_bytes > 0 || !device.is_gpu {
-        8
-    } else {
-        64
-    };
-    let mut most = device.units * waves;
+    let mut most = match () {
+        // Each block has a partial result to combine.
+        () if kernel.facts.partial_bytes > 0 || !device.is_gpu => device.units * 8,
+        () if args.trip_count <= 0 || !has(flag::SPREAD) => device.units * 64,
+        // More iterations for a thread would put a stencil's neighbours out of the cache.
+        () if has(flag::COLLAPSED) => (device.units * 16).max(wanted / 4),
+        // Short blocks keep the device evenly busy.
+        () => wanted,
+    }
+    .min(i32::MAX.into());
     if has(flag::ALLOCATES) {
         most = most.min(MOST_ALLOCATING_THREADS / threads);
     }
