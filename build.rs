@@ -8,6 +8,7 @@ fn main() {
             "src/ir/shim.cpp",
             "src/ir/positions.cpp",
             "src/llvm/shim.cpp",
+            "src/llvm/device/neighbours.cpp",
         ],
     );
     for source in ["support.c", "nvptx.ll", "spirv.ll"] {

@@ -20,10 +20,11 @@ static void *driver, *module;
       fprintf(stderr, "peer: " #name " failed with %d\n", status), exit(1);    \
   } while (0)
 
-static uint64_t allocate(size_t bytes) {
+// Zeros can be faster than other values, so arrays are filled with `word`.
+static uint64_t allocate(size_t bytes, uint32_t word) {
   uint64_t address;
   CALL(cuMemAlloc_v2, (uint64_t *, size_t), &address, bytes);
-  CALL(cuMemsetD8_v2, (uint64_t, char, size_t), address, 0, bytes);
+  CALL(cuMemsetD32_v2, (uint64_t, uint32_t, size_t), address, word, bytes / 4);
   return address;
 }
 
@@ -55,9 +56,10 @@ int main(int count, char **arguments) {
   CALL(cuDevicePrimaryCtxRetain, (void **, int), &context, 0);
   CALL(cuCtxSetCurrent, (void *), context);
   CALL(cuModuleLoad, (void **, const char *), &module, arguments[1]);
-  uint64_t a = allocate(8ul * N), b = allocate(8ul * N), c = allocate(8ul * N);
-  uint64_t pull = allocate(12 * BODIES), x = allocate(12 * BODIES);
-  uint64_t sum = allocate(8);
+  enum { ABOUT_ONE = 0x3ff00000, ABOUT_TWO = 0x40000000 };
+  uint64_t a = allocate(8ul * N, 0), b = allocate(8ul * N, ABOUT_ONE);
+  uint64_t c = allocate(8ul * N, ABOUT_TWO), sum = allocate(8, 0);
+  uint64_t pull = allocate(12 * BODIES, 0), x = allocate(12 * BODIES, 0);
   double scale = 3, total;
   int n = N, side = SIDE, bodies = BODIES, one = 1;
 

@@ -95,6 +95,7 @@ int nvvm_read_ptx_sreg_ctaid_x(void) { return block; }
 int nvvm_read_ptx_sreg_nctaid_x(void) { return blocks; }
 void nvvm_membar_gl(void) {}
 void nvvm_membar_sys(void) {}
+void nvvm_bar_warp_sync(int members) {}
 void nvvm_barrier_cta_sync_all(int id) { meet(&block_meeting, threads); }
 
 void nvvm_trap(void) {

@@ -136,9 +136,15 @@ impl Module {
         self.write(&machine, format)
     }
 
-    pub(crate) fn bitcode(&self) -> Vec<u8> {
+    /// The module as it stands, in LLVM's binary form.
+    pub fn bitcode(&self) -> Vec<u8> {
         // SAFETY: the module is live, and the buffer is ours.
         unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)) }
+    }
+
+    pub(super) fn chain_neighbours(&mut self) {
+        // SAFETY: the module is live, and borrowed exclusively.
+        unsafe { shim::acclowerChainNeighbours(self.raw) }
     }
 
     pub(super) fn edit<T>(&mut self, change: impl FnOnce(&Editor) -> T) -> T {

@@ -1,4 +1,4 @@
-//! The functions of `shim.cpp`, where they are described.
+//! The functions of `shim.cpp` and `device/neighbours.cpp`, where they are described.
 
 #![allow(unsafe_code)]
 
@@ -15,6 +15,7 @@ unsafe extern "C" {
         name: *const c_char,
         result: *mut LLVMModuleRef,
     ) -> *mut c_char;
+    pub fn acclowerChainNeighbours(module: LLVMModuleRef);
     pub fn acclowerFinishReading(module: LLVMModuleRef) -> *mut c_char;
     pub fn acclowerVerifyCode(module: LLVMModuleRef) -> *mut c_char;
     pub fn acclowerTranslateUnverified(

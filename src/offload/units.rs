@@ -1,6 +1,6 @@
 //! Units: device bitcode that waits in a program for the routines of its other files.
 //!
-//! A unit is [`MAGIC`], a line of words, and the bitcode. The words are the bitcode's length, the
+//! A unit is [`UNIT_MAGIC`], a line of words, and the bitcode. The words are the bitcode's length, the
 //! architecture, the module's id, 1 if it has kernels that are not in an image and else 0, and the
 //! functions that it defines for other units. Stored objects depend on this.
 
@@ -9,10 +9,9 @@ use super::{from_llvm, keep};
 use crate::llvm::{self, Device, Image};
 use crate::{Config, Result};
 use acclower_abi::EntryPoint;
+use acclower_abi::gpu::UNIT_MAGIC;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
-
-const MAGIC: &[u8] = b"\x7f\xacacclower unit 1\x00";
 
 struct Unit<'a> {
     architecture: &'a str,
@@ -37,7 +36,7 @@ pub(super) fn frame(
         u8::from(needs_link),
         exports.join(" ")
     );
-    [MAGIC, line.as_bytes(), &bitcode].concat()
+    [UNIT_MAGIC, line.as_bytes(), &bitcode].concat()
 }
 
 fn read(after_magic: &[u8]) -> Option<Unit<'_>> {
@@ -59,9 +58,9 @@ fn read(after_magic: &[u8]) -> Option<Unit<'_>> {
 ///
 /// If there is any, returns LLVM IR that must be compiled and added to a second link.
 pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String>> {
-    let starts = memchr::memmem::find_iter(program, MAGIC);
+    let starts = memchr::memmem::find_iter(program, UNIT_MAGIC);
     let units: Vec<Unit<'_>> = starts
-        .filter_map(|start| read(&program[start + MAGIC.len()..]))
+        .filter_map(|start| read(&program[start + UNIT_MAGIC.len()..]))
         .collect();
     let mut providers = HashMap::new();
     for (index, unit) in units.iter().enumerate() {

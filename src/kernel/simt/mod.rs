@@ -76,6 +76,10 @@ pub(crate) fn lower<'e>(
     let mut needs = Needs::default();
     needs.flags |= if plan.is_threaded { flag::THREADED } else { 0 };
     needs.flags |= if plan.is_spread { flag::SPREAD } else { 0 };
+    for &found in plan.loops.keys().filter(|_| plan.is_spread) {
+        let is_nest = Loop(found).schedule()?.collapsed > 1;
+        needs.flags |= if is_nest { flag::COLLAPSED } else { 0 };
+    }
     let mut team = Team::new(function, gang, !plan.is_threaded, emitter);
 
     let ops = function.descendants_where(|op| !plan.loops.contains_key(&op));

@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use acclower_abi::gpu::flag;
 
-use super::{Device, Result, aggregates, inline, integers, kernels};
+use super::{Device, Result, aggregates, inline, integers, kernels, temporaries};
 use crate::Position;
 use crate::llvm::ir::{Editor, Function, Value};
 use crate::llvm::{Error, Format, Module, OptLevel};
@@ -30,6 +30,9 @@ const NOTES: [(&str, u32); 2] = [
 /// Enough to tell what is dead, and nothing that makes what SPIR-V lacks.
 const SIMPLIFICATIONS: &CStr = c"globaldce,always-inline,function(sroa,early-cse,simplifycfg),\
     cgscc(inline),function(sroa,early-cse<memssa>,sccp,instsimplify,simplifycfg,sroa,adce),globaldce";
+
+/// Enough to follow an address through descriptors.
+const FORWARDING: &CStr = c"function(sroa,early-cse,sccp,instsimplify,simplifycfg,adce)";
 
 /// An error, if the place where it is called can be reached.
 pub struct Refusal {
@@ -93,6 +96,11 @@ impl Module {
     /// Links what the module needs of `libraries`, each of which may call those after it.
     pub(crate) fn link_support(&mut self, device: &Device, libraries: &[&[u8]]) -> Result {
         self.set_device(device)?;
+        if self.inspect(|ir| ir.function(temporaries::MALLOC).is_some()) {
+            let machine = self.inspect(|ir| device.machine(ir, OptLevel::O2))?;
+            self.run(&machine, FORWARDING, false, None)?;
+            self.edit(temporaries::move_to_frames);
+        }
         let own: HashSet<String> =
             self.inspect(|ir| defined(ir).map(|function| function.name()).collect());
         if !device.is_nvidia() {

@@ -14,6 +14,7 @@ mod nvvm;
 mod opencl;
 mod printf;
 mod spirv;
+mod temporaries;
 mod widths;
 
 pub use architecture::Device;
@@ -141,6 +142,9 @@ impl Module {
         }
         if !device.libnvvm {
             self.optimise(&machine, level)?;
+            if is_code && device.family == Family::Nvidia && level == OptLevel::O3 {
+                self.chain_neighbours();
+            }
         }
         if is_code {
             self.inspect(|ir| check_intrinsics(ir, device.family))?;

@@ -39,6 +39,8 @@ typedef struct {
 #define DEVICE(name, ...)                                                      \
   __attribute__((always_inline)) name##__acc(__VA_ARGS__ __VA_OPT__(, )        \
                                                  Context *context)
+// LLVM inlines no freestanding function into a kernel unless it is told to.
+#define HELPER static __attribute__((always_inline))
 #define CALL(name, ...) name##__acc(__VA_ARGS__ __VA_OPT__(, ) context)
 
 void *DEVICE(malloc, uint64_t bytes);

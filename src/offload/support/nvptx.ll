@@ -24,8 +24,10 @@ define i32 @__acclower_blocks() alwaysinline {
   ret i32 %value
 }
 
-; The form that is not aligned also serves a warp whose threads have drifted apart.
+; A warp's threads drift apart in loops that retry an atomic. Unless they are brought together first,
+; an H100 lets some through early, even with the barrier that is not aligned.
 define void @__acclower_barrier() alwaysinline convergent {
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
   call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
   ret void
 }

@@ -113,7 +113,7 @@ struct Block {
 
 // A list's head has a count of its changes above its first block's number, so
 // that a thread that was overtaken cannot take a block twice.
-static uint64_t changed(uint64_t head, uint32_t first) {
+HELPER uint64_t changed(uint64_t head, uint32_t first) {
   return ((head >> 32) + 1) << 32 | first;
 }
 
@@ -188,7 +188,7 @@ void DEVICE(__acclower_stack_restore, void *saved) {
   }
 }
 
-static uint32_t *lock_of(void *address, Context *context) {
+HELPER uint32_t *lock_of(void *address, Context *context) {
   return &context->state->locks[(uintptr_t)address / 16 % 64];
 }
 
