@@ -54,6 +54,7 @@ end
 
 ! RUN: %if x86_64 %{ acc-flang -O3 -march=skylake-avx512 -S %s -o - | not grep vgather %}
 ! RUN: %if x86_64 %{ acc-flang -O3 -march=sapphirerapids -S %s -o - | grep vgather %}
+! RUN: %if x86_64 %{ acc-flang -O3 -march=rocketlake -Xflang -target-feature -Xflang +avx512fp16 -S %s -o - | grep vgather %}
 subroutine indirect(a, b, place, n)
   real(8) :: a(n), b(n)
   integer :: place(n)

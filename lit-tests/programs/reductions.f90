@@ -9,6 +9,7 @@ program reductions
   call nested()
   call arrays(6)
   call reproducible()
+  call reproducible_arrays(4)
 contains
   subroutine integers()
     integer :: i, total, low, both, either, odd
@@ -152,6 +153,34 @@ contains
       end do
       if (run == 1) first = total
       if (total /= first .or. abs(total - 12.09) > 0.01) error stop 'same bits in each run'
+    end do
+  end subroutine
+
+  ! Only CPUs promise an order, so on GPUs only the values are checked.
+  subroutine reproducible_arrays(bins)
+    use openacc
+    integer, intent(in) :: bins
+    real :: whole(4), part(6), total, found(10), first(10)
+    real, allocatable :: held
+    integer :: i, run
+    logical :: is_cpu
+    is_cpu = all(acc_get_device_type() /= [acc_device_nvidia, acc_device_opencl])
+    do run = 1, merge(200, 2, is_cpu)
+      whole = 0.1; part = 0.1; held = 0.1; total = 0.1
+      !$acc parallel loop reduction(+:whole) num_gangs(7)
+      do i = 1, 20000
+        whole(mod(i, 4) + 1) = whole(mod(i, 4) + 1) + 1 / real(i)
+      end do
+      !$acc parallel loop reduction(+:part(1:bins), held, total) num_gangs(7)
+      do i = 1, 20000
+        part(mod(i, bins) + 1) = part(mod(i, bins) + 1) + 1 / real(i)
+        held = held + 1 / real(i)
+        total = total + 1 / real(i)
+      end do
+      found = [whole, part(:bins), held, total]
+      if (any(abs([sum(whole) - 0.3, sum(part) - 0.5, held, total] - 10.581) > 0.01)) error stop 'sums'
+      if (run == 1) first = found
+      if (is_cpu .and. any(found /= first)) error stop 'same bits in arrays'
     end do
   end subroutine
 end program

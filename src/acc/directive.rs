@@ -86,7 +86,7 @@ impl<'e> Directive<'e> {
         if group == Group::Data && matches!(self.0.name(), "acc.declare" | "acc.declare_enter") {
             return self.0.operands();
         }
-        let values = |index| self.0.operand_groups().swap_remove(index);
+        let values = |index| self.0.operand_group(index);
         self.index(group).map(values).unwrap_or_default()
     }
 

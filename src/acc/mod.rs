@@ -48,6 +48,8 @@ pub(crate) const FEWER_GANGS: &str = "acclower.fewer_gangs";
 pub(crate) const OUTLINED: &str = "acclower.outlined";
 /// On a launch: the iterations of its gang loop may differ in cost, and more gangs would even it out.
 pub(crate) const UNEVEN: &str = "acclower.uneven";
+/// On a launch: its gangs combine the results of a reduction.
+pub(crate) const REDUCES: &str = "acclower.reduces";
 /// On an `acc.loop`: it was meant for all gangs to share, but runs in order on the first.
 pub(crate) const FIRST_GANG_ONLY: &str = "acclower.first_gang_only";
 /// On a reduction's recipe: its private copy is a value and whether that was written, and the last

@@ -1,10 +1,51 @@
-//! Strings and idents.
+//! Strings, idents and tables.
 
 use super::Emitter;
 use crate::ir::{AttributeExt, Builder, NewOp, Op, Type, Value};
 use std::os::unix::ffi::OsStrExt;
 
+/// A value that is known before the program runs.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Entry {
+    Number(i64),
+    Address(String),
+}
+
 impl<'e> Emitter<'e> {
+    /// Like [`Emitter::array`], for `i64`s or strings that are only read. If all are known, it is a
+    /// constant, which takes no code to fill.
+    pub(crate) fn table(&mut self, b: &Builder<'e>, values: &[Value<'e>]) -> Value<'e> {
+        let known = |value: &Value<'e>| match value.defined_by("llvm.mlir.addressof") {
+            Some(op) => op.text("global_name").map(Entry::Address),
+            None => value.constant().map(Entry::Number),
+        };
+        let entries: Option<Vec<_>> = values.iter().map(known).collect();
+        let Some(entries) = entries.filter(|entries| !entries.is_empty()) else {
+            return Self::array(b, values);
+        };
+        if let Some(name) = self.tables.get(&entries) {
+            return b.address_of(name);
+        }
+        let name = self.symbols.free_name("acc.table");
+        self.symbols.add(&name, |b| {
+            let ty = b.array(values[0].ty(), values.len());
+            let global = constant_global(b, ty).build();
+            let b = b.appending_to(global.body().append_block(&[]));
+            let mut table = b.zero(ty);
+            for (index, entry) in entries.iter().enumerate() {
+                let value = match entry {
+                    Entry::Number(number) => b.i64(*number),
+                    Entry::Address(name) => b.address_of(name),
+                };
+                table = b.insert_part(table, &[index], value);
+            }
+            b.op("llvm.return").operands(&[table]).build();
+            global
+        });
+        self.tables.insert(entries, name.clone());
+        b.address_of(&name)
+    }
+
     /// The address of the C string `text`. A new global is named after `name`.
     pub fn string(&mut self, b: &Builder<'e>, name: &str, text: impl AsRef<[u8]>) -> Value<'e> {
         b.address_of(&self.string_global(name, text.as_ref()))

@@ -25,6 +25,8 @@ pub struct Emitter<'e> {
     strings: HashMap<Vec<u8>, String>,
     /// The ident that points at each location string.
     idents: HashMap<Vec<u8>, String>,
+    /// The global that holds each list of numbers or of other globals' addresses.
+    tables: HashMap<Vec<constants::Entry>, String>,
     recipes: HashMap<(RecipeKind, String, usize), String>,
 }
 
@@ -37,6 +39,7 @@ impl<'e> Emitter<'e> {
             report: Report::new(config),
             strings: HashMap::new(),
             idents: HashMap::new(),
+            tables: HashMap::new(),
             recipes: HashMap::new(),
         }
     }
@@ -126,7 +129,7 @@ impl<'e> Emitter<'e> {
         let ty = b.array(first.ty(), values.len());
         let array = b.frame_slot(ty);
         for (index, &value) in values.iter().enumerate() {
-            b.store(value, b.field(ty, array, &[index]));
+            store_for_runtime(b, value, b.field(ty, array, &[index]));
         }
         array
     }
@@ -137,8 +140,14 @@ impl<'e> Emitter<'e> {
         let ty = b.structure(&types);
         let record = b.frame_slot(ty);
         for (index, &field) in fields.iter().enumerate() {
-            b.store(field, b.field(ty, record, &[index]));
+            store_for_runtime(b, field, b.field(ty, record, &[index]));
         }
         (record, ty)
     }
+}
+
+/// A region has dozens of these. They are volatile, so that LLVM spends no time on merging them.
+fn store_for_runtime<'e>(b: &Builder<'e>, value: Value<'e>, address: Value<'e>) {
+    let store = b.op("llvm.store").operands(&[value, address]);
+    store.attribute("volatile_", b.unit()).build();
 }

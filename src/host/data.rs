@@ -7,6 +7,7 @@ use crate::emit::Emitter;
 use crate::ir::{Builder, Op, Value};
 use crate::{Error, Result};
 use acclower_abi::{COMPUTE_REGION, DECLARE_REGION, EntryPoint, map};
+use std::cell::OnceCell;
 
 pub(super) const PATTERNS: &[Pattern] = &[
     ("acc.data", data),
@@ -28,6 +29,8 @@ pub(super) struct DataCalls<'e> {
     mappings: Vec<Mapping<'e>>,
     exits: Vec<Op<'e>>,
     queue: Value<'e>,
+    /// The arrays of the call that began the region, which its end can use again.
+    begun: OnceCell<(Slots<'e>, [Value<'e>; 8])>,
 }
 
 impl<'e> DataCalls<'e> {
@@ -44,6 +47,7 @@ impl<'e> DataCalls<'e> {
             mappings,
             exits,
             queue,
+            begun: OnceCell::new(),
         })
     }
 
@@ -77,26 +81,35 @@ impl<'e> DataCalls<'e> {
             b.i64(flags),
             emitter.device_type(b, acc::DeviceType::Unqualified),
         ];
-        let slots = Slots::describe(b, emitter, &self.mappings)?;
-        let arrays = slots.store(b);
         let tail = match function {
             EntryPoint::MirrorAlloc | EntryPoint::MirrorDealloc => vec![],
             EntryPoint::Declare => vec![self.queue, b.null()],
             _ => vec![self.queue],
         };
+        if let Some((slots, stored)) = self.begun.get() {
+            let arrays = slots.renew(b, *stored);
+            emitter.call(b, function, &[&head[..], &arrays, &tail].concat())?;
+            return Ok(Vec::new());
+        }
+        let slots = Slots::describe(b, emitter, &self.mappings)?;
+        let arrays = slots.store(b, emitter);
         emitter.call(b, function, &[&head[..], &arrays, &tail].concat())?;
 
         let bases = b.array(b.ptr(), slots.bases.len());
         let returned = self
             .mappings
             .iter()
-            .zip(slots.indices)
+            .zip(&slots.indices)
             .filter(|(mapping, _)| {
                 function == EntryPoint::DataBegin && mapping.flags & map::RETURN_PARAM != 0
             });
-        Ok(returned
-            .map(|(_, slot)| b.load(b.ptr(), b.field(bases, arrays[1], &[slot])))
-            .collect())
+        let addresses = returned
+            .map(|(_, &slot)| b.load(b.ptr(), b.field(bases, arrays[1], &[slot])))
+            .collect();
+        if function == EntryPoint::DataBegin && !slots.reads_memory {
+            self.begun.get_or_init(|| (slots, arrays));
+        }
+        Ok(addresses)
     }
 
     pub fn finish(self) -> Result {

@@ -53,7 +53,7 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     }
     let mut slots = Slots::describe(&b, emitter, &mappings)?;
     for (&slot, field) in slots.indices.iter().zip(fields) {
-        slots.bases[slot] = field;
+        slots.bases[slot] = Some(field);
     }
 
     let size = |group, index: usize, default| {
@@ -74,14 +74,16 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         b.i64(0),
         estimate(1),
         b.i64(
-            flag(acc::FEWER_GANGS, KernelArgs::FEWER_GANGS) | flag(acc::UNEVEN, KernelArgs::UNEVEN),
+            flag(acc::FEWER_GANGS, KernelArgs::FEWER_GANGS)
+                | flag(acc::UNEVEN, KernelArgs::UNEVEN)
+                | flag(acc::REDUCES, KernelArgs::REDUCES),
         ),
         packed,
         b.size_of(packed_type),
     ];
     let fields = [
         &[b.i32(KernelArgs::VERSION.into())][..],
-        &slots.store(&b),
+        &slots.store(&b, emitter),
         &tail,
     ]
     .concat();

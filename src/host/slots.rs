@@ -3,7 +3,7 @@
 use super::flags;
 use crate::acc::{Clause, Dimension, Section};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, ValueMap};
 use crate::{Error, Result};
 use acclower_abi::{Bounds, map};
 use std::collections::HashMap;
@@ -78,7 +78,7 @@ fn cover_the_same<'e>(a: Clause<'e>, b: Clause<'e>) -> bool {
 /// The columns of a call's slots, before they are stored.
 #[derive(Default)]
 pub(super) struct Slots<'e> {
-    pub bases: Vec<Value<'e>>,
+    pub bases: Vec<Option<Value<'e>>>,
     pointers: Vec<Value<'e>>,
     sizes: Vec<Value<'e>>,
     types: Vec<Value<'e>>,
@@ -86,6 +86,8 @@ pub(super) struct Slots<'e> {
     descs: Vec<Value<'e>>,
     /// The slot of each mapping.
     pub indices: Vec<usize>,
+    /// Whether they hold something that was read from memory, and so may go out of date.
+    pub reads_memory: bool,
 }
 
 impl<'e> Slots<'e> {
@@ -109,11 +111,18 @@ impl<'e> Slots<'e> {
         let name = clause.name().map_or(null, |name| {
             emitter.string(b, &format!("acc.var_name.{name}"), &name)
         });
+        // `attach` or `detach` of the variable itself.
+        let is_pointer_itself = mapping.flags & map::PTR_AND_OBJ != 0 && clause.pointer().is_none();
         let mut rows = 0;
         for dimension in clause.row_pointers() {
             let too_deep = || Error::unsupported(clause.0, "a subarray with this many dimensions");
             rows |= map::row_pointers(dimension).ok_or_else(too_deep)?;
         }
+        let section = match mapping.flags & map::DEVPTR != 0 || is_pointer_itself {
+            true => None,
+            false => Section::of(b, clause)?.map(|section| bounds_record(b, emitter, &section)),
+        };
+        self.reads_memory |= is_pointer_itself;
         let mut push = |base, pointer, size, flags, desc| {
             self.bases.push(base);
             self.pointers.push(pointer);
@@ -126,7 +135,7 @@ impl<'e> Slots<'e> {
 
         if mapping.flags & map::DEVPTR != 0 {
             push(
-                null,
+                None,
                 Emitter::array(b, &[variable]),
                 b.size_of(b.ptr()),
                 mapping.flags,
@@ -134,10 +143,9 @@ impl<'e> Slots<'e> {
             );
             return Ok(());
         }
-        if mapping.flags & map::PTR_AND_OBJ != 0 && clause.pointer().is_none() {
-            // `attach` or `detach` of the variable itself, which is then the pointer.
+        if is_pointer_itself {
             push(
-                variable,
+                Some(variable),
                 b.load(b.ptr(), variable),
                 b.i64(0),
                 mapping.flags,
@@ -146,50 +154,55 @@ impl<'e> Slots<'e> {
             return Ok(());
         }
         if let Some((record, ty)) = clause.pointer().zip(clause.descriptor_type()) {
-            push(null, record, b.size_of(ty), map::DESCRIPTOR, null);
+            push(None, record, b.size_of(ty), map::DESCRIPTOR, null);
         }
-        let (size, desc) = match Section::of(b, clause)? {
-            Some(section) => (b.i64(0), bounds_record(b, &section)),
+        let (size, desc) = match section {
+            Some(record) => (b.i64(0), record),
             None => (b.size_of(clause.storage_type()?), null),
         };
-        push(
-            clause.pointer().unwrap_or(null),
-            variable,
-            size,
-            mapping.flags,
-            desc,
-        );
+        push(clause.pointer(), variable, size, mapping.flags, desc);
         Ok(())
     }
 
     /// Stores the columns, and returns `count, bases, pointers, sizes, types, names, mappers, descs`.
-    pub fn store(&self, b: &Builder<'e>) -> [Value<'e>; 8] {
-        let [bases, pointers, sizes, types, names, descs] = [
-            &self.bases,
-            &self.pointers,
-            &self.sizes,
-            &self.types,
-            &self.names,
-            &self.descs,
-        ]
-        .map(|column| Emitter::array(b, column));
+    pub fn store(&self, b: &Builder<'e>, emitter: &mut Emitter<'e>) -> [Value<'e>; 8] {
         [
             b.i32(self.bases.len() as i64),
-            bases,
-            pointers,
-            sizes,
-            types,
-            names,
+            self.store_bases(b),
+            Emitter::array(b, &self.pointers),
+            emitter.table(b, &self.sizes),
+            emitter.table(b, &self.types),
+            emitter.table(b, &self.names),
             b.null(),
-            descs,
+            Emitter::array(b, &self.descs),
         ]
+    }
+
+    /// What [`Slots::store`] gave, for a later call. The runtime changes only the bases.
+    pub fn renew(&self, b: &Builder<'e>, stored: [Value<'e>; 8]) -> [Value<'e>; 8] {
+        std::array::from_fn(|index| match stored[index].definition() {
+            _ if index == 1 => self.store_bases(b),
+            // It may be under a condition.
+            Some(op) if !op.is("llvm.alloca") => b.clone_op(op, &mut ValueMap::new()).result(),
+            _ => stored[index],
+        })
+    }
+
+    fn store_bases(&self, b: &Builder<'e>) -> Value<'e> {
+        let null = b.null();
+        let bases: Vec<_> = self.bases.iter().map(|base| base.unwrap_or(null)).collect();
+        Emitter::array(b, &bases)
     }
 }
 
 /// Lays out an [`acclower_abi::Bounds`].
-fn bounds_record<'e>(b: &Builder<'e>, section: &Section<'e>) -> Value<'e> {
-    let column = |field: fn(&Dimension<'e>) -> Value<'e>| {
-        Emitter::array(b, &section.dimensions.iter().map(field).collect::<Vec<_>>())
+fn bounds_record<'e>(
+    b: &Builder<'e>,
+    emitter: &mut Emitter<'e>,
+    section: &Section<'e>,
+) -> Value<'e> {
+    let mut column = |field: fn(&Dimension<'e>) -> Value<'e>| {
+        emitter.table(b, &section.dimensions.iter().map(field).collect::<Vec<_>>())
     };
     let fields = [
         b.i32(Bounds::KIND.into()),

@@ -28,8 +28,8 @@ impl fmt::Display for Position {
 }
 
 impl Position {
-    /// The first position in `location`. A fused location is searched from its last part, and a
-    /// call site from its callee.
+    /// The first position in `location`. A fused location is searched from its last part, or its
+    /// first if it has metadata, and a call site from its callee.
     pub fn of(location: Location<'_>) -> Option<Self> {
         let mut pending = vec![location.to_raw()];
         while let Some(raw) = pending.pop() {
@@ -44,6 +44,10 @@ impl Position {
                 } else if mlirLocationIsAFused(raw) {
                     let mut parts = vec![raw; mlirLocationFusedGetNumLocations(raw) as usize];
                     mlirLocationFusedGetLocations(raw, parts.as_mut_ptr());
+                    // flang follows a position with those of the lines that include its file.
+                    if !mlirLocationFusedGetMetadata(raw).ptr.is_null() {
+                        parts.reverse();
+                    }
                     pending.extend(parts);
                 } else if mlirLocationIsAName(raw) {
                     pending.push(mlirLocationNameGetChildLoc(raw));

@@ -27,13 +27,16 @@ impl<'e> Op<'e> {
 
     /// Its name, with the dialect.
     pub fn name(self) -> &'e str {
-        let name = unsafe { ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))) };
-        std::str::from_utf8(name).unwrap_or_default()
+        std::str::from_utf8(self.name_bytes()).unwrap_or_default()
+    }
+
+    fn name_bytes(self) -> &'e [u8] {
+        unsafe { ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))) }
     }
 
     /// Whether it is called `name`.
     pub fn is(self, name: &str) -> bool {
-        self.name() == name
+        self.name_bytes() == name.as_bytes()
     }
 
     /// Whether it ends a block.
@@ -102,6 +105,15 @@ impl<'e> Op<'e> {
         let mut operands = self.operands().into_iter();
         let group = |size: i64| operands.by_ref().take(size as usize).collect();
         sizes.unwrap_or_default().into_iter().map(group).collect()
+    }
+
+    /// One of [`Op::operand_groups`], which must exist.
+    pub(crate) fn operand_group(self, index: usize) -> Vec<Value<'e>> {
+        let sizes = self.attribute(SEGMENT_SIZES).map(|sizes| sizes.integers());
+        let sizes = sizes.unwrap_or_default();
+        let first: i64 = sizes[..index].iter().sum();
+        let places = first..first + sizes[index];
+        places.map(|place| self.operand(place as usize)).collect()
     }
 
     /// Replaces one group of operands.
@@ -248,15 +260,24 @@ impl<'e> Op<'e> {
     /// Like [`Op::descendants`], but looks inside only those that pass `enter`.
     pub fn descendants_where(self, enter: impl Fn(Self) -> bool) -> Vec<Self> {
         let mut found = Vec::new();
-        let mut pending = self.children();
-        pending.reverse();
+        // Each entry is the next operation to visit in its block.
+        let mut pending = self.block_starts();
         while let Some(op) = pending.pop() {
             found.push(op);
-            if enter(op) {
-                pending.extend(op.children().into_iter().rev());
+            pending.extend(Self::optional(self.editor, unsafe {
+                mlirOperationGetNextInBlock(op.raw)
+            }));
+            if unsafe { mlirOperationGetNumRegions(op.raw) } > 0 && enter(op) {
+                pending.append(&mut op.block_starts());
             }
         }
         found
+    }
+
+    /// The first operation of each of its blocks, last block first.
+    fn block_starts(self) -> Vec<Self> {
+        let blocks = self.regions().into_iter().flat_map(Region::blocks);
+        blocks.filter_map(Block::first).rev().collect()
     }
 
     /// The operations directly in its regions.

@@ -65,12 +65,47 @@ pub(super) fn wrap<'e>(kernel: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     if expected.is_empty() {
         inline(&b, holder, &arguments)?;
     } else {
+        take_common_start(&b, holder, &arguments, &usual);
         let copy = Builder::before(holder).clone_op(holder, &mut ValueMap::new());
+        keep_scalar(holder);
         b.guard(Some(is_usual), |b| inline(b, copy, &usual))?;
         b.guard(Some(b.not(is_usual)), |b| inline(b, holder, &arguments))?;
     }
     b.op("llvm.return").build();
     Ok(())
+}
+
+/// Moves here the code of `function` that comes before its two versions differ.
+fn take_common_start<'e>(
+    b: &Builder<'e>,
+    function: Op<'e>,
+    arguments: &[Value<'e>],
+    usual: &[Value<'e>],
+) {
+    let entry = function.body().entry_or_new();
+    let parameters = entry.arguments();
+    for (index, parameter) in parameters.iter().enumerate() {
+        if arguments[index] == usual[index] {
+            parameter.replace_uses(arguments[index]);
+        }
+    }
+    let is_common = |op: &Op<'e>| {
+        let differs = op.operands().iter().any(|used| parameters.contains(used));
+        !differs && !op.is_terminator() && op.regions().is_empty()
+    };
+    let start = entry.ops().into_iter().take_while(is_common);
+    start.for_each(|op| b.take(op));
+}
+
+/// Given unknown strides, LLVM adds a vector loop for strides of one byte, which would never run.
+fn keep_scalar(function: Op<'_>) {
+    let scalar = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>";
+    let scalar = function.editor().attribute(scalar);
+    for op in function.descendants() {
+        if op.has("loop_annotation") {
+            op.set_attribute("loop_annotation", scalar);
+        }
+    }
 }
 
 fn inline<'e>(b: &Builder<'e>, function: Op<'e>, arguments: &[Value<'e>]) -> Result {

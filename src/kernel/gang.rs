@@ -117,6 +117,19 @@ impl<'e> Place<'e> {
         (start(self.index), start(b.add(self.index, b.i64(1))))
     }
 
+    /// Like [`Place::share`], but each part starts at a multiple of `unit`. The last may be empty.
+    pub fn share_in_units(
+        self,
+        b: &Builder<'e>,
+        total: Value<'e>,
+        unit: Value<'e>,
+    ) -> (Value<'e>, Value<'e>) {
+        let round = b.mul(self.count, unit);
+        let each = b.mul(b.udiv(b.add(total, b.sub(round, b.i64(1))), round), unit);
+        let begin = b.mul(self.index, each);
+        (begin, b.binary("llvm.intr.umin", b.add(begin, each), total))
+    }
+
     /// Builds a loop over this gang's parts of `0..total`, when chunks of `size` are dealt in turn.
     pub fn for_each_chunk(
         self,

@@ -79,6 +79,11 @@ impl<'e> Nest<'e> {
         };
         match (self.found.chunk(DeviceType::Unqualified), lanes) {
             (Some(size), _) => place.for_each_chunk(b, total, size, run),
+            // Finding a place in a nest takes divisions, so a thread must have several iterations.
+            // Were those a grid apart, a stencil's neighbours would have left the cache.
+            (None, Some(lanes)) if lanes.span_gangs && self.collapsed > 1 => {
+                run(b, place.share_in_units(b, total, lanes.place.count))
+            }
             (None, Some(lanes)) if lanes.span_gangs => {
                 let place = place.holding(b, lanes.place);
                 self.run_lane(b, Lanes { place, ..lanes }, None)
@@ -102,7 +107,8 @@ impl<'e> Nest<'e> {
         }
         let (first, count) = (b.add(begin, lanes.place.index), lanes.place.count);
         b.guard(Some(b.compare(first, Compare::Less, end)), |b| {
-            let (mut start, step) = (self.position_of(b, first), self.position_of(b, count));
+            let [mut start, step] =
+                [first, count].map(|at| self.position_of(b, at, part.is_some()));
             start.push(first);
             let (head, exit) = b.cut();
             let body = head
@@ -153,11 +159,16 @@ impl<'e> Nest<'e> {
         digits
     }
 
-    /// The same, with an inner one no wider than its index needs.
-    fn position_of(&self, b: &Builder<'e>, flat: Value<'e>) -> Vec<Value<'e>> {
+    /// The same, with each no wider than its index needs. Unless the loop `has_count` of its own,
+    /// the outermost must be able to pass its end.
+    fn position_of(&self, b: &Builder<'e>, flat: Value<'e>, has_count: bool) -> Vec<Value<'e>> {
         let indices = self.found.0.body().entry_or_new().arguments();
         let mut position = self.digits_of(b, flat);
-        for (digit, index) in position.iter_mut().zip(indices).skip(1) {
+        for (digit, index) in position
+            .iter_mut()
+            .zip(indices)
+            .skip(usize::from(!has_count))
+        {
             if index.ty().integer_width().is_some_and(|bits| bits <= 32) {
                 *digit = b.resize(*digit, b.int(32));
             }
@@ -168,28 +179,25 @@ impl<'e> Nest<'e> {
     /// Runs all of every dimension after those whose `indices` are given.
     fn run_from(&self, b: &Builder<'e>, indices: &[Value<'e>]) -> Result {
         match self.trips.get(indices.len()) {
-            Some(&trips) => self.run_range(b, indices, (b.i64(0), trips), |b, indices, _| {
-                self.run_from(b, indices)
-            }),
+            Some(&trips) => self.run_range(b, indices, b.i64(0), trips),
             None => b.splice(self.found.0.body(), indices).map(drop),
         }
     }
 
-    /// Builds a loop over a range of the dimension after those whose `indices` are given. `build`
-    /// gets one more index, and the iteration.
+    /// Runs `length` iterations of the dimension after those whose `indices` are given.
     fn run_range(
         &self,
         b: &Builder<'e>,
         indices: &[Value<'e>],
-        range: (Value<'e>, Value<'e>),
-        build: impl FnOnce(&Builder<'e>, &[Value<'e>], Value<'e>) -> Result,
+        from: Value<'e>,
+        length: Value<'e>,
     ) -> Result {
         let dimension = indices.len();
-        let (first, step) = self.index_at(b, dimension, range.0);
+        let (first, step) = self.index_at(b, dimension, from);
         // The index has a counter of its own that cannot wrap, so that LLVM can widen it.
-        let back_edge = b.repeat(range, &[first], |b, iteration, carried| {
+        let back_edge = b.repeat((b.i64(0), length), &[first], |b, _, carried| {
             let index = self.as_declared(b, dimension, carried[0]);
-            build(b, &[indices, &[index]].concat(), iteration)?;
+            self.run_from(b, &[indices, &[index]].concat())?;
             Ok(vec![b.add_no_wrap(carried[0], step)])
         })?;
         if let Some(hint) = self.hint.filter(|_| dimension + 1 == self.collapsed) {
@@ -198,44 +206,49 @@ impl<'e> Nest<'e> {
         Ok(())
     }
 
-    /// Runs a range of the collapsed space as the loops that were written, cut short at its two
-    /// ends. Only finding those takes divisions.
+    /// Runs a range of the collapsed space row by row, where a row is the innermost loop as it was
+    /// written. Only finding the first position takes divisions.
     fn run_share(&self, b: &Builder<'e>, (begin, end): (Value<'e>, Value<'e>)) -> Result {
+        let count = b.sub(end, begin);
         if self.collapsed == 1 {
-            return self.run_range(b, &[], (begin, end), |b, index, _| self.run_from(b, index));
+            return self.run_range(b, &[], begin, count);
         }
         b.guard(Some(b.compare(begin, Compare::Less, end)), |b| {
-            let ends = [begin, b.sub(end, b.i64(1))].map(|flat| self.digits_of(b, flat));
-            self.run_between(b, &[], &ends, [b.bool(true); 2])
+            let start = [self.digits_of(b, begin), vec![count]].concat();
+            let (head, exit) = b.cut();
+            let body = head.block().new_after(&vec![b.int(64); start.len()]);
+            head.branch(body, &start);
+            let (b, state) = (b.appending_to(body), body.arguments());
+            let (outer, inner) = state.split_at(self.collapsed - 1);
+            let (from, left) = (inner[0], inner[1]);
+
+            let index = |(dimension, &digit): (usize, &Value<'e>)| {
+                self.as_declared(&b, dimension, self.index_at(&b, dimension, digit).0)
+            };
+            let indices: Vec<_> = outer.iter().enumerate().map(index).collect();
+            let room = b.sub(self.trips[outer.len()], from);
+            let length = b.binary("llvm.intr.umin", room, left);
+            self.run_range(&b, &indices, from, length)?;
+
+            let left = b.sub(left, length);
+            let next = [self.next_row(&b, outer), vec![b.i64(0), left]].concat();
+            b.branch_if(b.is_nonzero(left), (body, &next), (exit, &[]));
+            Ok(())
         })
     }
 
-    /// Runs the shared dimensions after those whose `indices` are given. `is_at` says whether those
-    /// agree with the first and with the last of the positions `ends`.
-    fn run_between(
-        &self,
-        b: &Builder<'e>,
-        indices: &[Value<'e>],
-        ends: &[Vec<Value<'e>>; 2],
-        is_at: [Value<'e>; 2],
-    ) -> Result {
-        let dimension = indices.len();
-        let from = b.select(is_at[0], ends[0][dimension], b.i64(0));
-        let to = b.select(
-            is_at[1],
-            b.add(ends[1][dimension], b.i64(1)),
-            self.trips[dimension],
-        );
-        self.run_range(b, indices, (from, to), |b, indices, iteration| {
-            if indices.len() == self.collapsed {
-                return self.run_from(b, indices);
+    /// The position in the outer shared dimensions that follows `digits`.
+    fn next_row(&self, b: &Builder<'e>, digits: &[Value<'e>]) -> Vec<Value<'e>> {
+        let (mut next, mut carry) = (digits.to_vec(), b.i64(1));
+        for (dimension, digit) in next.iter_mut().enumerate().rev() {
+            *digit = b.add(*digit, carry);
+            if dimension > 0 {
+                let wraps = b.compare(*digit, Compare::Equal, self.trips[dimension]);
+                *digit = b.select(wraps, b.i64(0), *digit);
+                carry = b.cast("llvm.zext", wraps, b.int(64));
             }
-            let is_at = [0, 1].map(|end| {
-                let agrees = b.compare(iteration, Compare::Equal, ends[end][dimension]);
-                b.binary("llvm.and", is_at[end], agrees)
-            });
-            self.run_between(b, indices, ends, is_at)
-        })
+        }
+        next
     }
 
     /// The index of a dimension in the given iteration, and its step.
@@ -249,7 +262,11 @@ impl<'e> Nest<'e> {
         let declared = self.found.0.body().entry_or_new().arguments()[dimension].ty();
         let ty = b.storage(declared).unwrap_or(declared);
         let [first, step, iteration] = [first, step, iteration].map(|value| b.resize(value, ty));
-        (b.add(first, b.mul(iteration, step)), step)
+        // From a negative start, the iteration itself may not fit.
+        match first.constant() >= Some(0) && step.constant() == Some(1) {
+            true => (b.add_no_wrap(first, iteration), step),
+            false => (b.add(first, b.mul(iteration, step)), step),
+        }
     }
 
     fn as_declared(&self, b: &Builder<'e>, dimension: usize, index: Value<'e>) -> Value<'e> {

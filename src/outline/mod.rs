@@ -8,7 +8,7 @@ mod workload;
 use crate::acc::{self, Clause, Directive, Group};
 use crate::ir::{Block, Builder, Op, Symbols, Type, Value, ValueMap};
 use crate::report::Report;
-use crate::{Config, Error, Result};
+use crate::{Config, Error, Result, memory};
 
 /// The attributes that say how a function is compiled, which its kernels inherit.
 #[rustfmt::skip]
@@ -45,6 +45,9 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
 fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
     let workload = workload::estimate(launch)?;
     move_private_variables_inside(launch)?;
+    let is_among_gangs =
+        |op: Op<'e>| op.is("acc.reduction") && !memory::is_private(op.operand(0), launch.0);
+    let reduces = launch.0.descendants().into_iter().any(is_among_gangs);
     let arguments = arguments(launch.0)?;
     let name = make_kernel(launch.0, &arguments, symbols);
 
@@ -60,6 +63,9 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
     launch.0.set_attribute(acc::OUTLINED, b.unit());
     if workload.is_uneven {
         launch.0.set_attribute(acc::UNEVEN, b.unit());
+    }
+    if reduces {
+        launch.0.set_attribute(acc::REDUCES, b.unit());
     }
     Ok(())
 }

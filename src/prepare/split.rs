@@ -51,7 +51,12 @@ pub(super) fn into_kernels<'e>(
     for found in parallel {
         let kernel = found.0.block().parent();
         kernel.set_attribute(acc::FEWER_GANGS, kernel.editor().unit());
-        kernel.set_location(found.0.location());
+    }
+    // Profiles name a kernel by its line, and its time goes into its loops.
+    for kernel in &kernels {
+        if let Some(first) = Loop::outermost_in(kernel.0).first() {
+            kernel.0.set_location(first.0.location());
+        }
     }
 
     Crossings::new(&kernels, region, once).resolve()?;

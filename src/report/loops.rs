@@ -129,7 +129,7 @@ impl Report {
             if launches.iter().any(|launch| launch.0.has(acc::FEWER_GANGS)) {
                 self.detail(
                     op,
-                    "num_gangs is only an upper limit, since a kernel is one loop",
+                    "num_gangs is only an upper limit if it is over 64, since a kernel is one loop",
                 );
             } else if op.is("acc.kernels") {
                 self.detail(op, "ignored: num_gangs");

@@ -26,6 +26,7 @@ pub(super) struct Outcome {
     pub is_in_kernel: bool,
     widths: BTreeSet<u32>,
     has_scalar_copy: bool,
+    has_disabled_copy: bool,
     reasons: Vec<String>,
 }
 
@@ -50,6 +51,11 @@ pub(super) fn outcomes(records: &[Record]) -> BTreeMap<Position, Outcome> {
         };
         let outcome = outcomes.entry(without_folder(position)).or_default();
         outcome.is_in_kernel |= record.function.contains(KERNEL_INFIX);
+        // A kernel's version for strided arrays, unless the loop has no other.
+        if record.name == "MissedExplicitlyDisabled" {
+            outcome.has_disabled_copy = true;
+            continue;
+        }
         let mut parts = record.parts.iter();
         if let Some((_, width)) = parts.find(|(key, _)| key == "VectorizationFactor") {
             // A scalable width is "vscale x 4".
@@ -102,6 +108,9 @@ fn explain(reason: &Record, of_loop: &Position) -> String {
 impl Outcome {
     pub fn describe(&self) -> String {
         let because = match &self.reasons[..] {
+            [] if self.has_disabled_copy && !self.has_scalar_copy => {
+                ", because a directive to the compiler forbids it".into()
+            }
             [] => String::new(),
             reasons => format!(", because {}", reasons.join(", and ")),
         };
@@ -109,6 +118,9 @@ impl Outcome {
         let vectorised = format!("vectorised for the CPU, {} wide", widths.join(" or "));
         match (widths.is_empty(), self.has_scalar_copy) {
             (true, _) => format!("scalar on the CPU{because}"),
+            (false, false) if self.has_disabled_copy => {
+                format!("{vectorised}; scalar if an array is strided")
+            }
             (false, false) => vectorised,
             (false, true) => format!("{vectorised}; another version of it is scalar{because}"),
         }

@@ -1,6 +1,7 @@
 //! Kernels for CPUs. The runtime calls a kernel once for each gang, on a pool of threads; a gang's
 //! workers run one after another, and its vector lanes are left to LLVM's vectoriser.
 
+mod copies;
 pub(super) mod loops;
 mod private;
 pub(super) mod routines;
@@ -31,6 +32,7 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
         for outer in Loop::outermost_in(function) {
             tallies::gather(outer, gang, emitter)?;
         }
+        copies::separate(function)?;
     }
 
     for op in function.descendants().into_iter().rev() {

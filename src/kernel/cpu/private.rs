@@ -1,9 +1,9 @@
 //! The private copies of a construct's or loop's variables.
 
 use crate::Result;
-use crate::acc::{Clause, Directive, Recipe};
+use crate::acc::{self, Clause, Directive, Group, Recipe};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Op, Value};
 use crate::kernel::gang::Gang;
 use crate::memory;
 use acclower_abi::EntryPoint;
@@ -56,9 +56,16 @@ impl<'e> PrivateVariables<'e> {
         let by_address = gang.is_none_or(|gang| gang.is_in_routine);
         let (begin, end) = match () {
             () if by_address => (EntryPoint::AtomicLock, EntryPoint::AtomicUnlock),
-            () if self.directive.0.is("acc.loop") => (EntryPoint::Lock, EntryPoint::Unlock),
             // Every gang reaches the end of a kernel exactly once, so there they can keep an order.
-            () => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
+            () if !self.directive.0.is("acc.loop") => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
+            () => match construct_ended_by(self.directive.0) {
+                None => (EntryPoint::Lock, EntryPoint::Unlock),
+                // The gang keeps its turn for the construct's own reductions.
+                Some(construct) if construct.operand(Group::Reduction).is_some() => {
+                    (EntryPoint::TurnBegin, EntryPoint::Unlock)
+                }
+                Some(_) => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
+            },
         };
         for together in reductions.chunk_by(|_, _| !by_address) {
             let key = gang.map(|gang| match by_address {
@@ -79,6 +86,16 @@ impl<'e> PrivateVariables<'e> {
         self.clauses.into_iter().for_each(Clause::erase_if_unused);
         Ok(())
     }
+}
+
+/// The construct around `op`, if that has one end, and only a few instructions lie between the two.
+fn construct_ended_by(op: Op<'_>) -> Option<Directive<'_>> {
+    let construct = op.parent().filter(|parent| parent.is("acc.parallel"))?;
+    let mut ends = construct.body().blocks();
+    ends.retain(|block| block.terminator().is_none_or(acc::is_acc));
+    let mut later = std::iter::successors(op.next(), |op| op.next());
+    let is_brief = later.all(|op| !op.is("llvm.call") && op.regions().is_empty());
+    (ends == [op.block()] && is_brief).then_some(Directive(construct))
 }
 
 /// A reduction into a variable that is already the gang's own needs no second copy.

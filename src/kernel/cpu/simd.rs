@@ -78,6 +78,10 @@ pub(super) fn avoid_slow_gathers(kernel: Op<'_>) {
             .iter()
             .flat_map(|text| text.split('"').skip(1).step_by(2))
             .collect();
+        // A virtual machine may give a later processor the model number of one of those.
+        if features.contains(&"+avx512fp16") && !kernel.has("tune_cpu") {
+            return;
+        }
         features.insert(0, "+prefer-no-gather");
         let features = format!("#llvm.target_features<{features:?}>");
         kernel.set_attribute("target_features", kernel.editor().attribute(&features));
