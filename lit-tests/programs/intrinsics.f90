@@ -28,6 +28,14 @@ program intrinsics
     end associate
   end do
   if (labels(7) /= 'n7' .or. labels(2999) /= 'n9') error stop 'strings'
+
+  !$acc parallel loop
+  do i = 1, n
+    associate (choices => [a(1, i), 20d0, real(i, 8)])
+      got(i) = choices(1 + mod(i, 3))
+    end associate
+  end do
+  if (any(got(2998:) /= [20d0, 2999d0, a(1, n)])) error stop 'constructor'
 contains
   real(8) function first(x)
     !$acc routine seq

@@ -1,4 +1,4 @@
-//! What the front ends' adapters share: their messages, and the way from the core form to the text
+//! What the front ends' adapters share: their messages, and the way from the core form to the bytes
 //! that the driver asked for.
 
 mod diagnostics;
@@ -23,7 +23,7 @@ pub enum Emit {
     Core,
     /// The LLVM dialect alone.
     Lowered,
-    /// LLVM IR.
+    /// LLVM bitcode.
     #[default]
     LlvmIr,
 }
@@ -53,7 +53,7 @@ impl Request {
         context: &Context,
         module: &mut Module<'_>,
         diagnostics: &Diagnostics,
-    ) -> Result<String, Failed> {
+    ) -> Result<Vec<u8>, Failed> {
         if self.emit != Emit::Core {
             acclower::lower(module, &self.config).map_err(|error| diagnostics.report(&error))?;
             if self.has_value("-debug-info-kind=") {
@@ -63,11 +63,11 @@ impl Request {
         if diagnostics.has_error() {
             return Err(Failed);
         }
-        let text = match self.emit {
+        let bytes = match self.emit {
             Emit::LlvmIr => self.translate(module),
-            _ => print(module),
+            _ => print(module).map(String::into_bytes),
         };
-        text.map_err(|message| {
+        bytes.map_err(|message| {
             eprintln!("error: {message}");
             Failed
         })
@@ -78,12 +78,12 @@ impl Request {
         arguments.any(|flag| flag.as_encoded_bytes().starts_with(prefix.as_bytes()))
     }
 
-    fn translate(&self, module: &mut Module<'_>) -> Result<String, String> {
+    fn translate(&self, module: &mut Module<'_>) -> Result<Vec<u8>, String> {
         let mut translated = llvm::Module::from_mlir(module).map_err(|error| error.to_string())?;
         if !self.has_value("-fveclib=") {
             translated.vectorise_maths();
         }
-        Ok(translated.to_string())
+        Ok(translated.bitcode())
     }
 }
 

@@ -7,7 +7,9 @@
 mod aliasing;
 mod import;
 mod independence;
+mod kernel_calls;
 mod maths;
+mod printf;
 mod raise;
 mod report;
 
@@ -19,7 +21,7 @@ const DEVICE_SUPPORT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/support.
 
 /// Compiles the unoptimised bitcode that clang made with the plugin. Errors and warnings go to
 /// standard error.
-pub fn compile(bitcode: &Path, request: &Request) -> Result<String, Failed> {
+pub fn compile(bitcode: &Path, request: &Request) -> Result<Vec<u8>, Failed> {
     let context = acclower::context();
     let diagnostics = Diagnostics::attach(&context, request);
     let mut module = import::read(&context, bitcode, diagnostics.clone()).ok_or(Failed)?;

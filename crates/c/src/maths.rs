@@ -1,8 +1,6 @@
 //! A call of libm that may set `errno` cannot be vectorised or moved, and a kernel has no `errno`.
 
-use acclower::acc;
-use acclower::ir::{Builder, Op, Symbols, TypeExt};
-use std::collections::HashSet;
+use acclower::ir::{Builder, Op, TypeExt};
 
 /// The operations that are named after libm's functions.
 #[rustfmt::skip]
@@ -20,31 +18,6 @@ const OTHERS: &str = "acosh asinh atanh cbrt erf erfc expm1 fdim fmod hypot ilog
 
 const NO_EFFECTS: &str = "#llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, \
     errnoMem = none, targetMem0 = none, targetMem1 = none>";
-
-/// Changes the calls in the compute constructs and routines of `module`, and in what those call.
-pub fn ignore_errno<'e>(module: Op<'e>, symbols: &Symbols<'e>) {
-    let ops = module.descendants_where(|op| !acc::is_compute_construct(op));
-    let root = |op: Op<'e>| match op.is("acc.routine") {
-        true => symbols.referenced(op, "func_name"),
-        false => acc::is_compute_construct(op).then_some(op),
-    };
-    let mut pending: Vec<Op<'e>> = ops.into_iter().filter_map(root).collect();
-    let mut seen: HashSet<Op<'e>> = pending.iter().copied().collect();
-    while let Some(code) = pending.pop() {
-        for call in code
-            .descendants()
-            .into_iter()
-            .filter(|op| op.is("llvm.call"))
-        {
-            match symbols.referenced(call, "callee") {
-                Some(callee) if is_defined(callee) => {
-                    pending.extend(seen.insert(callee).then_some(callee))
-                }
-                _ => make_pure(call),
-            }
-        }
-    }
-}
 
 pub fn is_defined(function: Op<'_>) -> bool {
     function
@@ -83,7 +56,8 @@ fn intrinsic(stem: &str) -> Option<&'static str> {
         .find(|name| name.strip_prefix("llvm.intr.") == Some(stem))
 }
 
-fn make_pure(call: Op<'_>) {
+/// Lets a call in a kernel leave `errno` unset.
+pub fn make_pure(call: Op<'_>) {
     let (b, arguments) = (Builder::before(call), call.operands());
     let is_uniform = |result: &acclower::ir::Value<'_>| {
         let count = if stem(call).is_some_and(|name| name == "pow" || name == "atan2") {

@@ -3,13 +3,12 @@
 use std::path::Path;
 use std::process::{ExitCode, Output};
 
-use acclower_adapter::{Failed, Request};
-
 use crate::command_line::CommandLine;
 use crate::driver::{self, FrontEnd};
 use crate::job::Job;
 use crate::runner::{Runner, show};
 use crate::source::Source;
+use crate::worker::Worker;
 use crate::{Error, Result, carried, lowering};
 
 /// OpenACC 3.3.
@@ -60,14 +59,11 @@ impl FrontEnd for Clang {
                 return report(&output, &source);
             }
         }
+        let worker = Worker::start("c")?;
         let bitcode = runner.temporary("source.bc");
         report(&source.run_once(&bitcode_job(job, &bitcode))?, &source)?;
-        let back_end = lowering::back_end(&source, &bitcode, line, job)?;
-        back_end.map_or(Ok(()), |job| runner.run(&job))
-    }
-
-    fn adapt(input: &Path, request: &Request) -> std::result::Result<String, Failed> {
-        acclower_c::compile(input, request)
+        let back_end = lowering::finish(worker, &source, &bitcode, line, job)?;
+        back_end.map_or(Ok(()), |(_, output)| report(&output, &source))
     }
 }
 

@@ -87,7 +87,6 @@ impl CommandLine {
         {
             line.options.push(("offload-arch", OLDEST_NVIDIA.into()));
         }
-        line.config()?;
         if line.emit.is_some() {
             if line.no_openacc {
                 let message = "'--emit-acc' cannot be used with '-fno-openacc'";
@@ -98,14 +97,6 @@ impl CommandLine {
             line.forwarded.insert(0, "-S".into());
         }
         Ok(line)
-    }
-
-    pub fn config(&self) -> Result<acclower::Config> {
-        config_from(
-            self.options
-                .iter()
-                .map(|(name, value)| (*name, value.as_str())),
-        )
     }
 
     /// Acts on `flag` if it is ours, and says whether it was.
@@ -217,17 +208,4 @@ impl CommandLine {
             _ => self.names_output |= flag.starts_with("-o") || flag.starts_with("--output"),
         }
     }
-}
-
-/// The lowering's configuration with these options.
-pub fn config_from<'a>(
-    options: impl Iterator<Item = (&'a str, &'a str)>,
-) -> Result<acclower::Config> {
-    let mut config = acclower::Config::default();
-    for (name, value) in options.chain([("offload-units", "true")]) {
-        config
-            .set_option(name, value)
-            .map_err(|error| Error::Message(error.to_string()))?;
-    }
-    Ok(config)
 }

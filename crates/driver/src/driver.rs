@@ -7,12 +7,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use acclower_adapter::{Failed, Request};
-
 use crate::command_line::{CommandLine, HELP};
 use crate::job::Job;
 use crate::runner::{Runner, show};
-use crate::{Error, Result, carried, gpu_link, lowering, report, runtime};
+use crate::worker::Worker;
+use crate::{Error, Result, carried, gpu_link, report, runtime};
 
 /// A stock compiler, and the route from its sources through acclower.
 pub trait FrontEnd {
@@ -32,33 +31,22 @@ pub trait FrontEnd {
 
     /// Runs any other job.
     fn run(job: &Job, runner: &Runner) -> Result;
-
-    /// Takes what the stock compiler made of a source through acclower.
-    fn adapt(input: &Path, request: &Request) -> std::result::Result<String, Failed>;
 }
 
 pub fn main<F: FrontEnd>() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    if arguments
-        .first()
-        .is_some_and(|first| first == lowering::FLAG)
-    {
-        return exit_code::<F>(lowering::main::<F>(&arguments[1..]));
-    }
     let result = CommandLine::parse(arguments).and_then(|mut line| {
         for warning in &line.warnings {
             eprintln!("{}: warning: {warning}", F::NAME);
         }
         let runner = Runner::new(line.verbose)?;
-        report::ask(&mut line, &runner);
-        let result = drive::<F>(&line, &runner);
+        let result = check_options(&line, &runner).and_then(|()| {
+            report::ask(&mut line, &runner);
+            drive::<F>(&line, &runner)
+        });
         runner.finish();
         result
     });
-    exit_code::<F>(result)
-}
-
-fn exit_code<F: FrontEnd>(result: Result) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -72,6 +60,14 @@ fn report<F: FrontEnd>(error: &Error) {
     if !matches!(error, Error::Reported | Error::Interrupted) {
         eprintln!("{}: error: {error}", F::NAME);
     }
+}
+
+/// Refuses a bad option even if no source needs the lowering.
+fn check_options(line: &CommandLine, runner: &Runner) -> Result {
+    if !line.options.is_empty() {
+        Worker::start("check")?.ask(line, &[], "checking the options", runner)?;
+    }
+    Ok(())
 }
 
 fn drive<F: FrontEnd>(line: &CommandLine, runner: &Runner) -> Result {

@@ -6,17 +6,16 @@ mod known_faults;
 mod rejected;
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
 use std::process::{ExitCode, Output};
-
-use acclower_adapter::{Failed, Request};
+use std::{fs, thread};
 
 use crate::command_line::CommandLine;
 use crate::driver::{self, FrontEnd};
 use crate::job::Job;
 use crate::runner::{Runner, show};
 use crate::source::Source;
+use crate::worker::Worker;
 use crate::{Error, Result, lowering};
 
 const OPENACC_MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc.mod"));
@@ -66,7 +65,19 @@ impl FrontEnd for Flang {
     fn compile(job: &Job, line: &CommandLine, runner: &Runner) -> Result {
         let source = Source::of(job, runner)?;
         let hlfir = runner.temporary("source.mlir");
-        let mut analysis = source.run(&hlfir_job(job, &hlfir))?;
+        // flang starts on a plain file at once, while the analysis makes sure that it is one.
+        let writes_file = job
+            .output()
+            .is_some_and(|path| is_plain_file(path.as_ref()));
+        let seems_plain = line.emit.is_none() && source.seems_plain();
+        let starts_early = seems_plain && writes_file;
+        let worker = (!seems_plain).then(|| Worker::start("fortran"));
+        let (analysis, early) = thread::scope(|scope| {
+            let early = starts_early.then(|| scope.spawn(|| source.run_once(job)));
+            let analysis = source.run(&hlfir_job(job, &hlfir));
+            (analysis, early.and_then(|early| early.join().ok()?.ok()))
+        });
+        let mut analysis = analysis?;
         if rejected::is_for_openacc_alone(&analysis) {
             analysis.stderr = rejected::recover(&source, job, &hlfir)?;
         } else if !analysis.status.success() || failure::was_passed_over(&analysis) {
@@ -75,9 +86,12 @@ impl FrontEnd for Flang {
 
         let text = fs::read(&hlfir).map_err(Error::io("read", &hlfir))?;
         let text = String::from_utf8_lossy(&text);
-        if line.emit.is_none() && !acclower_fortran::needs_lowering(&text, &job.arguments) {
+        if line.emit.is_none() && !acclower_fortran_scan::needs_lowering(&text, &job.arguments) {
             // Starting again from the source gives exactly flang's code, and its warnings once.
-            return source.run_and_report(job);
+            return match early.filter(|output| output.status.success()) {
+                Some(output) => source.report(job, &output),
+                None => source.run_and_report(job),
+            };
         }
         if analysis.status.success() && text.contains(BARE_CLAUSE_OF_DEVICE_TYPE) {
             let mut generic = hlfir_job(job, &hlfir);
@@ -85,12 +99,9 @@ impl FrontEnd for Flang {
             source.run(&generic)?;
         }
         show(&analysis.stderr);
-        let back_end = lowering::back_end(&source, &hlfir, line, job)?;
-        back_end.map_or(Ok(()), |job| source.run_and_report(&job))
-    }
-
-    fn adapt(input: &Path, request: &Request) -> std::result::Result<String, Failed> {
-        acclower_fortran::compile(input, request)
+        let worker = worker.unwrap_or_else(|| Worker::start("fortran"))?;
+        let back_end = lowering::finish(worker, &source, &hlfir, line, job)?;
+        back_end.map_or(Ok(()), |(job, output)| source.report(&job, &output))
     }
 }
 
@@ -106,13 +117,28 @@ impl Source<'_> {
     }
 
     fn run_and_report(&self, job: &Job) -> Result {
-        let output = self.run(job)?;
+        self.report(job, &self.run(job)?)
+    }
+
+    fn report(&self, job: &Job, output: &Output) -> Result {
         if !output.status.success() {
-            return Err(failure::explain(&output, job, self));
+            return Err(failure::explain(output, job, self));
         }
         show(&output.stderr);
         Ok(())
     }
+
+    /// A guess, since directives can also come from other files.
+    fn seems_plain(&self) -> bool {
+        let path = self.saved_input.as_deref().unwrap_or(self.path);
+        let is_sentinel = |word: &[u8]| word.eq_ignore_ascii_case(b"$acc");
+        path.is_file() && fs::read(path).is_ok_and(|text| !text.windows(4).any(is_sentinel))
+    }
+}
+
+/// Whether writing to `path` can be undone by writing again, unlike to a pipe or a terminal.
+fn is_plain_file(path: &Path) -> bool {
+    path != Path::new("-") && fs::metadata(path).map_or(true, |found| found.is_file())
 }
 
 /// A front-end job ends with `-x LANGUAGE FILE`.

@@ -2,9 +2,12 @@
 
 use std::fs;
 
+use acclower_abi::gpu::UNIT_MAGIC;
+
 use crate::command_line::CommandLine;
 use crate::job::Job;
 use crate::runner::Runner;
+use crate::worker::Worker;
 use crate::{Error, Result, runtime};
 
 /// Follows the job `link`. Its output shows which objects it took, from archives too.
@@ -13,16 +16,14 @@ pub fn finish(link: &Job, compiler: &str, line: &CommandLine, runner: &Runner) -
         return Ok(());
     };
     let program = fs::read(output).map_err(Error::io("read", output))?;
-    let ir = acclower::link_device_code(&program, &line.config()?).map_err(|error| {
-        let Some(position) = error.position() else {
-            return Error::Message(error.to_string());
-        };
-        eprintln!("{position}: error: {error}");
-        Error::Reported
-    })?;
-    let Some(ir) = ir else {
+    if memchr::memmem::find(&program, UNIT_MAGIC).is_none() {
         return Ok(());
-    };
+    }
+    let purpose = format!("linking the GPU code of {}", output.display());
+    let ir = Worker::start("link")?.ask(line, &[output], &purpose, runner)?;
+    if ir.is_empty() {
+        return Ok(());
+    }
     let mut again = link.clone();
     // It comes before the runtime, which it calls.
     let first_library = link.arguments[..libc]

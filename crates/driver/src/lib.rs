@@ -17,6 +17,7 @@ mod response_file;
 mod runner;
 mod runtime;
 mod source;
+mod worker;
 
 use std::io;
 use std::path::PathBuf;

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::command_line::CommandLine;
 use crate::job::Job;
 use crate::runner::{Runner, show};
+use crate::worker::Worker;
 
 const LOWERING: &str = "lowering.yaml";
 
@@ -30,15 +31,16 @@ pub fn around(
     }
     let mut job = job.clone();
     let vectorises = line.emit.is_none() && job.has("-vectorize-loops") && !job.has("-flto=thin");
-    let records = vectorises.then(|| record_vectoriser(&mut job, runner));
+    let records = vectorises
+        .then(|| record_vectoriser(&mut job, runner))
+        .flatten();
     // The last source's report is still there.
     let lowering = runner.write_temporary(LOWERING, b"")?;
     compile(&job)?;
-    let text = |path: &Path| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned());
-    let records = records.flatten().and_then(|path| text(&path));
-    let lowering = text(&lowering).unwrap_or_default();
-    if !lowering.is_empty() {
-        show(acclower::list_report(&lowering, records.as_deref()).as_bytes());
+    if fs::metadata(&lowering).is_ok_and(|file| file.len() > 0) {
+        let mut files = vec![lowering.as_os_str()];
+        files.extend(records.as_deref().map(Path::as_os_str));
+        show(&Worker::start("list")?.ask(line, &files, "listing the report", runner)?);
     }
     Ok(())
 }

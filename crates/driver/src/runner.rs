@@ -22,6 +22,7 @@ pub struct Runner {
     verbose: bool,
     /// The signal that asked the driver to stop, or 0.
     signal: Arc<AtomicUsize>,
+    long_commands: AtomicUsize,
 }
 
 impl Runner {
@@ -39,6 +40,7 @@ impl Runner {
             scratch,
             verbose,
             signal,
+            long_commands: AtomicUsize::new(0),
         })
     }
 
@@ -100,6 +102,33 @@ impl Runner {
         )
     }
 
+    /// Runs a job on what `input` returns, and keeps its messages back. If that fails, the job is
+    /// ended before it can take the input for complete.
+    pub fn feed(&self, job: &Job, input: impl FnOnce() -> Result<Vec<u8>>) -> Result<Output> {
+        if self.verbose {
+            show(&job.line());
+        }
+        let mut command = self.command(job)?;
+        let started = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = started.map_err(Error::io("run", &job.program))?;
+        let pipe = child.stdin.as_mut().expect("it is piped");
+        // If it has ended early, its own message says why.
+        let written = input().map(|bytes| _ = pipe.write_all(&bytes));
+        if written.is_err() {
+            _ = child.kill();
+        }
+        let output = child.wait_with_output();
+        self.check_interruption().and(written)?;
+        output.map_err(Error::io("run", &job.program))
+    }
+
+    pub fn check_interruption(&self) -> Result {
+        match self.signal.load(Ordering::Relaxed) {
+            0 => Ok(()),
+            _ => Err(Error::Interrupted),
+        }
+    }
+
     /// Removes the temporary files, then obeys a signal that was put off for that.
     pub fn finish(self) {
         drop(self.scratch);
@@ -115,8 +144,13 @@ impl Runner {
         if quoted.len() <= MAX_COMMAND_BYTES {
             command.args(&job.arguments);
         } else {
+            // Two jobs may run at once.
+            let name = format!(
+                "arguments-{}",
+                self.long_commands.fetch_add(1, Ordering::Relaxed)
+            );
             let mut argument = OsString::from("@");
-            argument.push(self.write_temporary("arguments", &quoted)?);
+            argument.push(self.write_temporary(&name, &quoted)?);
             command.arg(argument);
         }
         Ok(command)
@@ -124,9 +158,7 @@ impl Runner {
 
     fn wait(&self, command: &mut Command) -> Result<Output> {
         let output = command.output();
-        if self.signal.load(Ordering::Relaxed) != 0 {
-            return Err(Error::Interrupted);
-        }
+        self.check_interruption()?;
         output.map_err(Error::io("run", command.get_program()))
     }
 }

@@ -31,8 +31,8 @@ pub fn position_in(job: &Job) -> Option<usize> {
 }
 
 /// Makes a temporary object of LLVM IR that names no target.
-pub fn compile_ir(name: &str, ir: &str, compiler: &str, runner: &Runner) -> Result<PathBuf> {
-    let source = runner.write_temporary(name, ir.as_bytes())?;
+pub fn compile_ir(name: &str, ir: &[u8], compiler: &str, runner: &Runner) -> Result<PathBuf> {
+    let source = runner.write_temporary(name, ir)?;
     let object = source.with_extension("o");
     let mut compile = Job::new(compiler, ["-fPIC", "-c", "-o"]);
     compile
@@ -54,7 +54,15 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
     };
     let mut arguments: Vec<OsString> = Vec::new();
     if line.host_by_default {
-        arguments.push(compile_ir("host-by-default.ll", HOST_BY_DEFAULT, compiler, runner)?.into());
+        arguments.push(
+            compile_ir(
+                "host-by-default.ll",
+                HOST_BY_DEFAULT.as_bytes(),
+                compiler,
+                runner,
+            )?
+            .into(),
+        );
     }
 
     if line.static_runtime || job.has("-static") {

@@ -1,7 +1,8 @@
 //! A source file, which several runs of a compiler can read.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
@@ -11,7 +12,7 @@ use crate::{Error, Result};
 
 pub struct Source<'a> {
     pub path: &'a Path,
-    /// A copy of standard input, if that is the source.
+    /// A copy of the source, if that is standard input or a pipe, which can be read only once.
     pub saved_input: Option<PathBuf>,
     pub runner: &'a Runner,
 }
@@ -27,6 +28,9 @@ impl<'a> Source<'a> {
                 .read_to_end(&mut bytes)
                 .map_err(Error::io("read", "standard input"))?;
             saved_input = Some(runner.write_temporary("standard-input", &bytes)?);
+        } else if fs::metadata(path).is_ok_and(|found| found.file_type().is_fifo()) {
+            let bytes = fs::read(path).map_err(Error::io("read", path))?;
+            saved_input = Some(runner.write_temporary("standard-input", &bytes)?);
         }
         Ok(Self {
             path,
@@ -37,10 +41,13 @@ impl<'a> Source<'a> {
 
     /// Runs a job that reads it, and keeps the job's messages back.
     pub fn run_once(&self, job: &Job) -> Result<Output> {
-        let stdin = match &self.saved_input {
-            Some(path) => File::open(path).map_err(Error::io("read", path))?.into(),
-            None => Stdio::inherit(),
+        let Some(saved) = &self.saved_input else {
+            return self.runner.run_with(job, Stdio::inherit(), Stdio::piped());
         };
-        self.runner.run_with(job, stdin, Stdio::piped())
+        let mut job = job.clone();
+        job.arguments.pop();
+        job.arguments.push("-".into());
+        let stdin = File::open(saved).map_err(Error::io("read", saved))?;
+        self.runner.run_with(&job, stdin.into(), Stdio::piped())
     }
 }

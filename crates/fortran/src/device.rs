@@ -15,6 +15,9 @@ pub fn purpose_of(symbol: &str) -> Option<String> {
         name if name.starts_with("io") => {
             "input or output, other than 'print *' of scalars and strings,".into()
         }
+        name if name.contains("ArrayConstructor") => {
+            "an array constructor that holds an array, rather than listing its elements,".into()
+        }
         name => format!("this statement, for which flang calls its library's '{name}',"),
     })
 }

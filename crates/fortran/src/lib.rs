@@ -5,42 +5,20 @@ mod device;
 mod fir;
 mod independence;
 mod module_flags;
-mod modules;
 mod options;
 mod raise;
 mod storage;
 
 use acclower::ir::{self, Op};
 use acclower_adapter::{Diagnostics, Failed, Request};
+use acclower_fortran_scan::Modules;
 use fir::Flang;
 use options::Options;
-use std::ffi::OsString;
 use std::path::Path;
-
-/// Whether flang alone would compile this HLFIR wrongly: it has a directive, maps data through a
-/// routine, or may allocate a variable that its module lists in `declare`. `arguments` are those of
-/// the `flang -fc1` job.
-pub fn needs_lowering(hlfir: &str, arguments: &[OsString]) -> bool {
-    let mut modules = Options { arguments }.modules();
-    // MLIR prints one operation on a line, with its name first or after its results.
-    hlfir.lines().map(str::trim_start).any(|line| {
-        let op = match line.split_once(" = ") {
-            Some((results, rest)) if results.starts_with('%') => rest,
-            _ => line,
-        };
-        let symbol = |prefix| op.strip_prefix(prefix)?.split([' ', '(']).next();
-        op.trim_start_matches('"').starts_with("acc.")
-            || symbol("fir.call @").is_some_and(raise::is_mapping_routine)
-            || symbol("fir.global @").is_some_and(|name| {
-                op.contains(" : !fir.box<") | op.contains(" : !fir.class<")
-                    && modules.clause_of(name).is_some()
-            })
-    })
-}
 
 /// Compiles the output of `flang -fc1 -fopenacc -emit-hlfir`, printed with its locations. Errors and
 /// warnings go to standard error.
-pub fn compile(hlfir: &Path, request: &Request) -> Result<String, Failed> {
+pub fn compile(hlfir: &Path, request: &Request) -> Result<Vec<u8>, Failed> {
     let options = &Options {
         arguments: &request.arguments,
     };
@@ -50,7 +28,7 @@ pub fn compile(hlfir: &Path, request: &Request) -> Result<String, Failed> {
     let settings = options.settings();
 
     let mut module = flang.read(hlfir).ok_or(Failed)?;
-    let raise = |module: Op<'_>| raise::raise(module, &mut options.modules());
+    let raise = |module: Op<'_>| raise::raise(module, &mut Modules::of_job(&request.arguments));
     let declared = ir::edit(&mut module, raise).map_err(report)?;
     // Only when it optimises does flang write out the intrinsics that a GPU has no library for.
     let early = fir::Settings {

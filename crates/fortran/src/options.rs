@@ -1,7 +1,6 @@
 //! The flags of flang's front end that matter after HLFIR.
 
 use crate::fir::Settings;
-use crate::modules::Modules;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
@@ -35,27 +34,6 @@ impl Options<'_> {
             .iter()
             .position(|&choice| self.joined(prefix) == choice)
             .unwrap_or(0) as i32
-    }
-
-    /// The value of each `flag`, joined to it or not.
-    fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a OsStr> {
-        self.arguments.windows(2).filter_map(move |pair| {
-            match pair[0].as_bytes().strip_prefix(flag.as_bytes())? {
-                b"" => Some(pair[1].as_os_str()),
-                joined => Some(OsStr::from_bytes(joined)),
-            }
-        })
-    }
-
-    /// The module files, in the folders and the order in which flang looks for them.
-    pub fn modules(&self) -> Modules {
-        let given = ["-I", "-J", "-module-dir"].map(|flag| self.values(flag));
-        let folders = [OsStr::new(".")]
-            .into_iter()
-            .chain(given.into_iter().flatten());
-        let suffix = self.values("-module-suffix").last();
-        let suffix = suffix.map_or(".mod".into(), |suffix| suffix.to_string_lossy().into());
-        Modules::new(folders.map(Into::into).collect(), suffix)
     }
 
     pub fn settings(&self) -> Settings<'_> {

@@ -17,7 +17,7 @@ mod private;
 mod region;
 mod settings;
 
-use crate::maths;
+use crate::kernel_calls;
 use crate::report::{self, Marker};
 use acclower::acc::Directive;
 use acclower::emit::Emitter;
@@ -63,7 +63,7 @@ pub fn raise(module: Op<'_>) -> Result {
             .try_for_each(|marker| raiser.raise(marker))?;
         raiser.pending.settle();
     }
-    maths::ignore_errno(module, &emitter.symbols);
+    kernel_calls::simplify(module, &mut emitter.symbols);
 
     // clang shares a string between its uses, and the program may have the same one.
     for op in module.descendants() {

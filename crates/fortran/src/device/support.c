@@ -99,7 +99,7 @@ int DEVICE(_FortranAioEndIoStatement, void *handle) {
   return 0;
 }
 
-// Assignment between arrays that flang cannot show to be apart.
+// Inquiries that flang does not fold, as for an associate name or any `dim`.
 
 struct Descriptor {
   char *base;
@@ -113,7 +113,32 @@ struct Descriptor {
   } axes[];
 };
 
-static char *element(const struct Descriptor *array, int64_t index) {
+int64_t DEVICE(_FortranASize, const struct Descriptor *array, const char *file,
+               int line) {
+  int64_t size = 1;
+  for (int axis = 0; axis < array->rank; axis++)
+    size *= array->axes[axis].extent;
+  return size;
+}
+
+int64_t DEVICE(_FortranASizeDim, const struct Descriptor *array, int dim,
+               const char *file, int line) {
+  if (dim >= 1 && dim <= array->rank)
+    return array->axes[dim - 1].extent;
+  CALL(_FortranAReportFatalUserError, "the array has no such dimension", file,
+       line);
+  return 0;
+}
+
+int64_t DEVICE(_FortranALboundDim, const struct Descriptor *array, int dim,
+               const char *file, int line) {
+  bool is_empty = !CALL(_FortranASizeDim, array, dim, file, line);
+  return is_empty ? 1 : array->axes[dim - 1].lower;
+}
+
+// Assignment between arrays that flang cannot show to be apart.
+
+HELPER char *element(const struct Descriptor *array, int64_t index) {
   char *address = array->base;
   for (int axis = 0; axis < array->rank; axis++) {
     address += index % array->axes[axis].extent * array->axes[axis].stride;
@@ -149,17 +174,14 @@ void DEVICE(_FortranAAssign, struct Descriptor *to,
                 "a GPU cannot assign these records", file, line);
   // The source may lie in the target, even in one that is about to be freed.
   uint64_t size = from->element_bytes;
-  int64_t given = 1, count = 1;
-  for (int axis = 0; axis < from->rank; axis++)
-    given *= from->axes[axis].extent;
+  int64_t given = CALL(_FortranASize, from, file, line);
   char *values = CALL(malloc, given * size);
   for (int64_t i = 0; i < given; i++)
     __builtin_memcpy(values + i * size, element(from, i), size);
 
   if (to->attribute == ALLOCATABLE)
     reallocate(to, from, context);
-  for (int axis = 0; axis < to->rank; axis++)
-    count *= to->axes[axis].extent;
+  int64_t count = CALL(_FortranASize, to, file, line);
   uint64_t common = size < to->element_bytes ? size : to->element_bytes;
   for (int64_t i = 0; i < count; i++) {
     char *target = element(to, i);

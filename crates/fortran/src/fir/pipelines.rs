@@ -5,6 +5,7 @@
 use melior::Context;
 use melior::dialect::DialectRegistry;
 use melior::ir::Module;
+use melior::ir::operation::OperationLike;
 use melior::pass::PassManager;
 use mlir_sys::{MlirContext, MlirModule, MlirPassManager, MlirStringRef};
 use std::ffi::OsStr;
@@ -110,6 +111,11 @@ impl Flang {
         };
         // SAFETY: the passes copy what they need of the settings.
         unsafe { add_passes(manager.to_raw(), settings) };
+        // Verifying after each pass would take as long as the passes.
+        manager.enable_verifier(false);
+        if !module.as_operation().verify() {
+            return Err(melior::Error::RunPass);
+        }
         manager.run(module)
     }
 }

@@ -4,11 +4,11 @@
 //! assignment and `move_alloc`, and are lost in code generation.
 
 use crate::fir::{Declare, FirType};
-use crate::modules::Modules;
 use crate::storage::Storage;
 use acclower::acc::{Clause, NewClause};
 use acclower::ir::{AttributeExt, Builder, Op, Symbols, Value};
 use acclower::{Position, Result};
+use acclower_fortran_scan::Modules;
 use std::collections::HashMap;
 
 /// The declared variables of one file.

@@ -2,7 +2,7 @@
 
 use super::private::STAND_IN;
 use super::region::PREFIX;
-use super::{CAST, Declared};
+use super::{CAST, Declared, descriptors};
 use crate::fir;
 use acclower::ir::{Attribute, AttributeExt, Builder, Op, Symbols, Type};
 use acclower::{Result, acc};
@@ -59,7 +59,10 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
             procedure.erase();
         }
     }
+    let mut hosts: Vec<_> = constructs.iter().filter_map(|op| op.function()).collect();
+    hosts.dedup();
     constructs.into_iter().for_each(take_back_temporaries);
+    hosts.into_iter().for_each(descriptors::forward_fields);
     symbols
         .get(STAND_IN)
         .inspect(|declaration| declaration.erase());

@@ -9,6 +9,7 @@ use crate::fir::Declare;
 use acclower::Result;
 use acclower::acc::{Directive, Group};
 use acclower::ir::{Builder, Op};
+use acclower_fortran_scan::is_mapping_routine;
 
 /// Whether `op` calls one of the routines that act as `enter data`.
 fn is_mapping_call(op: Op<'_>) -> bool {
@@ -16,12 +17,6 @@ fn is_mapping_call(op: Op<'_>) -> bool {
         && op
             .text("callee")
             .is_some_and(|name| is_mapping_routine(&name))
-}
-
-/// Whether `symbol` is one of the routines that act as `enter data`.
-pub fn is_mapping_routine(symbol: &str) -> bool {
-    let routine = symbol.strip_prefix("__acclower_fortran_");
-    routine.is_some_and(|name| name.starts_with("copyin") || name.starts_with("create"))
 }
 
 pub(super) fn forget_at_return<'e>(function: Op<'e>) -> Result {

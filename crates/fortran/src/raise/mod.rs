@@ -11,6 +11,7 @@ mod collapse;
 mod constructors;
 mod data;
 mod declared;
+mod descriptors;
 mod finish;
 pub mod host_link;
 mod locals;
@@ -23,13 +24,12 @@ pub mod usage;
 
 pub use declared::Declared;
 pub use finish::finish;
-pub use locals::is_mapping_routine;
 
-use crate::modules::Modules;
 use acclower::acc::{self, Clause, Directive, Group, Loop, Recipe};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op};
 use acclower::{Config, Result};
+use acclower_fortran_scan::Modules;
 use data::DataClauses;
 
 const CAST: &str = "builtin.unrealized_conversion_cast";

@@ -1,6 +1,8 @@
 //! Reads `declare` directives from module files. HLFIR shows them only in the file that has them.
 
 use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// The module files that one source file can see.
@@ -12,10 +14,16 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn new(folders: Vec<PathBuf>, suffix: String) -> Self {
+    /// Those of the `flang -fc1` job with these arguments, in the order in which flang looks for them.
+    pub fn of_job(arguments: &[OsString]) -> Self {
+        let given = ["-I", "-J", "-module-dir"].map(|flag| values(arguments, flag));
+        let folders = [OsStr::new(".")]
+            .into_iter()
+            .chain(given.into_iter().flatten());
+        let suffix = values(arguments, "-module-suffix").last();
         Self {
-            folders,
-            suffix,
+            folders: folders.map(Into::into).collect(),
+            suffix: suffix.map_or(".mod".into(), |suffix| suffix.to_string_lossy().into()),
             read: HashMap::new(),
         }
     }
@@ -42,6 +50,16 @@ impl Modules {
         let variables = self.read.entry(file).or_insert_with_key(read);
         variables.get(name).cloned()
     }
+}
+
+/// The value of each `flag`, joined to it or not.
+fn values<'a>(arguments: &'a [OsString], flag: &'a str) -> impl Iterator<Item = &'a OsStr> {
+    arguments.windows(2).filter_map(move |pair| {
+        match pair[0].as_bytes().strip_prefix(flag.as_bytes())? {
+            b"" => Some(pair[1].as_os_str()),
+            joined => Some(OsStr::from_bytes(joined)),
+        }
+    })
 }
 
 /// flang writes a line for each variable. Its procedures follow `contains`.

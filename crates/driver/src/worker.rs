@@ -1,0 +1,69 @@
+//! Gives `acclower-worker` the tasks that need MLIR or LLVM.
+//!
+//! Loading those takes as long as compiling a small file, so the driver links neither. A worker loads
+//! them while the stock compiler runs, and the driver outlives its crash. The worker's own source
+//! describes the exchange.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use crate::command_line::CommandLine;
+use crate::runner::Runner;
+use crate::{Error, Result};
+
+const PROGRAM: &str = "acclower-worker";
+
+/// A worker that waits for its request. Dropping it ends it.
+pub struct Worker(Child);
+
+impl Worker {
+    pub fn start(task: &str) -> Result<Self> {
+        let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
+        let program = driver.with_file_name(PROGRAM);
+        let mut command = Command::new(&program);
+        command.arg(task).stdin(Stdio::piped());
+        let started = command.stdout(Stdio::piped()).spawn();
+        started.map(Self).map_err(Error::io("run", program))
+    }
+
+    /// Has it do its task with the options of `line`. `purpose` names that if it crashes.
+    pub fn ask(
+        mut self,
+        line: &CommandLine,
+        operands: &[&OsStr],
+        purpose: &str,
+        runner: &Runner,
+    ) -> Result<Vec<u8>> {
+        let mut request = OsString::new();
+        for (name, value) in &line.options {
+            request.push(format!("{name}={value}\0"));
+        }
+        for word in [OsStr::new("")].iter().chain(operands) {
+            request.extend([word, OsStr::new("\0")]);
+        }
+        let mut answer = Vec::new();
+        // If it has ended early, its status says so.
+        _ = (self.0.stdin.take().expect("it is piped")).write_all(request.as_encoded_bytes());
+        let read = (self.0.stdout.take().expect("it is piped")).read_to_end(&mut answer);
+        let status = read.and_then(|_| self.0.wait());
+        runner.check_interruption()?;
+        let status = status.map_err(Error::io("run", Path::new(PROGRAM)))?;
+        match status.code() {
+            Some(0) => Ok(answer),
+            Some(1) => Err(Error::Reported),
+            Some(2) => Err(Error::Message(String::from_utf8_lossy(&answer).into())),
+            _ => Err(Error::Message(format!(
+                "internal error while {purpose} ({status}); this is a bug in acclower"
+            ))),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
