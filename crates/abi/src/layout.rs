@@ -92,7 +92,7 @@ impl KernelArgs {
     pub const FEWER_GANGS: i64 = 1;
     /// Iterations may differ in cost, so a device that chooses should start more gangs than threads.
     pub const UNEVEN: i64 = 2;
-    /// The gangs may wait for their turns, so threads that have no core would hold up the rest.
+    /// The gangs may wait for their turns, so they are best started in order, on threads that have cores.
     pub const REDUCES: i64 = 4;
 }
 

@@ -1,6 +1,7 @@
 //! Runs a kernel's gangs on CPU threads.
 
 mod cores;
+mod deal;
 mod float_control;
 mod parking;
 mod pool;

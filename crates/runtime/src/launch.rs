@@ -66,13 +66,15 @@ impl Launch<'_> {
             fail!("num_gangs({x}, {y}, {z}) is too many gangs");
         }
         let mut most = if is_one_loop { useful } else { threads as i64 };
-        if is_one_loop && flags & KernelArgs::REDUCES != 0 {
+        let take_turns = flags & KernelArgs::REDUCES != 0;
+        if is_one_loop && take_turns {
             most = most.min(selection::settings()?.cores as i64);
         }
         Ok(Gangs {
             dims: [x, y, z],
             members: (x * y * z).min(most).max(1),
             threads,
+            take_turns,
         })
     }
 

@@ -3,11 +3,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use acclower_abi::{Gang, KernelEntry, device as types};
 
+use super::deal::Deal;
 use super::parking::Parking;
 use super::{FloatControl, pool};
 use crate::data::Environment;
@@ -73,6 +74,8 @@ pub struct Gangs {
     pub members: i64,
     /// The threads that the device has.
     pub threads: usize,
+    /// They may wait for each other's turns.
+    pub take_turns: bool,
 }
 
 /// One launch, shared by the threads that run it.
@@ -82,10 +85,10 @@ pub struct Team {
     packed: usize,
     dims: [i64; 3],
     device_type: i64,
-    /// Member `i` starts with gang `i`.
     members: i64,
     float_control: FloatControl,
-    next_unclaimed: AtomicI64,
+    /// Only if there are several members, and more gangs.
+    deal: Option<Deal>,
     turn: AtomicI64,
     locked: AtomicBool,
     waiting: Parking,
@@ -108,6 +111,7 @@ impl Team {
             None
         };
         let members = if lease.is_some() { gangs.members } else { 1 };
+        let count = gangs.dims.iter().product();
         let team = Self {
             entry,
             packed,
@@ -115,7 +119,8 @@ impl Team {
             device_type: executing_on().unwrap_or(device_type),
             members,
             float_control: FloatControl::current(),
-            next_unclaimed: AtomicI64::new(members),
+            deal: (1 < members && members < count)
+                .then(|| Deal::new(count, members, gangs.take_turns)),
             turn: AtomicI64::new(0),
             locked: AtomicBool::new(false),
             waiting: Parking::default(),
@@ -134,14 +139,12 @@ impl Team {
         self.work_as(member);
     }
 
-    /// Runs the member's own gang, then unclaimed ones in order. The lowest unfinished gang is
-    /// thus always running or about to, and turns cannot deadlock.
+    /// Runs the member's gangs.
     pub(super) fn work_as(&self, member: usize) {
         let outer = CURRENT.get();
         let globals = RefCell::default();
         let count = self.dims.iter().product();
-        let mut index = member as i64;
-        while index < count {
+        let run = |index| {
             let state = GangState {
                 gang: Gang::new(index, self.dims),
                 team: self,
@@ -150,11 +153,13 @@ impl Team {
             CURRENT.set((&raw const state).cast());
             // SAFETY: the launch's caller vouches for the kernel and its arguments.
             unsafe { (self.entry)(self.packed as *const c_void, (&raw const state).cast()) };
-            index = match self.members {
-                1 => index + 1,
-                members if members == count => break,
-                _ => self.next_unclaimed.fetch_add(1, Relaxed),
-            };
+        };
+        if self.members == count {
+            run(member as i64);
+        } else if let Some(deal) = &self.deal {
+            deal.for_each(member, run);
+        } else {
+            (0..count).for_each(run);
         }
         CURRENT.set(outer);
     }

@@ -152,11 +152,51 @@ fn the_same_threads_run_the_same_gangs() {
 }
 
 #[test]
+fn a_thread_runs_neighbouring_gangs() {
+    passes_in_child(&[FOUR_THREADS], || {
+        let (in_step, threads) = (Barrier::new(4), Mutex::new([None; 12]));
+        Kernel::gangs(12).run(|gang| {
+            in_step.wait();
+            threads.lock().unwrap()[gang.index as usize] = Some(thread::current().id());
+        });
+        let threads = threads.into_inner().unwrap();
+        let blocks: Vec<usize> = threads.chunk_by(|a, b| a == b).map(<[_]>::len).collect();
+        assert_eq!(blocks, [3; 4]);
+    });
+}
+
+#[test]
+fn others_take_over_the_gangs_of_a_busy_thread() {
+    passes_in_child(&[FOUR_THREADS], || {
+        for slow in 0..14 {
+            let done = Mutex::new(Vec::new());
+            Kernel::gangs(14).run(|gang| {
+                for _ in 0..10_000 {
+                    if gang.index == slow && done.lock().unwrap().len() < 13 {
+                        thread::sleep(std::time::Duration::from_millis(1));
+                    }
+                }
+                done.lock().unwrap().push(gang.index);
+            });
+            let mut done = done.into_inner().unwrap();
+            assert_eq!(done.last(), Some(&slow));
+            done.sort();
+            assert_eq!(done, Vec::from_iter(0..14));
+        }
+    });
+}
+
+#[test]
 fn turns_come_in_order_with_more_gangs_than_threads() {
     passes_in_child(&[FOUR_THREADS], || {
-        for count in (1..40).cycle().take(1000) {
+        let flags = [0, KernelArgs::REDUCES].into_iter().cycle();
+        for (count, flags) in (1..40).cycle().zip(flags).take(2000) {
             let order = Mutex::new(Vec::new());
-            Kernel::gangs(count).run(|gang| unsafe {
+            let kernel = Kernel {
+                flags,
+                ..Kernel::gangs(count)
+            };
+            kernel.run(|gang| unsafe {
                 __acclower_turn_begin(gang);
                 order.try_lock().unwrap().push(gang.index);
                 __acclower_turn_end(gang);
