@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 /// Each member has its first gang to itself. The rest lie in piles, from which any member may take.
 pub(super) enum Deal {
     /// Gangs that take turns start in order, or all would wait for the first member's.
-    InOrder(Pile),
+    InOrder(Box<Pile>),
     /// A member has neighbouring gangs, and the same in each launch, so their data stays in its cache.
     InBlocks(Vec<Pile>),
 }
@@ -20,15 +20,15 @@ pub(super) struct Pile {
 impl Deal {
     pub(super) fn new(gangs: i64, members: i64, take_turns: bool) -> Self {
         if take_turns {
-            return Self::InOrder(Pile::after(members - 1, gangs));
+            return Self::InOrder(Box::new(Pile::after(members - 1, gangs)));
         }
         let start = |member: i64| member * (gangs / members) + member.min(gangs % members);
         let block = |member| Pile::after(start(member), start(member + 1));
         Self::InBlocks((0..members).map(block).collect())
     }
 
-    /// Runs the member's own gangs in order, then those that the others have not come to. The lowest
-    /// unfinished gang is thus always running or about to, and turns cannot deadlock.
+    /// Runs the member's own gangs, then those that the others have not come to. All take from the
+    /// front, so the lowest unfinished gang is always running or about to, and turns cannot deadlock.
     pub(super) fn for_each(&self, member: usize, mut run: impl FnMut(i64)) {
         match self {
             Self::InOrder(pile) => {

@@ -79,7 +79,7 @@ pub struct Gangs {
 }
 
 /// One launch, shared by the threads that run it.
-#[repr(C, align(64))] // What a worker reads in order to start lies in one cache line.
+#[repr(C, align(64))] // A worker that has one gang reads only the first cache line.
 pub struct Team {
     entry: KernelEntry,
     packed: usize,
