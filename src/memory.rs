@@ -27,6 +27,17 @@ pub fn is_private<'e>(pointer: Value<'e>, construct: Op<'e>) -> bool {
     is_local || Clause::defining(base).is_some_and(Clause::is_privatising)
 }
 
+/// Like [`is_private`], but it may be null instead, as for the copy of an unallocated variable.
+pub(crate) fn is_private_or_null<'e>(pointer: Value<'e>, construct: Op<'e>) -> bool {
+    let base = base_of(pointer);
+    match base.defined_by("llvm.select") {
+        Some(select) => {
+            (select.operands()[1..].iter()).all(|&choice| is_private_or_null(choice, construct))
+        }
+        None => base.defined_by("llvm.mlir.zero").is_some() || is_private(base, construct),
+    }
+}
+
 /// What an operation does with an address that it is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {

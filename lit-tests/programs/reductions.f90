@@ -8,6 +8,7 @@ program reductions
   call logicals()
   call nested()
   call arrays(6)
+  call private_allocatables()
   call reproducible()
   call reproducible_arrays(4)
 contains
@@ -140,6 +141,23 @@ contains
     end do
     if (any(fixed /= 1501) .or. any(sized(:, 1) /= 0) .or. any(sized(:, 2) /= 2000)) error stop 'arrays'
     if (any(part /= [-1, -1, 6000, 5998, 5999, -1, -1, -1, -1, -1])) error stop 'section'
+  end subroutine
+
+  subroutine private_allocatables()
+    integer, allocatable :: bins(:), most, unused(:)
+    integer :: found(4, 40), i, j
+    allocate (bins(0:2), most)
+    !$acc parallel loop gang num_gangs(12) private(bins, most, unused)
+    do j = 1, 40
+      bins = j; most = 0
+      !$acc loop vector reduction(+:bins, unused) reduction(max:most)
+      do i = 1, 300
+        bins(mod(i, 3)) = bins(mod(i, 3)) + 1 + mod(i, 3)
+        most = max(most, i * j)
+      end do
+      found(:3, j) = bins; found(4, j) = most
+    end do
+    if (any([found] /= [(100 + j, 200 + j, 300 + j, 300 * j, j = 1, 40)])) error stop 'private allocatables'
   end subroutine
 
   subroutine reproducible()

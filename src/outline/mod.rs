@@ -46,7 +46,7 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
     let workload = workload::estimate(launch)?;
     move_private_variables_inside(launch)?;
     let is_among_gangs =
-        |op: Op<'e>| op.is("acc.reduction") && !memory::is_private(op.operand(0), launch.0);
+        |op: Op<'e>| op.is("acc.reduction") && !memory::is_private_or_null(op.operand(0), launch.0);
     let reduces = launch.0.descendants().into_iter().any(is_among_gangs);
     let arguments = arguments(launch.0)?;
     let name = make_kernel(launch.0, &arguments, symbols);

@@ -108,6 +108,6 @@ fn accumulates_in_place(clause: Clause<'_>) -> bool {
     let is_own = clause
         .0
         .function()
-        .is_some_and(|function| memory::is_private(clause.variable(), function));
+        .is_some_and(|function| memory::is_private_or_null(clause.variable(), function));
     clause.0.is("acc.reduction") && is_in_loop && is_own
 }
