@@ -59,6 +59,19 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+/// As a thread-local, has its handler called when the main thread exits. That is before any handler of
+/// [`at_exit`], and so before libraries are torn down, however late they registered for it.
+pub struct BeforeExit(pub extern "C" fn());
+
+impl Drop for BeforeExit {
+    fn drop(&mut self) {
+        // SAFETY: these have no preconditions.
+        if unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() } {
+            self.0();
+        }
+    }
+}
+
 /// Records that some thread is inside `exit`, which another must then not enter.
 pub fn note_exiting() {
     EXITING.store(true, Ordering::SeqCst);

@@ -150,6 +150,9 @@ impl Gpu {
     }
 
     fn driver(&self) -> Result<&dyn Driver> {
+        // A driver may still be compiling a queued kernel, and crash if its compiler is torn down.
+        thread_local!(static DRAIN: process::BeforeExit = const { process::BeforeExit(drain) });
+        _ = DRAIN.try_with(|_| ());
         let start = || (self.found.start)().inspect(|_| process::at_exit(drain));
         let driver = self.driver.get_or_init(start);
         driver.as_deref().map_err(Error::clone)
