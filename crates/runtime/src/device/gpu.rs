@@ -150,9 +150,7 @@ impl Gpu {
     }
 
     fn driver(&self) -> Result<&dyn Driver> {
-        // A driver may still be compiling a queued kernel, and crash if its compiler is torn down.
-        thread_local!(static DRAIN: process::BeforeExit = const { process::BeforeExit(drain) });
-        _ = DRAIN.try_with(|_| ());
+        drain_before_exit();
         let start = || (self.found.start)().inspect(|_| process::at_exit(drain));
         let driver = self.driver.get_or_init(start);
         driver.as_deref().map_err(Error::clone)
@@ -201,6 +199,18 @@ impl Gpu {
         Ok(lane.stream)
     }
 }
+
+/// A driver may still be compiling a queued kernel, and crash if its compiler is torn down.
+extern "C" fn drain_before_exit() {
+    thread_local!(static DRAIN: process::BeforeExit = const { process::BeforeExit(drain) });
+    _ = DRAIN.try_with(|_| ());
+}
+
+/// The main thread may leave the GPU to others, but it usually loads the runtime.
+#[used]
+#[allow(unsafe_code)]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = drain_before_exit;
 
 extern "C" fn drain() {
     process::note_exiting();
