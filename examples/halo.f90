@@ -8,8 +8,8 @@ program halo
   include 'mpif.h'
   integer, parameter :: n = 1000, steps = 200
   real(8), parameter :: pi = acos(-1d0)
-  real(8) :: u(0:n + 1), next(n), start(n), angle, error, worst
-  integer :: rank, ranks, left, right, step, i, status
+  real(8) :: u(0:n + 1), next(n), start(n), angle
+  integer :: rank, ranks, left, right, step, i, wrong, all_wrong, status
 
   call MPI_Init(status)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, status)
@@ -42,9 +42,9 @@ program halo
   !$acc end data
 
   ! A cosine keeps its shape, and each step scales it by cos(angle / 2)**2.
-  error = maxval(abs(u(1:n) - start * cos(angle / 2)**(2 * steps)))
-  call MPI_Allreduce(error, worst, 1, MPI_REAL8, MPI_MAX, MPI_COMM_WORLD, status)
-  if (rank == 0) print '(i0, a, es8.1)', ranks, ' ranks, largest error', worst
+  wrong = n - count(abs(u(1:n) - start * cos(angle / 2)**(2 * steps)) < 1d-12)
+  call MPI_Allreduce(wrong, all_wrong, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, status)
+  if (rank == 0) print '(i0, a, i0, a)', ranks, ' ranks, ', all_wrong, ' wrong cells'
   call MPI_Finalize(status)
-  if (.not. worst < 1d-12) error stop 'wrong result'
+  if (all_wrong /= 0) error stop 'wrong result'
 end program

@@ -29,5 +29,5 @@ program mandelbrot
 
   area = inside * spacing**2
   print '(a, f6.4, a, f5.2, a)', 'area ', area, ' in ', real(finish - start) / rate, ' s'
-  if (abs(area - 1.51_real64) > 0.01_real64) error stop 'wrong area'
+  if (.not. abs(area - 1.51_real64) <= 0.01_real64) error stop 'wrong area'
 end program

@@ -94,5 +94,5 @@ program benchmarks
   !$acc update self(a, pull)
   !$acc end data
   if (total /= 14d0 * n .or. a(1) /= 7 .or. a(side**2 + side + 2) /= 0) error stop 'wrong arrays'
-  if (abs(pull(1, 2) - 0.5**1.5) > 1e-6) error stop 'wrong forces'
+  if (.not. abs(pull(1, 2) - 0.5**1.5) <= 1e-6) error stop 'wrong forces'
 end program

@@ -103,11 +103,11 @@ func.func @main() -> i32 {
   %sum = memref.load %total[] : memref<f64>
   %element = memref.load %a[%c9] : memref<?xf64>
   %both = arith.addf %sum, %element : f64
-  %whole = arith.fptosi %both : f64 to i32
   %count = memref.load %visits[] : memref<i32>
-  %found = arith.addi %whole, %count : i32
-  %expected = arith.constant 1997 : i32
-  %differs = arith.cmpi ne, %found, %expected : i32
+  %real_count = arith.sitofp %count : i32 to f64
+  %found = arith.addf %both, %real_count : f64
+  %expected = arith.constant 1997.0 : f64
+  %differs = arith.cmpf une, %found, %expected : f64
   %wrong = arith.extui %differs : i1 to i32
   return %wrong : i32
 }

@@ -18,10 +18,11 @@ program maths
     narrow(i) = sqrt(cmplx(z(i))) / exp(cmplx(z(i)))
   end do
   do i = 1, n
-    if (abs(y(i) / of_real(x(i)) - 1) > 1d-12) error stop 'real'
-    if (abs(single(i) / (exp(-x(i)) + log(x(i))**2 + x(i)**1.5d0) - 1) > 1e-5) error stop 'single'
-    if (abs(w(i) / of_complex(z(i), i) - 1) > 1d-11) error stop 'complex'
-    if (abs(narrow(i) / (sqrt(z(i)) / exp(z(i))) - 1) > 1e-5) error stop 'single complex'
+    if (.not. abs(y(i) / of_real(x(i)) - 1) <= 1d-12) error stop 'real'
+    if (.not. abs(single(i) / (exp(-x(i)) + log(x(i))**2 + x(i)**1.5d0) - 1) <= 1e-5) &
+      error stop 'single'
+    if (.not. abs(w(i) / of_complex(z(i), i) - 1) <= 1d-11) error stop 'complex'
+    if (.not. abs(narrow(i) / (sqrt(z(i)) / exp(z(i))) - 1) <= 1e-5) error stop 'single complex'
   end do
 contains
   real(8) function of_real(x)

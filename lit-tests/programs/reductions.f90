@@ -170,7 +170,7 @@ contains
         total = total + 1 / real(i)
       end do
       if (run == 1) first = total
-      if (total /= first .or. abs(total - 12.09) > 0.01) error stop 'same bits in each run'
+      if (total /= first .or. .not. abs(total - 12.09) <= 0.01) error stop 'same bits in each run'
     end do
   end subroutine
 
@@ -196,7 +196,8 @@ contains
         total = total + 1 / real(i)
       end do
       found = [whole, part(:bins), held, total]
-      if (any(abs([sum(whole) - 0.3, sum(part) - 0.5, held, total] - 10.581) > 0.01)) error stop 'sums'
+      if (.not. all(abs([sum(whole) - 0.3, sum(part) - 0.5, held, total] - 10.581) <= 0.01)) &
+        error stop 'sums'
       if (run == 1) first = found
       if (is_cpu .and. any(found /= first)) error stop 'same bits in arrays'
     end do
