@@ -15,13 +15,14 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 
 SUFFIXES = {"fortran": {".f", ".for", ".f90", ".f95", ".f03", ".f08"}, "c": {".c"}}
 COMPILERS = {"fortran": "acc-flang -O3", "c": "acc-clang -O3"}
 PASSED = "passed"
+UNBUILT = "did not compile"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Outcome:
 
     kind: str
     detail: str = ""
-    output: tuple[str, ...] = ()
+    output: tuple[str, ...] = field(default=(), compare=False)
 
 
 def execute(command: list[str], folder: str, seconds: float, device: str = "") -> Outcome:
@@ -42,22 +43,24 @@ def execute(command: list[str], folder: str, seconds: float, device: str = "") -
             stdin=subprocess.DEVNULL, stdout=log, stderr=log,
         )
         try:
-            status = process.wait(seconds)
+            status: int | None = process.wait(seconds)
         except subprocess.TimeoutExpired:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-            return Outcome("timed out", f"after {seconds:g} s")
+            status = None
         log.seek(0)
-        lines = log.read(1 << 20).decode(errors="replace").splitlines()
+        lines = tuple(log.read(1 << 20).decode(errors="replace").splitlines())
+    if status is None:
+        return Outcome("timed out", f"after {seconds:g} s", lines)
     if status == 0:
-        return Outcome(PASSED, output=tuple(lines))
+        return Outcome(PASSED, output=lines)
     # The first error of flang's is a summary, with no line number.
     causes = [line for line in lines if "error" in line.lower() and not line.startswith("error")]
     cause = next(iter(causes or lines[-1:]), "").strip()
     if status < 0:
-        return Outcome("crashed", f"{signal.strsignal(-status)} {cause}")
-    return Outcome("failed", f"status {status} {cause}")
+        return Outcome("crashed", f"{signal.strsignal(-status)} {cause}", lines)
+    return Outcome("failed", f"status {status} {cause}", lines)
 
 
 def build_and_run(
@@ -66,23 +69,23 @@ def build_and_run(
     """The outcome of one program on each device."""
     with tempfile.TemporaryDirectory() as folder:
         program = os.path.join(folder, "program")
-        command = [*shlex.split(compiler), str(source.resolve()), "-o", program]
-        if options.language == "c":
-            command.append("-lm")
+        libraries = ["-lm"] if options.language == "c" else []
+        command = [*shlex.split(compiler), str(source.resolve()), *libraries, "-o", program]
         built = execute(command, folder, options.compile_seconds)
         if built.kind != PASSED:
             detail = built.detail.replace(f"{source.resolve().parent}/", "")
-            return dict.fromkeys(devices, Outcome("did not compile", detail))
+            return dict.fromkeys(devices, Outcome(UNBUILT, detail))
         return {device: execute([program], folder, options.seconds, device) for device in devices}
 
 
 def compared(outcome: Outcome, reference: Outcome) -> Outcome:
     if reference.kind != PASSED:
         return Outcome("had no reference", f"{reference.kind}: {reference.detail}")
-    if outcome.kind == PASSED:
-        for number, (got, wanted) in enumerate(zip_longest(outcome.output, reference.output), 1):
-            if got != wanted:
-                return Outcome("mismatched", f"line {number} is {got!r}, not {wanted!r}")
+    for number, (got, wanted) in enumerate(zip_longest(outcome.output, reference.output), 1):
+        if got != wanted and outcome.kind == PASSED:
+            return Outcome("mismatched", f"line {number} is {got!r}, not {wanted!r}")
+        if got != wanted and wanted and outcome.kind != UNBUILT:
+            return replace(outcome, detail=f"{outcome.detail}, without printing {wanted!r}")
     return outcome
 
 

@@ -2,203 +2,80 @@
 """Writes random OpenACC programs, which print the same with and without their directives.
 
 Compare the two with `scripts/run-programs.py FOLDER --reference 'acc-flang -fno-openacc'`.
+Each line of output names its program's seed. To see one program alone, repeat the command
+with `--first SEED --count 1`.
 """
 
 import argparse
-import textwrap
 from pathlib import Path
-from random import Random
 
-from stated import Place, StatedNest
-from unstated import UnstatedCode
-from variables import LOW, Array, Variables
+from constructs import program
+from forms import FORMS, Choices
+from print_c import CPrinter
+from print_fortran import FortranPrinter
+from printer import Printer
 
-CASES = 2
-# Values of n for each depth. The largest are enough work to be shared among threads.
-SIZES = {1: [0, 1, 37, 9000, 9000], 2: [1, 13, 110, 110], 3: [2, 7, 24, 24]}
-
-SUPPORT = """
-pure integer function mix(x)
-!$acc routine seq
-integer, intent(in) :: x
-mix = modulo(5*x, 101)
-end function
-subroutine halve(x, half)
-!$acc routine seq
-integer :: x, half
-half = x / 2
-end subroutine
-""".strip().splitlines()
-
-FOR_EACH_TYPE = """
-subroutine fill_{suffix}(a, n, seed)
-integer :: n, seed, i
-{type} :: a(n)
-do i = 1, n
-a(i) = modulo(37*i + seed, 211) - 100
-end do
-end subroutine
-subroutine show_{suffix}(a, n)
-integer :: n, i
-{type} :: a(n)
-integer(8) :: hash
-hash = 0
-do i = 1, n
-hash = modulo(31*hash + int(a(i), 8), 1000000007_8)
-end do
-print *, hash
-end subroutine
-""".strip()
+PRINTERS: dict[str, Printer] = {"fortran": FortranPrinter(), "c": CPrinter()}
+# The least probability of a form that was asked for by name, wherever it could stand.
+FAVOURED = 0.4
 
 
-def stated_construct(variables: Variables, depth: int) -> tuple[str, list[str], list[str]]:
-    """A construct's name, its clauses, and its code."""
-    random = variables.random
-    name = random.choice(["parallel", "parallel", "parallel", "kernels", "serial"])
-    reductions = [variables.reduction(may_be_array=True) for _ in range(random.randint(0, 2))]
-    nest = StatedNest(variables, name, depth)
-    loop_clauses, lines = nest.loop(Place(reductions=reductions))
-    clauses = []
-    if name != "serial":
-        if name == "parallel" and not nest.gangs_share_all:
-            clauses.append("num_gangs(1)")
-        elif random.random() < 0.5:
-            clauses.append(f"num_gangs({random.choice(['1', '3', '7', 'two', '100'])})")
-        sizes = ["num_workers(4)", "vector_length(32)"]
-        clauses += [size for size in sizes if random.random() < 0.2]
-    if name != "kernels" and random.random() < 0.2:
-        clauses.append("firstprivate(p)")
-    if random.random() < 0.6:
-        return f"{name} loop", clauses + loop_clauses, lines
-    if name != "kernels":
-        clauses += [reduction.clause for reduction in reductions]
-    return name, clauses, [" ".join(["!$acc loop", *loop_clauses]), *lines]
+def form_names(text: str) -> set[str]:
+    names = set(filter(None, text.split(",")))
+    if unknown := sorted(names - FORMS.keys()):
+        raise argparse.ArgumentTypeError(f"there is no form '{unknown[0]}'; --help lists them")
+    return names
 
 
-def with_data_clauses(
-    variables: Variables, name: str, clauses: list[str], code: list[str]
-) -> list[str]:
-    """The construct, with its arrays mapped in one of the ways that give the serial result."""
-    random = variables.random
-    mapped = [
-        f"{'copyin' if array in variables.inputs else 'copy'}({array.reference})"
-        for array in variables.arrays
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    table = [
+        f"  {name:22}{form.description}" + f" ({form.languages[0]})" * (len(form.languages) == 1)
+        for name, form in FORMS.items()
     ]
-    style = random.choice(["implicit", "listed", "data", "enter"]) if mapped else "implicit"
-    before, after = [], []
-    if style == "listed":
-        clauses += [clause for clause in mapped if random.random() < 0.7]
-    elif style == "data":
-        before, after = [" ".join(["!$acc data", *mapped])], ["!$acc end data"]
-    elif style == "enter":
-        names = ", ".join(array.reference for array in variables.arrays)
-        before, after = [f"!$acc enter data copyin({names})"], [f"!$acc exit data copyout({names})"]
-        clauses += [f"present({names})"] if random.random() < 0.5 else []
-    if not before and random.random() < 0.2:
-        clauses.append(random.choice(["if(p > 50)", "self(p > 50)"]))
-    if random.random() < 0.25:
-        clauses.append(random.choice(["async", "async(1)", "async(two)"]))
-        after.insert(0, "!$acc wait")
-    end = [] if name.endswith("loop") else [f"!$acc end {name}"]
-    return [*before, " ".join([f"!$acc {name}", *clauses]), *code, *end, *after]
-
-
-def dummy_declaration(array: Array) -> str:
-    if array.storage in ("allocatable", "pointer"):
-        return f"{array.type}, {array.storage} :: {array.name}({array.shape(':')})"
-    bounds = f"{LOW}:{array.high if array.storage == 'explicit' else ''}"
-    return f"{array.type} :: {array.name}({array.shape(bounds)})"
-
-
-def caller(name: str, variables: Variables, size: int) -> list[str]:
-    """Makes the arrays, runs the case, and prints a hash of each."""
-    head = [f"subroutine run_{name}()", f"type({name}_record) :: record", "integer :: n"]
-    start, end, arguments = [f"n = {size}"], [], []
-    for seed, array in enumerate(variables.arrays):
-        bounds = [f"{LOW}:{array.high}"] * array.rank
-        actual = [":"] * array.rank
-        if array.storage == "strided":
-            bounds[0], actual[0] = f"2*({array.high}+{1 - LOW})", "::2"
-        elif array.storage == "reversed":
-            actual[-1] = f"{array.high}:{LOW}:-1"
-        if array.storage != "component":
-            attribute = "pointer" if array.storage == "pointer" else "allocatable"
-            head.append(f"{array.type}, {attribute} :: {array.name}({array.shape(':')})")
-            is_whole = set(actual) == {":"}
-            arguments.append(array.name + ("" if is_whole else f"({', '.join(actual)})"))
-        suffix = "real" if array.is_real else "integer"
-        whole = f"{array.reference}, size({array.reference})"
-        start.append(f"allocate({array.reference}({', '.join(bounds)}))")
-        start.append(f"call fill_{suffix}({whole}, {seed})")
-        end.append(f"call show_{suffix}({whole})")
-    scalars = ["n", str(variables.random.randint(0, 100)), "2", "record"]
-    return [*head, *start, f"call {name}({', '.join(scalars + arguments)})", *end, "end subroutine"]
-
-
-def case(name: str, random: Random) -> tuple[list[str], list[str]]:
-    """A case's type and its procedures."""
-    variables, depth = Variables(random), random.randint(1, 3)
-    if random.random() < 0.3:
-        gangs = ["num_gangs(5)"] if random.random() < 0.5 else []
-        construct = "kernels", gangs, UnstatedCode(variables, depth).sequence()
-    else:
-        construct = stated_construct(variables, depth)
-    code = with_data_clauses(variables, *construct)
-
-    components = [array for array in variables.arrays if array.storage == "component"]
-    dummies = [array for array in variables.arrays if array.storage != "component"]
-    results = variables.results
-    record = [
-        f"type {name}_record",
-        *(f"{one.type}, allocatable :: {one.name}({one.shape(':')})" for one in components),
-        "end type",
-    ]
-    procedure = [
-        f"subroutine {name}({', '.join(['n, p, two, record', *(one.name for one in dummies)])})",
-        "integer :: n, p, two",
-        f"type({name}_record) :: record",
-        *map(dummy_declaration, dummies),
-        *(f"{one.type} :: {one.name}{'(5)' if one.is_array else ''}" for one in results),
-        *variables.locals,
-        *(f"{one.name} = {one.start}" for one in results),
-        *code,
-        *(f"print *, {one.name}" for one in results),
-        "end subroutine",
-    ]
-    return record, procedure + caller(name, variables, random.choice(SIZES[depth]))
-
-
-def continued(line: str) -> str:
-    """Breaks a line that is too long for free form."""
-    indent = "!$acc " if line.startswith("!$acc") else "  "
-    parts = textwrap.wrap(line, 110, subsequent_indent=indent, break_on_hyphens=False)
-    return " &\n".join(parts)
-
-
-def program(seed: int) -> str:
-    random = Random(seed)
-    names = [f"case{number}" for number in range(CASES)]
-    cases = [case(name, random) for name in names]
-    lines = ["module cases", "implicit none"]
-    lines += [line for record, _ in cases for line in record]
-    lines += ["contains", *SUPPORT]
-    for suffix, kind in [("integer", "integer"), ("real", "real(8)")]:
-        lines += FOR_EACH_TYPE.format(suffix=suffix, type=kind).splitlines()
-    lines += [line for _, procedures in cases for line in procedures]
-    lines += ["end module", "use cases", *(f"call run_{name}()" for name in names), "end"]
-    return "".join(f"{continued(line)}\n" for line in lines if line)
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="\n".join(["forms:", *table]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("folder", type=Path)
+    add("--language", choices=PRINTERS, default="fortran", help="(default: %(default)s)")
+    add("--first", type=int, default=0, help="the first seed (default: %(default)s)")
+    add("--count", type=positive, default=100, help="of programs (default: %(default)s)")
+    add("--per-file", type=positive, default=25, metavar="COUNT", help="(default: %(default)s)")
+    add("--only", type=form_names, metavar="FORM,...", help="use no other forms, and these often")
+    add("--without", type=form_names, default=set(), metavar="FORM,...", help="leave these out")
+    options = parser.parse_args()
+    if options.first < 0:
+        parser.error("--first must not be negative")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
-    parser.add_argument("--count", type=int, default=100, help="(default: %(default)s)")
-    options = parser.parse_args()
+    options = parse_options()
+    printer = PRINTERS[options.language]
+    allowed = {name for name, form in FORMS.items() if options.language in form.languages}
+    allowed -= options.without
+    least_probability = 0.0
+    if options.only is not None:
+        allowed, least_probability = allowed & options.only, FAVOURED
     options.folder.mkdir(parents=True, exist_ok=True)
-    for seed in range(options.first, options.first + options.count):
-        (options.folder / f"seed-{seed}.f90").write_text(program(seed))
+    seeds = range(options.first, options.first + options.count)
+    for start in range(0, options.count, options.per_file):
+        batch = seeds[start:start + options.per_file]
+        programs = [program(seed, Choices(seed, allowed, least_probability)) for seed in batch]
+        name = f"seeds-{batch[0]}-{batch[-1]}" if len(batch) > 1 else f"seed-{batch[0]}"
+        path = options.folder / (name + printer.SUFFIX)
+        path.write_text("\n".join(printer.file(programs)) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except OSError as error:
+        raise SystemExit(f"error: {error}")

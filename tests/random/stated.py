@@ -1,22 +1,20 @@
-"""Loop nests whose directives say what is parallel. Their bodies have no races."""
+"""Loop nests whose directives say what is parallel."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from variables import Reduction, Variables
+from iteration import LEVELS, Iteration, Place
+from model import (
+    INT, LONG, TWO, Assign, Block, Clause, Code, Concurrent, Cycle, Directive, Hint, If, N,
+    Operand, Range, Reference, Stop, Variable, as_int,
+)
+from reductions import Reduction
+from variables import Variables
 
-LEVELS = ["gang", "worker", "vector"]
+HINTS = [Hint("unroll"), Hint("no unroll"), Hint("vectorise"), Hint("do not vectorise")]
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where in a nest code stands."""
-
-    indices: list[str] = field(default_factory=list)
-    # Scalars that have a value here.
-    known: list[str] = field(default_factory=list)
-    # Each loop from here inwards names these in a reduction clause.
-    reductions: list[Reduction] = field(default_factory=list)
-    free_levels: list[str] = field(default_factory=lambda: LEVELS)
+def reduction_clauses(reductions: list[Reduction]) -> list[Clause]:
+    return [reduction.clause() for reduction in reductions]
 
 
 class StatedNest:
@@ -24,138 +22,150 @@ class StatedNest:
 
     def __init__(self, variables: Variables, construct: str, depth: int) -> None:
         self.variables = variables
-        self.random = variables.random
+        self.choices = variables.choices
         self.construct = construct
         self.depth = depth
         # If not, every gang would repeat the updates, so there must be only one.
         self.gangs_share_all = True
 
-    def chance(self, probability: float) -> bool:
-        return self.random.random() < probability
+    def loop(self, place: Place, limit: Variable | None = None) -> tuple[list[Clause], Code]:
+        """The clauses of a loop's directive, and the loop. A `limit` must start as `n`."""
+        room = self.depth - len(place.ranges)
+        count = self.choices.between(1, room) if self.choices.chance(0.6) else 1
+        clauses, free_levels = self.schedule(place)
+        inside = replace(place, free_levels=free_levels)
+        may_be_concurrent = all(one.suits_do_concurrent for one in place.reductions) and not limit
+        if may_be_concurrent and self.choices.form("concurrent", 0.15):
+            return clauses, self.concurrent(inside, count)
+        is_independent = all(clause.name != "seq" for clause in clauses)
+        more, code = self.nest(inside, count, limit, is_independent)
+        return [*clauses, *more, *reduction_clauses(place.reductions)], code
 
-    def loop(self, place: Place) -> tuple[list[str], list[str]]:
-        """The clauses of a loop's directive, and the loop."""
-        room = self.depth - len(place.indices)
-        count = self.random.randint(1, room) if self.chance(0.4) else 1
-        clauses, free_levels = self.schedule(place, count)
-        indices, lines = list(place.indices), []
-        for _ in range(count):
-            limits = self.variables.limits(place.indices, rectangular=count > 1)
-            indices.append(self.variables.local("i", self.random.choice(["integer", "integer(8)"])))
-            lines.append(f"do {indices[-1]} = {limits}")
-        private: list[str] = []
-        lines += self.body(replace(place, indices=indices, free_levels=free_levels), private)
-        clauses += [f"private({name})" for name in private]
-        clauses += [reduction.clause for reduction in place.reductions]
-        return clauses, lines + ["end do"] * count
-
-    def schedule(self, place: Place, count: int) -> tuple[list[str], list[str]]:
+    def schedule(self, place: Place) -> tuple[list[Clause], list[str]]:
         """A loop's scheduling clauses, and the levels that it leaves to the loops inside it."""
-        clauses = []
-        if count > 1:
-            sizes = ", ".join(self.random.choice(["2", "8", "*"]) for _ in range(count))
-            forms = [f"collapse({count})"] * 3 + [f"collapse(force: {count})", f"tile({sizes})"]
-            clauses.append(self.random.choice(forms))
-        is_outermost = not place.indices
-        if self.chance(0.12):
+        is_outermost = not place.ranges
+        if self.choices.chance(0.12):
             self.gangs_share_all &= not is_outermost
-            return [*clauses, "seq"], [level for level in place.free_levels if level != "gang"]
-        if self.construct == "kernels" or self.chance(0.2):
-            clauses.append("independent")
-        levels = [level for level in place.free_levels if self.chance(0.45)]
+            return [Clause("seq")], [level for level in place.free_levels if level != "gang"]
+        clauses = []
+        if self.construct == "kernels" or self.choices.chance(0.2):
+            clauses.append(Clause("independent"))
+        levels = [level for level in place.free_levels if self.choices.chance(0.45)]
         if is_outermost and levels and "gang" not in levels:
             self.gangs_share_all = False
         for level in levels:
-            is_static = level == "gang" and self.chance(0.25)
-            size = self.random.choice(["1", "3", "two", "*"])
-            clauses.append(f"gang(static: {size})" if is_static else level)
+            sizes: list[Operand | str] = [1, 3, TWO, "*"]
+            if level == "gang" and self.choices.chance(0.25):
+                clauses.append(Clause("gang", self.choices.pick(sizes), modifier="static"))
+            else:
+                clauses.append(Clause(level))
         used = LEVELS.index(levels[-1]) if levels else 0
         return clauses, [level for level in place.free_levels if LEVELS.index(level) > used]
 
-    def body(self, place: Place, private: list[str]) -> list[str]:
-        lines: list[str] = []
-        if self.chance(0.5):
-            lines, place = self.temporary(place, private)
-        if self.construct != "kernels" and self.chance(0.15):
-            lines.append(f"if (modulo({self.value(place)}, 4) == 0) cycle")
-        if self.chance(0.25):
-            more, place = self.scratch_array(place, private)
-            lines += more
-        if self.construct != "kernels" and self.chance(0.2):
-            more, place = self.search(place, private)
-            lines += more
-        if len(place.indices) < self.depth:
-            more, place = self.inner_loop(place, private)
-            lines += more
-        if len(place.indices) == self.depth or self.chance(0.6):
-            lines += self.update(place)
+    def range(self, place: Place) -> Range:
+        if place.ranges and self.choices.form("triangles", 0.2):
+            return self.variables.range(as_int(self.choices.pick(place.indices)))
+        return self.variables.range()
+
+    def nest(
+        self, place: Place, count: int, limit: Variable | None, is_independent: bool
+    ) -> tuple[list[Clause], Code]:
+        """`count` loops under one directive, with the clauses that join them and privatise."""
+        is_empty = not limit and not place.is_concurrent and self.choices.form("empty", 0.03)
+        is_forced = count > 1 and self.choices.form("force", 0.3)
+        is_tiled = count > 1 and not is_forced and self.choices.chance(0.35)
+        code: Code = []
+        private: list[Reference] = []
+        outside, body = place, code
+        for level in range(count):
+            if is_empty:
+                values = Range(1, N // (TWO - 2) if level else TWO - 2)
+            elif level and is_tiled and self.choices.form("triangular-tiles", 0.25):
+                values = self.variables.range(as_int(place.indices[-1]))
+            else:
+                values = Range(1, limit) if limit and not level else self.range(outside)
+            loop = self.variables.loop(values)
+            between = Iteration(self.variables, place)
+            if level and is_forced:
+                body += between.repeatable(may_define=True)
+            if level and self.choices.form("hints", 0.3):
+                body.append(self.choices.pick(HINTS + [Hint("independent")] * 2 * is_independent))
+            body.append(loop)
+            if level and is_forced:
+                body += between.repeatable(may_define=False)
+            private += between.private
+            place = replace(between.place, ranges=place.ranges | {loop.index: values})
+            body = loop.body
+
+        iteration = Iteration(self.variables, place)
+        body += self.body(iteration) + ([Stop()] if is_empty else [])
+        loop.label = iteration.label
+        clauses = [Clause("private", one) for one in private + iteration.private]
+        if is_tiled:
+            sizes: list[Operand | str] = [2, 8, "*"]
+            clauses.append(Clause("tile", *(self.choices.pick(sizes) for _ in range(count))))
+        elif count > 1:
+            clauses.append(Clause("collapse", count, modifier="force" if is_forced else ""))
+        return clauses, code
+
+    def concurrent(self, place: Place, count: int) -> Code:
+        declares_indices = self.choices.chance(0.4)
+        make = self.variables.undeclared if declares_indices else self.variables.local
+        kind = self.choices.pick([INT, LONG])
+        ranges = {make("i", kind): self.range(place) for _ in range(count)}
+        inside = replace(place, ranges=place.ranges | ranges, is_concurrent=True)
+        iteration = Iteration(self.variables, inside)
+        mask = iteration.value() % 3 > 0 if self.choices.chance(0.6) else None
+        locality = [reduction.clause("reduce") for reduction in place.reductions]
+        body: Code = []
+        if self.choices.chance(0.25):
+            copy = self.variables.result("u", INT, 11)
+            locality.append(Clause("local_init", copy))
+            body.append(Assign(copy, copy + iteration.value()))
+            iteration.know(copy)
+        body += self.body(iteration)
+        locality += [Clause("local", one) for one in iteration.private]
+        locality += [Clause("shared", N)] if self.choices.chance(0.2) else []
+        return [Concurrent(ranges, mask, locality, body, declares_indices, iteration.label)]
+
+    def body(self, iteration: Iteration) -> Code:
+        choices, place = self.choices, iteration.place
+        is_innermost = len(place.ranges) == self.depth
+        code: Code = []
+        if choices.form("shadows", 0.08):
+            code += iteration.shadow()
+        if choices.chance(0.35):
+            code += iteration.temporary()
+        if choices.form("branches", 0.1):
+            code.append(If(iteration.sometimes(), [Cycle()], is_short=choices.chance(0.5)))
+        if choices.chance(0.12):
+            code += iteration.scratch_array()
+        if choices.form("branches", 0.18):
+            code += iteration.search()
+        if choices.form("changing-limits", 0.06):
+            code += iteration.changing_limit()
+        if not place.is_concurrent and choices.form("atomics", 0.15):
+            code += iteration.atomic()
+        if not place.is_concurrent and choices.form("calls", 0.08):
+            code += iteration.set_flag()
+        if not is_innermost:
+            code += self.inner_loop(iteration)
+        if is_innermost or choices.chance(0.5) or iteration.place is not place:
+            code += iteration.update()
         for reduction in place.reductions:
-            if self.chance(0.7):
-                lines.append(reduction.update(self.value(place), f"int({place.indices[-1]})"))
-        if self.chance(0.15):
-            bin = f"{self.variables.counter(is_array=True)}(1 + modulo({self.value(place)}, 5))"
-            lines += ["!$acc atomic update", f"{bin} = {bin} + 1"]
-        return lines
+            if is_innermost or choices.chance(0.4):
+                code.append(reduction.update(self.variables, iteration.value(), place.indices[-1]))
+        return [Block(iteration.declared, code)] if iteration.declared else code
 
-    def value(self, place: Place, must_have: str = "") -> str:
-        return self.variables.expression(place.indices, place.known, must_have)
-
-    def scalar(self, private: list[str]) -> str:
-        """One that each iteration writes before it reads is private, listed or not."""
-        name = self.variables.local("t")
-        if self.chance(0.6):
-            private.append(name)
-        return name
-
-    def temporary(self, place: Place, private: list[str]) -> tuple[list[str], Place]:
-        name = self.scalar(private)
-        line = self.random.choice([f"{name} = %s", f"call halve(%s, {name})"]) % self.value(place)
-        return [line], replace(place, known=[*place.known, name])
-
-    def scratch_array(self, place: Place, private: list[str]) -> tuple[list[str], Place]:
-        name = self.variables.local("w", shape=self.random.choice(["(0:3)", "(-1:2*two)"]))
-        private.append(self.random.choice([name, name, f"{name}(0:3)"]))
-        index = self.variables.local("k")
-        element = f"{name}(modulo(int({place.indices[-1]}), 4))"
-        lines = [f"do {index} = 0, 3", f"{name}({index}) = {self.value(place, index)}", "end do"]
-        lines.append(f"{element} = {element} + 1")
-        return lines, replace(place, known=[*place.known, element, f"{name}(2)"])
-
-    def search(self, place: Place, private: list[str]) -> tuple[list[str], Place]:
-        name = self.scalar(private)
-        lines = [f"{name} = abs({self.value(place)})"]
-        if self.chance(0.5):
-            lines += [f"do while ({name} > 20)", f"{name} = {name} / 3", "end do"]
-        else:
-            index = self.variables.local("k")
-            lines += [f"do {index} = 1, 6", f"if ({index}**3 > {name}) exit", "end do"]
-            lines.append(f"{name} = {index}")
-        return lines, replace(place, known=[*place.known, name])
-
-    def inner_loop(self, place: Place, private: list[str]) -> tuple[list[str], Place]:
-        lines: list[str] = []
-        inside = place
-        if self.chance(0.4):
-            operator = self.random.choice(["+", "max", "ieor"])
-            partial = Reduction(self.scalar(private), "integer", operator, "")
-            lines.append(f"{partial.name} = {self.value(place)}")
-            inside = replace(place, reductions=[*place.reductions, partial])
-            place = replace(place, known=[*place.known, partial.name])
-        clauses, loop = self.loop(inside)
-        return [*lines, " ".join(["!$acc loop", *clauses]), *loop], place
-
-    def update(self, place: Place) -> list[str]:
-        """Changes the iteration's own element, so that running it twice or never shows."""
-        array = self.variables.array(len(place.indices))
-        own = self.random.sample(place.indices, len(place.indices))
-
-        def assignment() -> str:
-            return array.write(own, self.value(place, array.read(own)))
-
-        if self.chance(0.7):
-            return [assignment()]
-        choice = f"modulo({self.value(place)}, 3)"
-        if self.construct == "kernels" or self.chance(0.5):
-            return [f"if ({choice} == 0) then", assignment(), "else", assignment(), "end if"]
-        cases = ["case (0)", assignment(), "case (1)", assignment()]
-        return [f"select case ({choice})", *cases, "end select"]
+    def inner_loop(self, iteration: Iteration) -> Code:
+        code: Code = []
+        inside, limit = iteration.place, None
+        if self.choices.chance(0.35):
+            partial = iteration.scalar()
+            limit = partial if self.choices.form("reduced-limits", 0.15) else None
+            operator = "+" if limit else self.choices.pick(["+", "max", "ieor"])
+            code.append(Assign(partial, N if limit else iteration.value()))
+            inside = replace(inside, reductions=[*inside.reductions, Reduction(partial, operator)])
+            iteration.know(partial)
+        clauses, loop = self.loop(inside, limit)
+        return [*code, Directive("loop", clauses), *loop]

@@ -1,159 +1,186 @@
-"""The variables of a random case, and expressions over them.
+"""The variables of a random program, and expressions over them.
 
 Every value is a small whole number, so sums are exact in any order and nothing overflows.
 """
 
-from dataclasses import dataclass, field
-from random import Random
+from dataclasses import replace
+from typing import Sequence
 
-STORAGE = ["explicit", "shaped", "strided", "reversed", "allocatable", "pointer", "component"]
+from forms import Choices
+from model import (
+    BYTE, DOUBLE, FLOAT, INT, LONG, SHORT, TWO, UNSIGNED, Assign, Code, Expression, Loop, N,
+    Operand, Operation, P, Point, Range, Record, Reference, Storage, Type, Variable, as_int,
+)
+
+STORAGES = [storage for storage in Storage if storage not in (Storage.LOCAL, Storage.VIEW)]
 LOW = -4
 
 
-@dataclass
-class Array:
-    """An array that a loop index in -1..n+1 can subscript, doubled if the rank is 1."""
-
-    name: str
-    rank: int
-    is_real: bool
-    storage: str
-
-    @property
-    def reference(self) -> str:
-        return f"record%{self.name}" if self.storage == "component" else self.name
-
-    @property
-    def type(self) -> str:
-        return "real(8)" if self.is_real else "integer"
-
-    @property
-    def high(self) -> str:
-        return "2*n+8" if self.rank == 1 else "n+4"
-
-    def shape(self, dimension: str) -> str:
-        return ", ".join([dimension] * self.rank)
-
-    def read(self, subscripts: list[str]) -> str:
-        element = f"{self.reference}({', '.join(subscripts)})"
-        return f"int({element})" if self.is_real else element
-
-    def write(self, subscripts: list[str], value: str) -> str:
-        return f"{self.reference}({', '.join(subscripts)}) = {value}"
+def store(target: Reference, value: Expression) -> Assign:
+    """Assigns a value in -500..508, scaled down if the target cannot hold it."""
+    return Assign(target, value // 4 if target.type == BYTE else value)
 
 
-@dataclass
-class Reduction:
-    """A variable that is only accumulated into."""
-
-    name: str
-    type: str
-    operator: str
-    start: str
-    is_array: bool = False
-
-    @property
-    def clause(self) -> str:
-        return f"reduction({self.operator}:{self.name})"
-
-    def update(self, value: str, position: str) -> str:
-        target = f"{self.name}(1 + modulo({position}, 5))" if self.is_array else self.name
-        if self.type == "logical":
-            rare = f"modulo({value}, 97) {'/=' if self.operator == '.and.' else '=='} 0"
-            return f"{target} = {target} {self.operator} ({rare})"
-        if self.operator == "*":
-            return f"{target} = {target} * merge(-1, 1, modulo({value}, 3) == 0)"
-        if self.operator == "+":
-            return f"{target} = {target} + modulo({value}, 50)"
-        convert = "real" if self.type.startswith("real") else "int"
-        return f"{target} = {self.operator}({target}, {convert}({value}, kind({self.name})))"
-
-
-@dataclass
 class Variables:
-    """What the code of one case uses, made on demand."""
+    """What the code of one program uses, made on demand."""
 
-    random: Random
-    arrays: list[Array] = field(default_factory=list)
-    inputs: list[Array] = field(default_factory=list)
-    # Printed after the case, like the arrays.
-    results: list[Reduction] = field(default_factory=list)
-    locals: list[str] = field(default_factory=list)
-    count: int = 0
+    def __init__(self, choices: Choices, seed: int, n: int) -> None:
+        self.choices = choices
+        self.seed = seed
+        self.n = n
+        self.arrays: list[Variable] = []
+        # The arrays that are only read.
+        self.inputs: list[Variable] = []
+        self.locals: list[Variable] = []
+        # The locals that are shown after the construct.
+        self.results: list[Variable] = []
+        # The scalars that all gangs use one copy of.
+        self.shared: list[Variable] = []
+        # Runs on the host, first.
+        self.setup: Code = []
+        # Set when the construct reaches arrays by names that no clause on it could map.
+        self.needs_data_region = False
+        self.record = Record("record", is_argument=True)
+        self.totals = Record("totals")
+        self.levels = Record("levels")
+        self.count = 0
 
-    def name(self, stem: str) -> str:
+    def number(self) -> int:
+        """One that no name or label has yet."""
         self.count += 1
-        return f"{stem}{self.count}"
+        return self.count
 
-    def local(self, stem: str, kind: str = "integer", shape: str = "") -> str:
-        name = self.name(stem)
-        self.locals.append(f"{kind} :: {name}{shape}")
-        return name
+    def undeclared(self, stem: str, kind: Type = INT, shape: Sequence[Range] = ()) -> Variable:
+        return Variable(f"{stem}{self.number()}", kind, shape)
 
-    def array(self, rank: int, storages: list[str] = STORAGE) -> Array:
-        is_real = self.random.random() < 0.4
-        self.arrays.append(Array(self.name("a"), rank, is_real, self.random.choice(storages)))
-        return self.arrays[-1]
+    def local(self, stem: str, kind: Type = INT, shape: Sequence[Range] = ()) -> Variable:
+        self.locals.append(self.undeclared(stem, kind, shape))
+        return self.locals[-1]
 
-    def input(self, most_rank: int) -> Array:
-        fitting = [array for array in self.inputs if array.rank <= most_rank]
-        if fitting and self.random.random() < 0.7:
-            return self.random.choice(fitting)
-        self.inputs.append(self.array(self.random.randint(1, most_rank)))
+    def result(self, stem: str, kind: Type, start: Operand, length: int = 0) -> Variable:
+        result = self.local(stem, kind, [Range(0, length - 1)] if length else [])
+        self.results.append(result)
+        if length:
+            index = self.undeclared("k")
+            fill: Code = [Assign(result[index], start)]
+            self.setup.append(Loop(index, result.shape[0], fill, declares_index=True))
+        else:
+            self.setup.append(Assign(result, start))
+        return result
+
+    def shared_scalar(self, kind: Type = INT) -> Variable:
+        self.shared.append(self.result("c", kind, 3))
+        return self.shared[-1]
+
+    def type(self, least_size: int = 1) -> Type:
+        kinds = [INT, INT, DOUBLE]
+        if self.choices.form("unsigned", 0.12):
+            kinds = UNSIGNED
+        elif self.choices.form("kinds", 0.25):
+            kinds = [BYTE, SHORT, LONG, FLOAT]
+        return self.choices.pick([kind for kind in kinds if kind.size >= least_size])
+
+    def array(
+        self, rank: int, kind: Type | None = None, storage: Storage | None = None
+    ) -> Variable:
+        """One that an index in -1..n+1 can subscript. With rank 1, so can its double, or a byte."""
+        array = self.undeclared("a", kind or self.type())
+        array.storage = storage or self.choices.pick(STORAGES)
+        high: Operand = 2 * N + 260 if rank == 1 else N + 4
+        if array.storage == Storage.GLOBAL:
+            array.name += f"_{self.seed}"
+            high = 2 * self.n + 260 if rank == 1 else self.n + 4
+        elif not storage and self.choices.chance(0.15):
+            is_pointer = self.choices.form("pointer-components", 0.4)
+            array.storage = Storage.POINTER if is_pointer else Storage.ALLOCATABLE
+            array.owner = self.record
+        array.shape = [Range(LOW, high)] * rank
+        self.arrays.append(array)
+        return array
+
+    def input(self, most_rank: int) -> Variable:
+        fitting = [one for one in self.inputs if one.rank <= most_rank and not one.has_nan]
+        if fitting and self.choices.chance(0.85):
+            return self.choices.pick(fitting)
+        self.inputs.append(self.array(self.choices.between(1, most_rank)))
         return self.inputs[-1]
 
-    def reduction(self, may_be_array: bool) -> Reduction:
-        kinds = {
-            "integer": ["+", "*", "max", "min", "iand", "ior", "ieor"],
-            "integer(8)": ["+", "max", "ieor"],
-            "real(8)": ["+", "*", "max", "min"],
-            "real": ["max", "min", "*"],
-            "complex(8)": ["+"],
-            "logical": [".and.", ".or.", ".eqv.", ".neqv."],
-        }
-        kind = self.random.choice(list(kinds))
-        operator = self.random.choice(kinds[kind])
-        start = self.random.choice([".true.", ".false."] if kind == "logical" else ["-1", "700"])
-        is_array = may_be_array and self.random.random() < 0.25
-        self.results.append(Reduction(self.name("r"), kind, operator, start, is_array))
-        return self.results[-1]
+    def input_with_nan(self, kind: Type) -> Variable:
+        self.inputs.append(self.array(1, kind))
+        self.inputs[-1].has_nan = True
+        return self.inputs[-1]
 
-    def counter(self, is_array: bool = False) -> str:
-        self.results.append(Reduction(self.name("c"), "integer", "+", "3", is_array))
-        return self.results[-1].name
+    def view(self, base: Variable, shift: int = 0) -> Variable:
+        """A pointer to an array, or to all but the first one or two of its last dimension."""
+        view = self.local("v", base.type, base.shape)
+        view.storage, view.base, base.is_target = Storage.VIEW, base, True
+        self.setup.append(Point(view, base, shift))
+        self.needs_data_region |= shift > 0
+        return view
 
-    def subscripts(self, array: Array, indices: list[str]) -> list[str]:
+    def overlay(self, base: Variable, shift: int) -> Variable:
+        """A global array that holds all but the first one or two elements of another."""
+        last = base.shape[0].last
+        assert base.storage == Storage.GLOBAL and base.rank == 1 and isinstance(last, int)
+        self.needs_data_region = True
+        name = f"e{self.number()}_{self.seed}"
+        self.locals.append(replace(base, name=name, shape=[Range(LOW, last - shift)], base=base))
+        return self.locals[-1]
+
+    def subscripts(self, array: Variable, indices: Sequence[Variable]) -> list[Operand]:
         """Any element near the current iteration's."""
-        def subscript() -> str:
-            index = self.random.choice(indices or ["1"])
-            forms = [index, index, index, f"{index}+1", f"{index}-1", f"n-{index}", "2"]
+        def subscript() -> Operand:
+            if not indices:
+                return self.choices.between(0, 2)
+            index = self.choices.pick(indices)
+            forms: list[Operand] = [index, index, index, index + 1, index - 1, N - index, 2]
             if array.rank == 1:
-                forms += [f"2*{index}", f"2*{index}+1"]
-            return self.random.choice(forms)
+                if self.choices.form("wrapping", 0.1):
+                    wide = self.choices.pick([index, 64 * index, index + 200])
+                    return Operation("low byte", wide)
+                forms += [2 * index, 2 * index + 1]
+            return self.choices.pick(forms)
 
-        return [subscript() for _ in range(array.rank)]
+        return [subscript() for _ in array.shape]
 
-    def expression(self, indices: list[str], known: list[str], must_have: str = "") -> str:
+    def expression(
+        self, indices: Sequence[Variable], known: Sequence[Expression], *must_have: Expression
+    ) -> Expression:
         """A value in -500..508, from the inputs, the indices and the `known` values."""
-        def term() -> str:
-            choice = self.random.random()
-            if choice < 0.35:
+        def term() -> Expression:
+            if self.choices.chance(0.3):
                 array = self.input(max(1, min(2, len(indices))))
-                return array.read(self.subscripts(array, indices))
-            if choice < 0.45:
-                return f"mix({term()})"
-            return self.random.choice([*(f"int({index})" for index in indices), *known, "p", "7"])
+                return as_int(array[self.subscripts(array, indices)])
+            return self.choices.pick([*map(as_int, indices), *known, P])
 
-        terms = [term(), f"{self.random.randint(2, 9)}*{term()}", *filter(None, [must_have])]
-        return f"(modulo({' + '.join(terms)}, 1009) - 500)"
+        total = Operation("mix", term()) if self.choices.form("calls", 0.08) else term()
+        for addend in [self.choices.between(2, 9) * term(), *must_have]:
+            total += addend
+        return total % 1009 - 500
 
-    def limits(self, enclosing: list[str], rectangular: bool) -> str:
-        """The limits and step of a loop that stays in -1..n+1. It may have no trips."""
-        low = self.random.choice(["1", "1", "0", "-1", "two"])
-        high = self.random.choice(["n"] * 8 + ["n+1", "n-1", "n-1", "3", "-1"])
-        if enclosing and not rectangular and self.random.random() < 0.2:
-            high = self.random.choice(enclosing)
-        step = self.random.choice(["1"] * 5 + ["2", "3", "two", "-1", "-1", "-3", "-two"])
-        if step.startswith("-"):
-            low, high = high, low
-        return f"{low}, {high}" + ("" if step == "1" else f", {step}")
+    def range(self, high: Operand | None = None) -> Range:
+        """One that stays in -1..n+1. It may be empty."""
+        lows: list[Operand] = [1, 1, 0, -1, TWO]
+        highs: list[Operand] = [*[N] * 12, N + 1, N + 1, N - 1, N - 1, N - 1, 3, -1]
+        steps: list[Operand] = [1, 1, 1, 1, 1, 1, 1, 2, 3, TWO]
+        low, step = self.choices.pick(lows), self.choices.pick(steps)
+        high = self.choices.pick(highs) if high is None else high
+        if self.choices.chance(0.3):
+            return Range(high, low, step, descends=True)
+        return Range(low, high, step)
+
+    def index_type(self, values: Range) -> Type:
+        is_natural = values.first != -1 and values.last is N and not values.descends
+        if is_natural and self.choices.form("unsigned", 0.3):
+            return self.choices.pick(UNSIGNED[1:])
+        return SHORT if self.choices.form("kinds", 0.08) else self.choices.pick([INT, INT, LONG])
+
+    def loop(self, values: Range, kind: Type | None = None) -> Loop:
+        """One with a new index, and no body yet."""
+        declares_index = self.choices.chance(0.7)
+        make = self.undeclared if declares_index else self.local
+        return Loop(make("i", kind or self.index_type(values)), values, [], declares_index)
+
+    def private_loop(self, values: Range) -> Loop:
+        """One whose index is private in C too, though no directive makes it so."""
+        return Loop(self.undeclared("k"), values, [], declares_index=True)
