@@ -16,6 +16,7 @@ mod report;
 mod response_file;
 mod runner;
 mod runtime;
+mod shortage;
 mod source;
 mod worker;
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,7 +12,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tempfile::TempDir;
 
 use crate::job::{Job, Plan};
-use crate::{Error, Result, response_file};
+use crate::{Error, Result, response_file, shortage};
 
 /// Longer command lines go through a response file. Linux always accepts this much.
 const MAX_COMMAND_BYTES: usize = 64 * 1024;
@@ -33,6 +33,7 @@ impl Runner {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)
                 .expect("these signals can be caught");
         }
+        shortage::survive_size_limit();
         let scratch = TempDir::with_prefix("acclower-")
             .map_err(|error| io::Error::from(error.kind()))
             .map_err(Error::io("create a folder in", std::env::temp_dir()))?;
@@ -94,12 +95,9 @@ impl Runner {
         if self.verbose {
             show(&job.line());
         }
-        self.wait(
-            self.command(job)?
-                .stdin(stdin)
-                .stdout(Stdio::inherit())
-                .stderr(stderr),
-        )
+        let mut command = self.command(job)?;
+        command.stdin(stdin).stdout(Stdio::inherit()).stderr(stderr);
+        shortage::check(self.wait(&mut command)?, job.output().map(Path::new))
     }
 
     /// Runs a job on what `input` returns, and keeps its messages back. If that fails, the job is
@@ -119,7 +117,8 @@ impl Runner {
         }
         let output = child.wait_with_output();
         self.check_interruption().and(written)?;
-        output.map_err(Error::io("run", &job.program))
+        let output = output.map_err(Error::io("run", &job.program))?;
+        shortage::check(output, job.output().map(Path::new))
     }
 
     pub fn check_interruption(&self) -> Result {

@@ -68,6 +68,10 @@ pub fn add_to(job: &mut Job, compiler: &str, line: &CommandLine, runner: &Runner
     if line.static_runtime || job.has("-static") {
         arguments.push(carried::STATIC_RUNTIME.path()?.into());
         arguments.extend(["-lpthread", "-ldl", "-lm"].map(Into::into));
+        // The runtime's threads outlive `dlclose`, so their code must too.
+        if job.has("-shared") {
+            arguments.extend(["-z", "nodelete"].map(Into::into));
+        }
     } else {
         let folder = carried::SHARED_RUNTIME.folder()?;
         if folder.as_os_str().as_encoded_bytes().contains(&b':') {

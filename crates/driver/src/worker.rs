@@ -5,18 +5,18 @@
 //! describes the exchange.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use crate::command_line::CommandLine;
-use crate::runner::Runner;
-use crate::{Error, Result};
+use crate::runner::{Runner, show};
+use crate::{Error, Result, shortage};
 
 const PROGRAM: &str = "acclower-worker";
 
 /// A worker that waits for its request. Dropping it ends it.
-pub struct Worker(Child);
+pub struct Worker(Option<Child>);
 
 impl Worker {
     pub fn start(task: &str) -> Result<Self> {
@@ -24,8 +24,14 @@ impl Worker {
         let program = driver.with_file_name(PROGRAM);
         let mut command = Command::new(&program);
         command.arg(task).stdin(Stdio::piped());
-        let started = command.stdout(Stdio::piped()).spawn();
-        started.map(Self).map_err(Error::io("run", program))
+        let started = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        started
+            .map(Some)
+            .map(Self)
+            .map_err(Error::io("run", program))
     }
 
     /// Has it do its task with the options of `line`. `purpose` names that if it crashes.
@@ -43,13 +49,14 @@ impl Worker {
         for word in [OsStr::new("")].iter().chain(operands) {
             request.extend([word, OsStr::new("\0")]);
         }
-        let mut answer = Vec::new();
+        let mut child = self.0.take().expect("it is asked once");
         // If it has ended early, its status says so.
-        _ = (self.0.stdin.take().expect("it is piped")).write_all(request.as_encoded_bytes());
-        let read = (self.0.stdout.take().expect("it is piped")).read_to_end(&mut answer);
-        let status = read.and_then(|_| self.0.wait());
+        _ = (child.stdin.take().expect("it is piped")).write_all(request.as_encoded_bytes());
+        let output = child.wait_with_output();
         runner.check_interruption()?;
-        let status = status.map_err(Error::io("run", Path::new(PROGRAM)))?;
+        let output = shortage::check(output.map_err(Error::io("run", Path::new(PROGRAM)))?, None)?;
+        show(&output.stderr);
+        let (status, answer) = (output.status, output.stdout);
         match status.code() {
             Some(0) => Ok(answer),
             Some(1) => Err(Error::Reported),
@@ -63,7 +70,9 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        if let Some(child) = &mut self.0 {
+            _ = child.kill();
+            _ = child.wait();
+        }
     }
 }

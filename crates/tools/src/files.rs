@@ -50,6 +50,16 @@ pub fn exit_on_crash(name: &str) {
     }
 }
 
+/// Makes a write past the limit on a file's size fail, instead of killing the tool.
+pub fn survive_size_limit() {
+    // SAFETY: zero is an empty set.
+    unsafe {
+        let mut signals = std::mem::zeroed();
+        libc::sigaddset(&mut signals, libc::SIGXFSZ);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &signals, std::ptr::null_mut());
+    }
+}
+
 /// Writes a file so that it appears whole or not at all.
 pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A link stays a link, and a device or a pipe is written through.

@@ -15,7 +15,7 @@ use mlir_sys::{MlirContext, MlirModule, MlirStringRef};
 
 pub use device::{DeviceArguments, keep_positions, target_mlir};
 use files::admit_mlir;
-pub use files::{exit_on_crash, write_file};
+pub use files::{exit_on_crash, survive_size_limit, write_file};
 pub use opt::run_mlir_opt;
 pub use report::Report;
 

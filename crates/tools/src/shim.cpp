@@ -36,7 +36,11 @@ MlirModule acclowerParseModule(MlirContext handle, MlirStringRef bytes,
 // target, as fatal errors, which abort by default. So does a lack of memory.
 void acclowerExitOnFatalError(const char *prefix) {
   auto report = [](void *prefix, const char *reason, bool) {
-    llvm::errs() << static_cast<const char *>(prefix) << reason << "\n";
+    llvm::errs() << static_cast<const char *>(prefix);
+    llvm::StringRef text = reason;
+    if (text.consume_front("pthread_create failed"))
+      llvm::errs() << "cannot start a thread";
+    llvm::errs() << text << "\n";
     std::_Exit(1);
   };
   llvm::install_fatal_error_handler(report, const_cast<char *>(prefix));

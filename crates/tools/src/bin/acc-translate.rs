@@ -64,6 +64,7 @@ fn main() -> ExitCode {
             return ExitCode::from(u8::from(error.use_stderr()));
         }
     };
+    acclower_tools::survive_size_limit();
     acclower_tools::exit_on_fatal_error(c"acc-translate: error: ");
     match translate(&arguments) {
         Ok(()) => return ExitCode::SUCCESS,
