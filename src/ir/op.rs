@@ -55,6 +55,21 @@ impl<'e> Op<'e> {
         unsafe { mlirOperationVerify(self.raw) }
     }
 
+    /// All that it holds, as text in the generic form and with no locations.
+    pub(crate) fn printed(self) -> Vec<u8> {
+        unsafe extern "C" fn append(part: MlirStringRef, text: *mut std::ffi::c_void) {
+            unsafe { (*text.cast::<Vec<u8>>()).extend(ffi::bytes(part)) }
+        }
+        let mut text = Vec::<u8>::new();
+        unsafe {
+            let flags = mlirOpPrintingFlagsCreate();
+            mlirOpPrintingFlagsPrintGenericOpForm(flags);
+            mlirOperationPrintWithFlags(self.raw, flags, Some(append), (&raw mut text).cast());
+            mlirOpPrintingFlagsDestroy(flags);
+        }
+        text
+    }
+
     /// Its location.
     pub fn location(self) -> Location<'e> {
         unsafe { Location::from_raw(mlirOperationGetLocation(self.raw)) }

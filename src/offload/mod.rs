@@ -40,14 +40,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
     if roots.is_empty() || config.gpus.architectures.is_empty() {
         return Ok(());
     }
-    // Names that are private to a file must still differ from those of every other.
-    let identities = roots
-        .iter()
-        .map(|op| format!("{:?}{:?}", op.text("sym_name"), op.position()));
-    let id = format!(
-        "{:016x}",
-        stable_hash(identities.collect::<String>().as_bytes())
-    );
+    let id = identity(module, &roots);
 
     let mut registration = Registration::default();
     for device in config.gpus.devices() {
@@ -87,6 +80,17 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         registration.globals.extend(extracted.globals);
     }
     registration.add_to(module, config)
+}
+
+/// What sets the names of a module's kernels and private globals apart from those of every other,
+/// even one that was built from the same source.
+fn identity(module: Op<'_>, roots: &[Op<'_>]) -> String {
+    let mut content = module.printed();
+    // A kernel's messages give its position.
+    for root in roots {
+        content.extend(format!("{:?}", root.position()).bytes());
+    }
+    format!("{:016x}", stable_hash(&content))
 }
 
 /// Translates a device module, and gives it what it calls of the support libraries.
