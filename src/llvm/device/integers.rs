@@ -9,11 +9,13 @@ use std::collections::HashMap;
 use super::Result;
 use super::printf::CONSTANT_SPACE;
 use crate::llvm::Error;
-use crate::llvm::ir::{Builder, Editor, Function, Kind, Opcode, Value};
+use crate::llvm::ir::{Builder, Call, Editor, Function, Kind, Opcode, Value};
 
 const GLOBAL: u32 = 1;
 const LOCAL: u32 = 3;
 const GENERIC: u32 = 4;
+/// OpenCL's `barrier`.
+const BARRIER: &str = "_Z7barrierj";
 
 /// The support library's functions for `memmove` and `memset`.
 pub const HELPERS: [&str; 2] = ["__acclower_move", "__acclower_fill"];
@@ -143,7 +145,32 @@ impl<'e> Rewriter<'e> {
                 );
             }
         }
+        self.show_lifetimes();
         Ok(())
+    }
+
+    /// Reads each variable on the stack at the kernel's end, if there is a barrier on the way.
+    ///
+    /// Where a loop with a barrier has several exits, PoCL gives each thread its own copy only of
+    /// the variables that it sees used on both sides of a barrier. It does not follow an address
+    /// that has become an integer.
+    fn show_lifetimes(&self) {
+        let mut callees = self.function.calls().into_iter().filter_map(Call::callee);
+        if !callees.any(|callee| callee.name() == BARRIER) {
+            return;
+        }
+        let instructions = self.function.instructions();
+        let with = |opcode| {
+            let all = instructions.iter().copied();
+            all.filter(move |instruction| instruction.opcode() == Some(opcode))
+        };
+        for end in with(Opcode::LLVMRet) {
+            for variable in with(Opcode::LLVMAlloca) {
+                let held = variable.held_type().filter(|ty| !ty.is_aggregate());
+                let first = held.unwrap_or(self.ir.integer(64));
+                self.ir.before(end).volatile_load(first, variable);
+            }
+        }
     }
 
     /// The integer for an operand that is, or was, a pointer, or is a constant made from one.

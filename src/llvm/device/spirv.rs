@@ -88,6 +88,7 @@ fn legalise(ir: &Editor) -> Result {
     for function in ir.functions() {
         widths::legalise(ir, function)?;
     }
+    keep_truncations(ir);
     for instruction in ir.instructions() {
         check(instruction)?;
         let callee = instruction.as_call().and_then(|call| call.callee());
@@ -99,6 +100,18 @@ fn legalise(ir: &Editor) -> Result {
         }
     }
     Ok(())
+}
+
+/// The back end joins a truncation and an extension with zeros into one `and`, whose operand it
+/// leaves too wide. It does not look through a `freeze`, which costs nothing.
+fn keep_truncations(ir: &Editor) {
+    for narrow in ir.instructions() {
+        if narrow.opcode() == Some(Opcode::LLVMTrunc) {
+            let frozen = ir.after(narrow).freeze(narrow);
+            narrow.replace_uses(frozen);
+            frozen.set_operand(0, narrow);
+        }
+    }
 }
 
 fn is_printf(name: &str) -> bool {

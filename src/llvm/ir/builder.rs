@@ -94,10 +94,10 @@ impl<'e> Builder<'e> {
 
     /// A cast that is an instruction even if `value` is a constant.
     pub fn unfolded_cast(&self, opcode: Opcode, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
-        let stand_in = unsafe { LLVMBuildFreeze(self.raw, value.raw, NO_NAME) };
-        let cast = self.cast(opcode, Value::new(stand_in), ty);
+        let stand_in = self.freeze(value);
+        let cast = self.cast(opcode, stand_in, ty);
         cast.set_operand(0, value);
-        self.editor.erase(Value::new(stand_in));
+        self.editor.erase(stand_in);
         cast
     }
 
@@ -169,6 +169,17 @@ impl<'e> Builder<'e> {
 
     pub fn load(&self, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
         Value::new(unsafe { LLVMBuildLoad2(self.raw, ty.raw, address.raw, NO_NAME) })
+    }
+
+    /// A load that no optimiser removes.
+    pub fn volatile_load(&self, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
+        let load = self.load(ty, address);
+        unsafe { LLVMSetVolatile(load.raw, 1) };
+        load
+    }
+
+    pub fn freeze(&self, value: Value<'e>) -> Value<'e> {
+        Value::new(unsafe { LLVMBuildFreeze(self.raw, value.raw, NO_NAME) })
     }
 
     pub fn store(&self, value: Value<'e>, address: Value<'e>) {
