@@ -43,6 +43,7 @@ pub mod emit;
 pub mod ir;
 pub mod llvm;
 
+mod accumulation;
 mod config;
 mod error;
 mod host;

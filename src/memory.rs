@@ -1,8 +1,9 @@
 //! What the stages need to know of addresses: where one comes from, and how it is used.
 
+use crate::Config;
 use crate::acc::Clause;
-use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Use, Value};
-use std::collections::HashSet;
+use crate::ir::{AttributeExt, Block, Builder, Compare, Op, Symbols, Type, TypeExt, Use, Value};
+use std::collections::{HashMap, HashSet};
 
 /// The address that `pointer` is an offset from.
 pub fn base_of(mut pointer: Value<'_>) -> Value<'_> {
@@ -118,10 +119,8 @@ pub fn accesses_through_calls<'e>(
     for (op, access) in accesses(pointer) {
         let (mut pending, mut seen) = (vec![(op, access, pointer)], HashSet::new());
         while let Some((inner, access, pointer)) = pending.pop() {
-            let callee = symbols
-                .referenced(inner, "callee")
-                .filter(|_| access == Access::Call);
-            let Some(entry) = callee.and_then(|callee| callee.regions().first()?.entry()) else {
+            let entry = entry_of_callee(inner, symbols).filter(|_| access == Access::Call);
+            let Some(entry) = entry else {
                 // What a callee keeps in its own frame does not outlast the call.
                 let is_kept = inner != op && access == Access::Escape;
                 found.push((op, if is_kept { Access::Call } else { access }));
@@ -141,6 +140,70 @@ pub fn accesses_through_calls<'e>(
     found
 }
 
+/// The first block of the function that `call` calls, if this module defines it.
+fn entry_of_callee<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
+    symbols
+        .referenced(call, "callee")?
+        .regions()
+        .first()?
+        .entry()
+}
+
+/// The global variables that the procedures which some code calls use by their own names.
+pub struct CalleeGlobals<'e> {
+    /// Whether each may be written.
+    named: HashMap<Op<'e>, bool>,
+    /// Some of the procedures are in other files.
+    is_incomplete: bool,
+}
+
+impl<'e> CalleeGlobals<'e> {
+    pub fn of(caller: Op<'e>, symbols: &Symbols<'e>, config: &Config) -> Self {
+        let (mut named, mut is_incomplete) = (HashMap::new(), false);
+        let (mut pending, mut seen) = (vec![caller], HashSet::new());
+        while let Some(code) = pending.pop() {
+            for op in code.descendants() {
+                if op.is("llvm.call") {
+                    let is_library = |name: String| {
+                        crate::llvm::is_maths_function(&name) || config.is_library_function(&name)
+                    };
+                    match entry_of_callee(op, symbols).map(Block::parent) {
+                        Some(callee) => pending.extend(seen.insert(callee).then_some(callee)),
+                        None => is_incomplete |= !op.text("callee").is_some_and(is_library),
+                    }
+                } else if op.is("llvm.mlir.addressof")
+                    && code != caller
+                    && let Some(global) = variable_global(op.result(), symbols)
+                {
+                    let mut uses = accesses(op.result()).into_iter();
+                    *named.entry(global).or_default() |= uses.any(|(_, how)| how.may_write());
+                }
+            }
+        }
+        Self {
+            named,
+            is_incomplete,
+        }
+    }
+
+    /// Whether one of the procedures may write `global`.
+    pub fn may_write(&self, global: Op<'e>) -> bool {
+        self.named.get(&global) == Some(&true) || self.is_incomplete && !is_internal(global)
+    }
+
+    /// Whether one uses `global`, or is in another file and is meant to.
+    pub fn include(&self, global: Op<'e>) -> bool {
+        self.named.contains_key(&global) || self.is_incomplete && global.has("acc.declare")
+    }
+}
+
+/// Whether other files cannot name `symbol`.
+pub fn is_internal(symbol: Op<'_>) -> bool {
+    let linkage = symbol.attribute("linkage");
+    let linkage = linkage.map(|linkage| linkage.cases().concat());
+    linkage.is_some_and(|linkage| linkage == "internal" || linkage == "private")
+}
+
 /// Whether the regions of `op` might read the `ty` at `pointer` before they have written it.
 pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) -> bool {
     let reads = |op: Op<'e>| {
@@ -151,6 +214,35 @@ pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) 
             operand == pointer && !ignores_value()
         })
     };
+    meets_before_written(op, pointer, ty, reads)
+}
+
+/// Whether `call` is of a function in this module that cannot return before it has written the `ty`
+/// at `pointer`.
+pub fn always_writes<'e>(
+    call: Op<'e>,
+    pointer: Value<'e>,
+    ty: Type<'e>,
+    symbols: &Symbols<'e>,
+) -> bool {
+    let Some(entry) = entry_of_callee(call, symbols) else {
+        return false;
+    };
+    let returns = |op: Op<'e>| op.is("llvm.return");
+    let mut pairs = call.operands().into_iter().zip(entry.arguments());
+    pairs.any(|(argument, parameter)| {
+        argument == pointer && !meets_before_written(entry.parent(), parameter, ty, returns)
+    })
+}
+
+/// Whether the regions of `op` might run a `wanted` operation before they have written the `ty` at
+/// `pointer`.
+fn meets_before_written<'e>(
+    op: Op<'e>,
+    pointer: Value<'e>,
+    ty: Type<'e>,
+    wanted: impl Fn(Op<'e>) -> bool,
+) -> bool {
     let overwrites =
         |op: Op<'e>| op.is("llvm.store") && op.operand(1) == pointer && op.operand(0).ty() == ty;
 
@@ -164,7 +256,7 @@ pub fn is_read_before_written<'e>(op: Op<'e>, pointer: Value<'e>, ty: Type<'e>) 
         for op in block.ops() {
             if overwrites(op) {
                 continue 'blocks;
-            } else if reads(op) {
+            } else if wanted(op) {
                 return true;
             }
             // A nested region may not run, so what it writes does not count afterwards.
@@ -201,6 +293,31 @@ fn layout_of(ty: Type<'_>) -> (u64, u64) {
         (end.next_multiple_of(alignment) + size, most.max(alignment))
     });
     (end.next_multiple_of(alignment), alignment)
+}
+
+/// The `ty` at `address`, as integers.
+pub fn bits_at<'e>(b: &Builder<'e>, address: Value<'e>, ty: Type<'e>) -> Vec<Value<'e>> {
+    let size = size_of(ty);
+    let step = size.min(if size.is_multiple_of(8) && ty.is_scalar() {
+        8
+    } else {
+        4
+    });
+    let part = |offset: u64| {
+        b.load(
+            b.int(8 * step as u32),
+            b.offset(address, b.i64(offset as i64)),
+        )
+    };
+    (0..size).step_by(step as usize).map(part).collect()
+}
+
+/// Whether two results of [`bits_at`] differ.
+pub fn differ<'e>(b: &Builder<'e>, old: &[Value<'e>], new: &[Value<'e>]) -> Value<'e> {
+    let pairs = old.iter().zip(new);
+    let changes = pairs.map(|(&old, &new)| b.compare(old, Compare::NotEqual, new));
+    let any = changes.reduce(|x, y| b.binary("llvm.or", x, y));
+    any.unwrap_or_else(|| b.bool(false))
 }
 
 /// The element type and the constant count of an `llvm.alloca`.

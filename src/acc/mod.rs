@@ -31,6 +31,9 @@ pub const DESCRIPTOR_TYPE: &str = "acclower.descriptor_type";
 /// On an `acc.bounds` but the innermost: the elements of that dimension are pointers, each to element
 /// 0 of the dimensions inside it.
 pub const ROW_POINTERS: &str = "acclower.row_pointers";
+/// On a compute construct's data clause, where the modifier `readonly` is not allowed: the region
+/// does not write through it.
+pub const ONLY_READ: &str = "acclower.only_read";
 /// On an `auto` loop: no iteration touches memory that another writes, apart from scalar variables,
 /// which nothing else in the loop aliases.
 pub const ARRAYS_INDEPENDENT: &str = "acclower.arrays_independent";
@@ -42,6 +45,9 @@ pub const GENERATED: &str = "acclower.generated";
 pub(crate) const NOTES: &str = "acclower.notes";
 /// On an `acc.data`: it is a compute construct's, and holds its launches.
 pub(crate) const COMPUTE: &str = "acclower.compute";
+/// On a compute construct's data clause: the region may write its data, which an implicit `copyin`
+/// may cover too.
+pub(crate) const WRITTEN: &str = "acclower.written";
 /// On an `acc.parallel`: it is one gang loop, so fewer gangs than asked for give the same result.
 pub(crate) const FEWER_GANGS: &str = "acclower.fewer_gangs";
 /// On a launch: its code has moved into a kernel.

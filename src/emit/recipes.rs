@@ -96,8 +96,8 @@ impl<'e> Emitter<'e> {
             }
         };
         if let RecipeKind::Reduction(operator) = kind {
-            shape.for_each(&b, &bounds, [variables[0], private], &|b, [_, private]| {
-                b.store(operator.identity(b, shape.ty), private);
+            shape.for_each(&b, &bounds, [variables[0], private], &|b, [from, to]| {
+                b.store(operator.start(b, shape.ty, from), to);
             })?;
         }
         b.op("acc.yield").operands(&[private]).build();

@@ -20,7 +20,7 @@ impl Operator {
     }
 
     /// The `ty` that leaves every other unchanged.
-    pub(super) fn identity<'e>(self, b: &Builder<'e>, ty: Type<'e>) -> Value<'e> {
+    pub(crate) fn identity<'e>(self, b: &Builder<'e>, ty: Type<'e>) -> Value<'e> {
         let float = |ty, value| {
             b.op("llvm.mlir.constant")
                 .attribute("value", b.float(ty, value))
@@ -49,6 +49,23 @@ impl Operator {
             Self::Max if !is_unsigned => b.binary("llvm.xor", largest(), b.constant(ty, -1)),
             _ => b.constant(ty, 0),
         }
+    }
+
+    /// The first value of a private copy of the `ty` at `original`.
+    ///
+    /// A maximum or minimum that starts as NaN stays so in `if (x > m) m = x`, and does not in
+    /// `fmax`. A copy that starts the same way leaves that to the loop.
+    pub(super) fn start<'e>(self, b: &Builder<'e>, ty: Type<'e>, original: Value<'e>) -> Value<'e> {
+        /// `llvm.fcmp`'s predicate for "unordered".
+        const IS_NAN: &str = "14 : i64";
+        let identity = self.identity(b, ty);
+        if !ty.is_float() || !matches!(self, Self::Max | Self::Min) {
+            return identity;
+        }
+        let value = b.load(ty, original);
+        let is_nan = b.op("llvm.fcmp").operands(&[value, value]);
+        let is_nan = is_nan.parsed("predicate", IS_NAN).value(b.int(1));
+        b.select(is_nan, value, identity)
     }
 
     /// Combines two values that hold a `ty`.

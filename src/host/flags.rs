@@ -1,6 +1,6 @@
 //! The map flags of a data clause.
 
-use crate::acc::Clause;
+use crate::acc::{self, Clause};
 use crate::ir::{AttributeExt, Op};
 use crate::{Error, Result};
 use acclower_abi::map;
@@ -46,6 +46,10 @@ pub(crate) fn of_clause<'e>(
         (
             clause.pointer().is_some() && flags & map::DEVPTR == 0,
             map::PTR_AND_OBJ,
+        ),
+        (
+            clause.0.has(acc::WRITTEN) && flags & (map::FROM | map::DEVPTR) == 0,
+            map::WRITTEN,
         ),
         (directive.has("finalize"), map::DELETE),
         (directive.has("ifPresent"), map::IF_PRESENT),

@@ -97,7 +97,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
                         is_one_loop: launch.has(acc::FEWER_GANGS),
                     },
                 );
-            } else if !root.has(acc::KERNEL) && !is_internal(root) {
+            } else if !root.has(acc::KERNEL) && !memory::is_internal(root) {
                 let is_parallel = self.routines.is_parallel(&name, self.target);
                 for runner in [Some(Runner::Thread), is_parallel.then_some(Runner::Block)]
                     .into_iter()
@@ -407,7 +407,11 @@ impl<'a, 'e> Extractor<'a, 'e> {
         let key = format!(
             "{}#{name}{}",
             shown,
-            if is_internal(global) { self.id } else { "" }
+            if memory::is_internal(global) {
+                self.id
+            } else {
+                ""
+            }
         )
         .replace(['\n', '\0'], "_");
         let entry = format!("{TABLE_ENTRY}{key}");
@@ -452,13 +456,6 @@ impl<'a, 'e> Extractor<'a, 'e> {
                 .for_each(|op| op.set_location(editor.location(None)));
         }
     }
-}
-
-fn is_internal(symbol: Op<'_>) -> bool {
-    let linkage = symbol
-        .attribute("linkage")
-        .map(|linkage| linkage.cases().concat());
-    linkage.is_some_and(|linkage| linkage == "internal" || linkage == "private")
 }
 
 fn holds_pointer(ty: Type<'_>) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::acc::{self, Clause, Directive, Group, Loop, NewClause, Operator, Recipe, RecipeKind};
+use crate::accumulation::selected_extremum;
 use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
 use crate::memory::{self, Access};
@@ -155,7 +156,7 @@ pub(super) fn accumulation(load: Op<'_>) -> Option<Operator> {
         let (next, step) = match value.users()[..] {
             [store] if store.is("llvm.store") => break store,
             [user] => (user.results().pop()?, step_of(user, value)?),
-            [a, b] => selection(a, b, value).or_else(|| selection(b, a, value))?,
+            [a, b] => selection(a, b).or_else(|| selection(b, a))?,
             _ => return None,
         };
         if operator.is_some() && step.is_some() && operator != step {
@@ -200,35 +201,12 @@ fn step_of<'e>(op: Op<'e>, value: Value<'e>) -> Option<Option<Operator>> {
     }))
 }
 
-/// The result and operator of `x > y ? x : y` and its like, where `value` is `x` or `y`.
-fn selection<'e>(
-    compare: Op<'e>,
-    select: Op<'e>,
-    value: Value<'e>,
-) -> Option<(Value<'e>, Option<Operator>)> {
-    // The numbers of the signed or ordered predicates.
-    let prefers_first_if_greater = match (compare.name(), predicate(compare)?) {
-        ("llvm.icmp", 4 | 5) | ("llvm.fcmp", 2 | 3) => true,
-        ("llvm.icmp", 2 | 3) | ("llvm.fcmp", 4 | 5) => false,
-        _ => return None,
-    };
-    let [x, y] = [compare.operand(0), compare.operand(1)];
-    if !select.is("llvm.select")
-        || compare.result().users() != [select]
-        || x == y
-        || ![x, y].contains(&value)
-    {
-        return None;
-    }
-    let is_max = match select.operands()[1..] {
-        [first, second] if [first, second] == [x, y] => prefers_first_if_greater,
-        [first, second] if [first, second] == [y, x] => !prefers_first_if_greater,
-        _ => return None,
-    };
-    Some((
-        select.result(),
-        Some(if is_max { Operator::Max } else { Operator::Min }),
-    ))
+/// The result and operator of `x > y ? x : y` and its like, if nothing else uses the comparison.
+fn selection<'e>(compare: Op<'e>, select: Op<'e>) -> Option<(Value<'e>, Option<Operator>)> {
+    let operator = selected_extremum(select)?;
+    let is_sole_use =
+        select.operand(0).definition() == Some(compare) && compare.result().users() == [select];
+    is_sole_use.then(|| (select.result(), Some(operator)))
 }
 
 fn predicate(compare: Op<'_>) -> Option<i64> {

@@ -9,6 +9,7 @@ mod crossings;
 mod implicit;
 mod inference;
 mod launch;
+mod originals;
 mod reductions;
 mod scalars;
 mod schedule;
@@ -44,7 +45,10 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         let mut facts = implicit::FunctionFacts::of(function)?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {
-                Some(orphan) => schedule::decide_orphan(orphan, &routines, &mut emitter)?,
+                Some(orphan) => {
+                    schedule::decide_orphan(orphan, &routines, &mut emitter)?;
+                    reductions::skip_nans(orphan.directive(), &emitter.symbols)?;
+                }
                 None => prepare_construct(Directive(op), &mut facts, &routines, &mut emitter)?,
             }
         }
@@ -79,17 +83,15 @@ fn prepare_construct<'e>(
     }
     let (earlier, mut remarks) = (emitter.report.take(), Vec::new());
     for (applies, Target(ty, _)) in variants {
+        let mut copy = construct;
         b.guard(applies, |b| {
             let mut map = ValueMap::new();
-            let copies: Vec<Op<'e>> = code.iter().map(|&op| b.clone_op(op, &mut map)).collect();
-            into_launches(
-                Directive(copies[copies.len() - 1]),
-                region,
-                ty,
-                routines,
-                emitter,
-            )
+            code.iter()
+                .for_each(|&op| copy.0 = b.clone_op(op, &mut map));
+            Ok(())
         })?;
+        // Only now that its block is complete, since `kernels` cuts that in pieces.
+        into_launches(copy, region, ty, routines, emitter)?;
         remarks.push((ty, emitter.report.take()));
     }
     emitter.report.merge(earlier, remarks);
@@ -159,6 +161,10 @@ fn into_launches<'e>(
     for &launch in &launches {
         let calls_gang = routines.calls_gang(launch.0, emitter.config.usual_device_type());
         launch::set_sizes(launch, construct, target, calls_gang)?;
+        if !construct.0.is("acc.kernels") {
+            originals::save(launch, region, &emitter.symbols)?;
+        }
+        reductions::skip_nans(launch, &emitter.symbols)?;
         reductions::place(launch)?;
     }
     emitter.report.launches(construct, target, &launches);

@@ -1,8 +1,9 @@
-//! Decides where each loop's reductions into shared variables are combined.
+//! Decides where each loop's reductions into shared variables are combined, and what a NaN does.
 
 use crate::Result;
-use crate::acc::{Clause, Directive, Group, Loop};
-use crate::ir::{Builder, ValueMap};
+use crate::acc::{Clause, Directive, Group, Loop, Operator, Recipe};
+use crate::accumulation::{self, Step};
+use crate::ir::{Builder, Op, Symbols, ValueMap};
 use crate::memory::{self, Access};
 
 /// Where the kernel touches a shared variable only to reduce into it, each gang keeps one partial
@@ -32,6 +33,36 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
     Ok(())
 }
 
+/// Makes the maxima and minima that `top` or a loop in it reduces skip a NaN in the data.
+///
+/// `m > x ? m : x`, which is also flang's `max(m, x)`, forgets all that came before a NaN. What is
+/// left would depend on how the iterations were shared out.
+pub(super) fn skip_nans<'e>(top: Directive<'e>, symbols: &Symbols<'e>) -> Result {
+    let loops = Loop::all_in(top.0).into_iter().map(Loop::directive);
+    for directive in loops.chain([top]) {
+        for clause in directive.clauses(Group::Reduction)? {
+            let operator = Recipe::of(clause, symbols)?.operator();
+            let name = match operator {
+                Some(Operator::Max) => "llvm.intr.maxnum",
+                Some(Operator::Min) => "llvm.intr.minnum",
+                _ => continue,
+            };
+            let mut steps = accumulation::parallel_steps(clause)?;
+            steps.retain(|&Step { op, carried }| {
+                carried == 1 && accumulation::selected_extremum(op) == operator
+            });
+            for Step { op, .. } in steps {
+                if let Some(compare) = op.operand(0).defined_by("llvm.fcmp") {
+                    let b = Builder::before(op);
+                    op.replace_with(&[b.binary(name, op.operand(1), op.operand(2))]);
+                    compare.erase_if_dead();
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 fn holds_parallel_loop(outer: Loop<'_>) -> Result<bool> {
     Loop::all_in(outer.0)
         .into_iter()
@@ -47,7 +78,7 @@ fn is_only_reduced<'e>(clause: Clause<'e>, launch: Directive<'e>) -> bool {
         .operands()
         .iter()
         .any(|operand| operand.is_defined_in(launch.0));
-    let is_alike = |other: crate::ir::Op<'e>| {
+    let is_alike = |other: Op<'e>| {
         other.operands() == clause.0.operands()
             && other.attribute("recipe") == clause.0.attribute("recipe")
     };

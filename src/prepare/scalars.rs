@@ -6,14 +6,19 @@
 use crate::Result;
 use crate::acc::{Clause, Directive, Group, Loop, NewClause, RecipeKind};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Compare, Op, Symbols, Type, TypeExt, Value};
-use crate::memory::{self, Access};
+use crate::ir::{Builder, Op, Symbols, Type, TypeExt, Value};
+use crate::memory::{self, Access, CalleeGlobals};
+use std::cell::LazyCell;
 
 struct Scalar<'e> {
     data: NewClause<'e>,
     storage: Type<'e>,
     /// The calls that take it for scratch space, as far as can be told.
     borrowers: Vec<Op<'e>>,
+    /// It is passed to a procedure before anything has given it a value.
+    is_unset: bool,
+    /// It is a global that a procedure uses, which would not find a private copy.
+    is_named_by_callee: bool,
     /// Nothing reads it after the construct.
     is_temporary: bool,
     accesses: Vec<(Op<'e>, Access)>,
@@ -28,21 +33,28 @@ impl<'e> SharedScalars<'e> {
     pub fn of(
         construct: Directive<'e>,
         region: Directive<'e>,
-        symbols: &Symbols<'e>,
+        emitter: &Emitter<'e>,
     ) -> Result<Self> {
+        let symbols = &emitter.symbols;
+        let callees = LazyCell::new(|| CalleeGlobals::of(construct.0, symbols, &emitter.config));
         let mut scalars = Vec::new();
         let mut add = |data: NewClause<'e>, storage, is_implicit, is_temporary| {
             let mut accesses = memory::accesses(data.variable);
             accesses.retain(|(op, _)| op.is_inside(construct.0));
+            let has = |wanted| accesses.iter().any(|&(_, access)| access == wanted);
+            let is_unset = has(Access::Call) && !has(Access::Write) && has_no_value(data.variable);
             // A variable that the user listed is meant to be shared.
             let borrowers = match is_implicit {
-                true => borrowers(data.variable, symbols),
+                true => borrowers(data.variable, is_unset, symbols),
                 false => Vec::new(),
             };
+            let global = memory::variable_global(memory::base_of(on_host(data.variable)), symbols);
             scalars.push(Scalar {
+                is_named_by_callee: global.is_some_and(|global| callees.include(global)),
                 data,
                 storage,
                 borrowers,
+                is_unset,
                 is_temporary,
                 accesses,
                 private_in: Vec::new(),
@@ -111,7 +123,7 @@ impl<'e> SharedScalars<'e> {
                 .iter()
                 .any(|call| call.is_inside(parallel.0))
                 && !has(Access::Reduce);
-            if has(Access::Write) || is_lent {
+            if (has(Access::Write) || is_lent) && !scalar.is_named_by_callee {
                 private.push(scalar);
             }
         }
@@ -133,12 +145,8 @@ impl<'e> SharedScalars<'e> {
                     .private_in
                     .iter()
                     .any(|&found| scalar.is_read_first(found));
-            let may_be_constant = !scalar
-                .accesses
-                .iter()
-                .any(|&(_, access)| access == Access::Write);
             let last_value = (!is_scratch)
-                .then(|| last_value_recipe(emitter, scalar.storage, may_be_constant))
+                .then(|| last_value_recipe(emitter, scalar.storage))
                 .transpose()?;
 
             for &found in &scalar.private_in {
@@ -154,7 +162,7 @@ impl<'e> SharedScalars<'e> {
                         let clause = scalar.data.build(&b, "acc.reduction");
                         clause.0.set_attribute("recipe", b.symbol(recipe));
                         found.directive().push(Group::Reduction, clause.result());
-                        scalar.record_writes(found, clause);
+                        scalar.record_writes(found, clause, &emitter.symbols);
                         clause
                     }
                 };
@@ -173,40 +181,66 @@ impl<'e> Scalar<'e> {
         memory::is_read_before_written(found.0, self.data.variable, self.storage)
     }
 
-    fn record_writes(&self, found: Loop<'e>, private: Clause<'e>) {
-        for &(op, _) in self
-            .accesses
-            .iter()
-            .filter(|(op, access)| access.may_write() && op.is_inside(found.0))
-        {
-            let b = Builder::before(op);
-            b.store(
-                b.bool(true),
-                written_flag(&b, self.storage, private.result()),
-            );
+    /// Has `found` note when it writes its `private` copy. Were a call that leaves the value alone to
+    /// count, its gang would put the old value back over another gang's.
+    fn record_writes(&self, found: Loop<'e>, private: Clause<'e>, symbols: &Symbols<'e>) {
+        let (variable, ty) = (self.data.variable, self.storage);
+        let mut inside = self.accesses.clone();
+        inside.retain(|(op, _)| op.is_inside(found.0));
+        // What the loop reads, if there was nothing before, its calls must have written.
+        let is_result = self.is_unset && inside.iter().any(|&(_, access)| access == Access::Read);
+        for (op, access) in inside.into_iter().filter(|(_, access)| access.may_write()) {
+            let before = Builder::before(op);
+            let flag = written_flag(&before, ty, private.result());
+            if access != Access::Call
+                || is_result
+                || memory::always_writes(op, variable, ty, symbols)
+            {
+                before.store(before.bool(true), flag);
+                continue;
+            }
+            let after = Builder::after(op);
+            let [old, new] = [&before, &after].map(|b| memory::bits_at(b, private.result(), ty));
+            let is_changed = memory::differ(&after, &old, &new);
+            let is_written = after.load(after.int(1), flag);
+            after.store(after.binary("llvm.or", is_written, is_changed), flag);
         }
     }
 }
 
 /// The calls that write `variable`, unless one does so atomically. An unknown procedure might do
 /// either, but cannot be adding to a variable that has no value.
-fn borrowers<'e>(variable: Value<'e>, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
+fn borrowers<'e>(variable: Value<'e>, is_unset: bool, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
     let mut calls = memory::accesses_through_calls(variable, symbols);
     calls.retain(|(op, _)| op.is("llvm.call"));
     if calls.iter().any(|&(_, access)| access == Access::Atomic) {
         return Vec::new();
     }
-    let host = Clause::defining(variable).map_or(variable, Clause::host_variable);
-    let is_implicit_clause = |op| Clause::of(op).is_some_and(Clause::is_implicit);
-    let has_no_value = host.defined_by("llvm.alloca").is_some()
-        && !memory::accesses(variable)
-            .iter()
-            .any(|&(_, access)| access == Access::Write)
-        && memory::accesses(host).into_iter().all(|(op, access)| {
-            access == Access::Read || is_implicit_clause(op) || host == variable
-        });
-    calls.retain(|&(_, access)| access == Access::Write || access == Access::Call && has_no_value);
+    calls.retain(|&(_, access)| access == Access::Write || access == Access::Call && is_unset);
     calls.into_iter().map(|(call, _)| call).collect()
+}
+
+fn on_host(variable: Value<'_>) -> Value<'_> {
+    Clause::defining(variable).map_or(variable, Clause::host_variable)
+}
+
+/// Whether `variable` is a local that nothing sets, on the host or in any construct, but innermost
+/// loops, which take it for scratch space.
+fn has_no_value(variable: Value<'_>) -> bool {
+    fn is_never_set(address: Value<'_>) -> bool {
+        let mut accesses = memory::accesses(address).into_iter();
+        accesses.all(|(op, access)| match Clause::of(op) {
+            Some(clause) if clause.is_privatising() => clause.is_implicit(),
+            Some(clause) => clause.is_implicit() && is_never_set(clause.result()),
+            None if matches!(access, Access::Call | Access::Write) => {
+                let around = op.ancestors().find(|outer| outer.is("acc.loop"));
+                around.is_some_and(|found| Loop::outermost_in(found).is_empty())
+            }
+            None => access == Access::Read,
+        })
+    }
+    let host = on_host(variable);
+    host.defined_by("llvm.alloca").is_some() && is_never_set(host)
 }
 
 fn with_flag<'e>(b: &Builder<'e>, ty: Type<'e>) -> Type<'e> {
@@ -219,11 +253,7 @@ fn written_flag<'e>(b: &Builder<'e>, ty: Type<'e>, private: Value<'e>) -> Value<
 
 /// A reduction whose result is the last value written. Gangs combine in order, so that is the value
 /// that the loop would leave if it ran in order.
-fn last_value_recipe<'e>(
-    emitter: &mut Emitter<'e>,
-    ty: Type<'e>,
-    may_be_constant: bool,
-) -> Result<String> {
+fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<String> {
     let (name, recipe) =
         emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
     recipe.set_attribute(crate::acc::LAST_VALUE, recipe.editor().unit());
@@ -239,24 +269,7 @@ fn last_value_recipe<'e>(
     let combiner = recipe.regions()[1].append_block(&[ptr, ptr]);
     let [original, private] = [0, 1].map(|index| combiner.arguments()[index]);
     let b = Builder::at_end(combiner);
-    let mut is_new = b.load(b.int(1), written_flag(&b, ty, private));
-    // A scalar that was only lent to a procedure may be a constant, which must not be written.
-    let parts = ty.fields();
-    let bits = parts
-        .iter()
-        .map(|part| part.bit_width())
-        .sum::<Option<u32>>()
-        .filter(|&bits| bits > 0);
-    if let Some(bits) = ty.bit_width().or(bits).filter(|_| may_be_constant) {
-        let [old, new] = [original, private].map(|address| {
-            let load = b
-                .op("llvm.load")
-                .operands(&[address])
-                .parsed("alignment", "1 : i64");
-            load.value(b.int(bits))
-        });
-        is_new = b.binary("llvm.and", is_new, b.compare(old, Compare::NotEqual, new));
-    }
+    let is_new = b.load(b.int(1), written_flag(&b, ty, private));
     b.guard(Some(is_new), |b| {
         b.store(b.load(ty, private), original);
         Ok(())

@@ -28,7 +28,7 @@ pub(super) fn decide<'e>(
     if !construct.0.is("acc.serial") {
         nest.infer(construct, emitter)?;
     }
-    let mut scalars = SharedScalars::of(construct, region, &emitter.symbols)?;
+    let mut scalars = SharedScalars::of(construct, region, emitter)?;
     nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
     scalars.privatise(emitter)?;
 

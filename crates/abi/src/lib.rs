@@ -94,6 +94,9 @@ pub mod map {
     pub const ALWAYS_TO: i64 = 1 << 32;
     /// Extension: honour [`FROM`] even if references remain.
     pub const ALWAYS_FROM: i64 = 1 << 33;
+    /// Extension: the region may write this data. Any [`IMPLICIT`] slot of the same call that has
+    /// [`TO`] and lies in the same mapping then has [`FROM`] as well.
+    pub const WRITTEN: i64 = 1 << 34;
 
     /// Extension: the elements of this dimension of the slot's bounds, counted from the innermost,
     /// are pointers to the dimensions inside it. Each row is mapped and attached.

@@ -4,6 +4,7 @@
 mod copies;
 pub(super) mod loops;
 mod private;
+mod reordering;
 pub(super) mod routines;
 mod simd;
 mod tallies;

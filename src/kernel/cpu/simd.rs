@@ -1,7 +1,8 @@
 //! Tells LLVM's vectoriser what the schedule allows.
 
+use super::reordering;
 use crate::Result;
-use crate::acc::{Clause, Loop, Operator, Recipe};
+use crate::acc::{Clause, Loop, Recipe};
 use crate::ir::{Attribute, AttributeExt, Op, Symbols, TypeExt, Value};
 use crate::memory::{self, Access};
 use std::collections::HashMap;
@@ -23,7 +24,7 @@ pub(super) fn prepare<'e>(
         .map(Clause)
     {
         if let Some(operator) = Recipe::of(clause, symbols)?.operator() {
-            allow_reordering(clause, operator)?;
+            reordering::allow(clause, operator)?;
         }
     }
 
@@ -118,80 +119,4 @@ fn holds_pointers(address: Value<'_>) -> bool {
         .defined_by("llvm.alloca")
         .and_then(|alloca| alloca.attribute("elem_type")?.held_type());
     ty.is_some_and(|ty| ty.is_pointer() || ty.fields().into_iter().any(TypeExt::is_pointer))
-}
-
-/// Lets LLVM reorder the floating-point operations that lead from a reduction's old value to its
-/// new one in a parallel loop. The rest of the loop's arithmetic stays exactly as written.
-fn allow_reordering<'e>(clause: Clause<'e>, operator: Operator) -> Result {
-    let (flags, names): (_, &[&str]) = match operator {
-        Operator::Add => (
-            &["reassoc"][..],
-            &["llvm.fadd", "llvm.fsub", "llvm.intr.fmuladd"],
-        ),
-        Operator::Multiply => (&["reassoc"], &["llvm.fmul"]),
-        Operator::Max | Operator::Min => (
-            &["nnan", "nsz"],
-            &[
-                "llvm.fcmp",
-                "llvm.select",
-                "llvm.intr.maxnum",
-                "llvm.intr.minnum",
-            ],
-        ),
-        _ => return Ok(()),
-    };
-    for (store, _) in memory::accesses(clause.result())
-        .into_iter()
-        .filter(|(op, _)| op.is("llvm.store"))
-    {
-        let mut is_parallel = false;
-        for found in store.ancestors().filter_map(Loop::of) {
-            is_parallel |= found.schedule()?.is_parallel();
-        }
-        if !is_parallel {
-            continue;
-        }
-        let mut chain = HashMap::new();
-        follows_from(store.operand(0), clause.result(), &mut chain);
-        for (op, _) in chain
-            .into_iter()
-            .filter(|&(op, is_in_chain)| is_in_chain && names.contains(&op.name()))
-        {
-            let mut all = op
-                .attribute("fastmathFlags")
-                .map(|flags| flags.cases())
-                .unwrap_or_default();
-            all.extend(flags.iter().map(|&flag| flag.into()));
-            all.retain(|flag| flag != "none");
-            op.set_attribute(
-                "fastmathFlags",
-                op.editor()
-                    .attribute(&format!("#llvm.fastmath<{}>", all.join(", "))),
-            );
-        }
-    }
-    Ok(())
-}
-
-/// Whether `value` is computed from a load of `variable`. `visited` learns that of every step.
-fn follows_from<'e>(
-    value: Value<'e>,
-    variable: Value<'e>,
-    visited: &mut HashMap<Op<'e>, bool>,
-) -> bool {
-    let Some(op) = value.definition() else {
-        return false;
-    };
-    if op.is("llvm.load") {
-        return memory::base_of(op.operand(0)) == variable;
-    }
-    if let Some(&known) = visited.get(&op) {
-        return known;
-    }
-    let mut follows = false;
-    for operand in op.operands().into_iter().filter(|_| op.is_pure()) {
-        follows |= follows_from(operand, variable, visited);
-    }
-    visited.insert(op, follows);
-    follows
 }

@@ -5,7 +5,7 @@ use super::reduce::{self, Reduction};
 use super::team::Team;
 use crate::Result;
 use crate::acc::{Clause, Directive, Loop, Recipe};
-use crate::ir::{Builder, Compare, Type, TypeExt, Value};
+use crate::ir::{Builder, Type, Value};
 use crate::memory;
 use acclower_abi::EntryPoint;
 
@@ -149,7 +149,7 @@ impl<'e> LaneCopies<'e> {
             if outlasts {
                 copies
                     .outlasting
-                    .push((variable, own, ty, bits_at(b, own, ty)));
+                    .push((variable, own, ty, memory::bits_at(b, own, ty)));
             }
         }
         if !copies.outlasting.is_empty() {
@@ -168,9 +168,8 @@ impl<'e> LaneCopies<'e> {
     /// Brings the threads' results into the gang's variables.
     pub fn finish(self, b: &Builder<'e>, plan: &Plan<'e>, team: &mut Team<'_, 'e>) -> Result {
         for (variable, own, ty, before) in &self.outlasting {
-            let pairs = before.iter().zip(bits_at(b, *own, *ty));
-            let changes = pairs.map(|(&old, new)| b.compare(old, Compare::NotEqual, new));
-            b.guard(changes.reduce(|x, y| b.binary("llvm.or", x, y)), |b| {
+            let after = memory::bits_at(b, *own, *ty);
+            b.guard(Some(memory::differ(b, before, &after)), |b| {
                 b.store(b.load(*ty, *own), *variable);
                 Ok(())
             })?;
@@ -186,21 +185,4 @@ impl<'e> LaneCopies<'e> {
         }
         Ok(())
     }
-}
-
-/// The `ty` at `address`, as integers.
-fn bits_at<'e>(b: &Builder<'e>, address: Value<'e>, ty: Type<'e>) -> Vec<Value<'e>> {
-    let size = memory::size_of(ty);
-    let step = size.min(if size.is_multiple_of(8) && ty.is_scalar() {
-        8
-    } else {
-        4
-    });
-    let part = |offset: u64| {
-        b.load(
-            b.int(8 * step as u32),
-            b.offset(address, b.i64(offset as i64)),
-        )
-    };
-    (0..size).step_by(step as usize).map(part).collect()
 }

@@ -7,7 +7,7 @@ use super::{members, usage};
 use crate::fir::Declare;
 use crate::independence::effects::is_library_function;
 use crate::storage::{Storage, or_zeros};
-use acclower::acc::{Directive, Group};
+use acclower::acc::{self, Clause, Directive, Group};
 use acclower::ir::{Builder, Op, TypeExt, Value};
 use acclower::{Error, Result};
 use std::collections::HashSet;
@@ -217,7 +217,10 @@ impl<'e> Variable<'_, 'e> {
         let (storage, address) = match listed {
             Some(Raised {
                 clause, storage, ..
-            }) => (storage.clone(), clause.result()),
+            }) => {
+                self.promise_if_only_read(*clause);
+                (storage.clone(), clause.result())
+            }
             None => {
                 let storage = Storage::of(&outside, declare.raw(), construct.0)?;
                 let address = if self.is_only_measured {
@@ -268,7 +271,7 @@ impl<'e> Variable<'_, 'e> {
         if is_scalar && visible.is_none() && data.declared.clause_of(declare).is_some() {
             // The core cannot see a `declare` that is in another file or in the host procedure.
             let clause = covered.build(b, "acc.copyin");
-            if !self.is_only_read {
+            if !self.is_only_read || self.is_aliased {
                 clause
                     .0
                     .set_attribute("dataClause", b.attribute("#acc<data_clause acc_copy>"));
@@ -298,14 +301,16 @@ impl<'e> Variable<'_, 'e> {
                 "acc.getdeviceptr"
             },
         );
-        if self.is_only_read && !maps_nothing {
-            clause.0.set_attribute(
-                "modifiers",
-                b.attribute("#acc<data_clause_modifier readonly>"),
-            );
-        }
+        self.promise_if_only_read(clause);
         construct.push(Group::Data, clause.result());
         Ok(clause.result())
+    }
+
+    /// The core would take each use of the address in a descriptor or a call for a write.
+    fn promise_if_only_read(&self, clause: Clause<'e>) {
+        if self.is_only_read {
+            (clause.0).set_attribute(acc::ONLY_READ, clause.0.editor().unit());
+        }
     }
 }
 

@@ -82,6 +82,7 @@ fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitt
     ops.retain(|op| !op.is_erased());
     host_link::rebuild_links(function, &ops, &emitter.symbols);
     let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
+    (loops.iter().copied()).try_for_each(unstructured::hoist_limits)?;
     loops.iter().copied().for_each(unstructured::recover_bounds);
     loops
         .iter()

@@ -4,8 +4,10 @@
 //! a latch counts down and advances the index.
 
 use crate::fir;
+use acclower::Result;
 use acclower::acc::{Group, Loop};
 use acclower::ir::{Block, Builder, Op, Value};
+use std::collections::HashSet;
 
 /// The parts of a spelled-out loop.
 struct Spelled<'e> {
@@ -19,6 +21,58 @@ struct Spelled<'e> {
     limits: [Value<'e>; 3],
     /// The variable that holds the iterations still to run.
     counter: Value<'e>,
+}
+
+/// Computes before `found` the limits of the loops that it spells out, where they would otherwise
+/// read its private copies, as in `reduction(+:n)` on `do i = 1, n`.
+pub(super) fn hoist_limits<'e>(found: Loop<'e>) -> Result {
+    if !found.0.has("unstructured") {
+        return Ok(());
+    }
+    let clauses = found.directive().privatising_clauses()?;
+    let variables = |is_index| -> Vec<Value<'e>> {
+        let clauses = clauses
+            .iter()
+            .filter(|clause| clause.is_implicit() == is_index);
+        clauses.map(|clause| clause.variable()).collect()
+    };
+    let (indices, listed) = (variables(true), variables(false));
+    for (position, block) in found.0.body().blocks().into_iter().enumerate() {
+        let [ref code @ .., set_count, set_index, _] = block.ops()[..] else {
+            continue;
+        };
+        if !set_count.is("fir.store")
+            || set_count.operand(0).defined_by("arith.divsi").is_none()
+            || !set_index.is("fir.store")
+            || !indices.contains(&set_index.operand(1))
+        {
+            continue;
+        }
+        let mut needed = HashSet::from([set_count.operand(0)]);
+        let mut steps = Vec::new();
+        for &op in code.iter().rev() {
+            if op.results().iter().any(|result| needed.contains(result)) {
+                needed.extend(op.operands());
+                steps.push(op);
+            }
+        }
+        let uses = |variables: &[Value<'e>]| variables.iter().any(|at| needed.contains(at));
+        // An inner loop's limit may depend on an outer index.
+        let is_wanted = match position {
+            0 => uses(&listed) || uses(&indices),
+            _ => uses(&listed) && !uses(&indices),
+        };
+        let is_at_hand =
+            |value: &Value<'e>| value.block() == block || !value.is_defined_in(found.0);
+        if is_wanted
+            && needed.iter().all(is_at_hand)
+            && steps.iter().all(|op| op.is_pure() || op.is("fir.load"))
+        {
+            let outside = Builder::before(found.0);
+            steps.into_iter().rev().for_each(|op| outside.take(op));
+        }
+    }
+    Ok(())
 }
 
 /// Makes the outermost loop in `found` a structured one, unless the body leaves it early.

@@ -74,6 +74,7 @@ unsafe fn data_call(
     match call {
         DataCall::Enter(counter) => data.enter(&slots, counter)?,
         DataCall::Exit(counter) => {
+            data.follow_other_names(&mut slots);
             data = data.after_last_uses(&slots)?;
             data.exit(&slots, counter)?;
         }

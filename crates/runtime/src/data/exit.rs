@@ -14,6 +14,20 @@ use crate::section::Section;
 use crate::slot::Slot;
 
 impl Environment<'_> {
+    /// Makes a `copy` of each implicit `copyin` whose data the region may have written through
+    /// another of `slots`.
+    pub fn follow_other_names(&self, slots: &mut [Slot]) {
+        let place = |slot: &Slot| self.table.look_up(slot.extent.probe()?).place();
+        let written = slots.iter().filter(|slot| slot.has(map::WRITTEN));
+        let written: BTreeSet<Place> = written.filter_map(place).collect();
+        for slot in slots.iter_mut().filter(|_| !written.is_empty()) {
+            let is_implicit_copyin = slot.has(map::IMPLICIT) && slot.has(map::TO);
+            if is_implicit_copyin && place(slot).is_some_and(|at| written.contains(&at)) {
+                slot.flags |= map::FROM;
+            }
+        }
+    }
+
     /// Waits for the queues that have used data which `slots` are about to copy out for the last
     /// time. Programs leave out that `wait`, since other implementations happen to make it.
     pub fn after_last_uses(self, slots: &[Slot]) -> Result<Self> {
