@@ -18,13 +18,16 @@ class Reduction:
     operator: str
     # For max and min: an array that holds NaN, to take the values from.
     source: Variable | None = None
+    is_declared_in_block: bool = False
 
     def clause(self, name: str = "reduction") -> Clause:
         return Clause(name, self.target, modifier=self.operator)
 
     @property
     def suits_do_concurrent(self) -> bool:
-        return isinstance(self.target, Variable) and not self.target.owner and not self.source
+        """flang 22 refuses a block's scalar in `reduce`, so there would be no serial build."""
+        is_name = isinstance(self.target, Variable) and not self.target.owner
+        return is_name and not self.source and not self.is_declared_in_block
 
     def element(self, index: Variable) -> Reference:
         """The scalar that an iteration updates."""
