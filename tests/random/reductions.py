@@ -18,16 +18,17 @@ class Reduction:
     operator: str
     # For max and min: an array that holds NaN, to take the values from.
     source: Variable | None = None
-    is_declared_in_block: bool = False
+    # Whether the target belongs to a block, or is local to an enclosing `do concurrent`.
+    is_local: bool = False
 
     def clause(self, name: str = "reduction") -> Clause:
         return Clause(name, self.target, modifier=self.operator)
 
     @property
     def suits_do_concurrent(self) -> bool:
-        """flang 22 refuses a block's scalar in `reduce`, so there would be no serial build."""
+        """flang 22 cannot compile `reduce` on a local target, even for the serial build."""
         is_name = isinstance(self.target, Variable) and not self.target.owner
-        return is_name and not self.source and not self.is_declared_in_block
+        return is_name and not self.source and not self.is_local
 
     def element(self, index: Variable) -> Reference:
         """The scalar that an iteration updates."""

@@ -165,7 +165,8 @@ class StatedNest:
             limit = partial if self.choices.form("reduced-limits", 0.15) else None
             operator = "+" if limit else self.choices.pick(["+", "max", "ieor"])
             code.append(Assign(partial, N if limit else iteration.value()))
-            added = Reduction(partial, operator, is_declared_in_block=partial in iteration.declared)
+            is_local = partial in iteration.declared or inside.is_concurrent
+            added = Reduction(partial, operator, is_local=is_local)
             inside = replace(inside, reductions=[*inside.reductions, added])
             iteration.know(partial)
         clauses, loop = self.loop(inside, limit)
