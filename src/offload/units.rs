@@ -10,6 +10,7 @@ use crate::llvm::{self, Device, Image};
 use crate::{Config, Result};
 use acclower_abi::EntryPoint;
 use acclower_abi::gpu::UNIT_MAGIC;
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
@@ -18,7 +19,7 @@ struct Unit<'a> {
     id: &'a str,
     needs_link: bool,
     exports: Vec<&'a str>,
-    bitcode: &'a [u8],
+    bitcode: Cow<'a, [u8]>,
 }
 
 pub(super) fn frame(
@@ -45,7 +46,9 @@ fn read(after_magic: &[u8]) -> Option<Unit<'_>> {
         .ok()?
         .split_whitespace();
     Some(Unit {
-        bitcode: after_magic[end + 1..].get(..words.next()?.parse().ok()?)?,
+        bitcode: after_magic[end + 1..]
+            .get(..words.next()?.parse().ok()?)?
+            .into(),
         architecture: words.next()?,
         id: words.next()?,
         needs_link: words.next()? == "1",
@@ -59,21 +62,14 @@ fn read(after_magic: &[u8]) -> Option<Unit<'_>> {
 /// If there is any, returns LLVM IR that must be compiled and added to a second link.
 pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String>> {
     let starts = memchr::memmem::find_iter(program, UNIT_MAGIC);
-    let units: Vec<Unit<'_>> = starts
+    let mut units: Vec<Unit<'_>> = starts
         .filter_map(|start| read(&program[start + UNIT_MAGIC.len()..]))
         .collect();
-    let mut providers = HashMap::new();
-    for (index, unit) in units.iter().enumerate() {
-        providers.extend(
-            unit.exports
-                .iter()
-                .map(|&name| ((unit.architecture, name), index)),
-        );
-    }
+    let providers = choose_providers(&mut units).map_err(|error| from_llvm(error, None))?;
     let mut images = Vec::new();
     for unit in units.iter().filter(|unit| unit.needs_link) {
         let link = || {
-            let mut code = llvm::Module::parse(unit.bitcode, "GPU code")?;
+            let mut code = llvm::Module::parse(&unit.bitcode, "GPU code")?;
             let mut tried = HashSet::new();
             loop {
                 let provider =
@@ -83,7 +79,7 @@ pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String
                 let Some(name) = wanted.pop() else {
                     return code.into_image(&config.gpus.device(unit.architecture)?, false);
                 };
-                code.link_routines(units[provider(&name).expect("it was kept")].bitcode)?;
+                code.link_routines(&units[provider(&name).expect("it was kept")].bitcode)?;
                 tried.insert(name);
             }
         };
@@ -95,6 +91,35 @@ pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String
         )?);
     }
     Ok((!images.is_empty()).then(|| registration(&images, config)))
+}
+
+/// The unit that defines each routine for each architecture. As on the host, the first definition
+/// counts unless it is weak and another is not. Weak ones that lose are removed from their units.
+fn choose_providers<'a>(
+    units: &mut [Unit<'a>],
+) -> Result<HashMap<(&'a str, &'a str), usize>, llvm::Error> {
+    let parse = |unit: &Unit<'_>| llvm::Module::parse(&unit.bitcode, "GPU code");
+    let mut providers = HashMap::new();
+    for index in 0..units.len() {
+        for name in units[index].exports.clone() {
+            let chosen = providers.entry((units[index].architecture, name));
+            let chosen = chosen.or_insert(index);
+            if *chosen == index {
+                continue;
+            }
+            let is_weak = |index: usize| parse(&units[index]).map(|code| code.defines_weakly(name));
+            let loser = match is_weak(*chosen)? && !is_weak(index)? {
+                true => std::mem::replace(chosen, index),
+                false => index,
+            };
+            let mut code = parse(&units[loser])?;
+            if code.defines_weakly(name) {
+                code.undefine(name);
+                units[loser].bitcode = code.bitcode().into();
+            }
+        }
+    }
+    Ok(providers)
 }
 
 /// A module whose constructor registers `images`.

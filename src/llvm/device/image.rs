@@ -137,9 +137,32 @@ impl Module {
         })
     }
 
-    /// Returns nothing if the code `may_wait` for a routine of another file, and needs one.
+    pub(crate) fn defines_weakly(&self, name: &str) -> bool {
+        self.inspect(|ir| ir.function(name).is_some_and(|function| function.is_weak()))
+    }
+
+    /// Leaves the function `name` for another module to define.
+    pub(crate) fn undefine(&mut self, name: &str) {
+        self.edit(|ir| {
+            let Some(old) = ir.function(name) else { return };
+            let parameters: Vec<_> = old.parameters().into_iter().map(Value::ty).collect();
+            old.set_name("");
+            let new = ir.add_function(name, old.result_type(), &parameters, old.is_variadic());
+            new.set_convention(old.convention());
+            old.replace_uses(*new);
+            ir.erase_if_unused(*old);
+        });
+    }
+
+    /// Returns nothing if the code `may_wait` for a routine of another file, and needs one or has
+    /// a weak one.
     pub(crate) fn into_image(mut self, device: &Device, may_wait: bool) -> Result<Option<Image>> {
         self.set_device(device)?;
+        let calls_weak = self.inspect(|ir| {
+            let reaches_weak = |kernel| reached_from(kernel).into_iter().any(Value::is_weak);
+            defined(ir).any(|function| function.is_weak())
+                && kernels::all(ir).into_iter().any(reaches_weak)
+        });
         self.edit(|ir| {
             void_refusals(ir);
             for function in defined(ir).filter(|function| !function.convention().is_kernel()) {
@@ -157,7 +180,8 @@ impl Module {
 
         let mut refusals: Vec<Refusal> =
             self.inspect(|ir| ir.functions().into_iter().filter_map(Refusal::of).collect());
-        let must_wait = may_wait && refusals.iter().any(|refusal| refusal.is_elsewhere);
+        let must_wait =
+            may_wait && (calls_weak || refusals.iter().any(|refusal| refusal.is_elsewhere));
         refusals.retain(|refusal| !(may_wait && refusal.is_elsewhere));
         let place = |refusal: &Refusal| refusal.position.as_ref().map(|at| (at.line, at.column));
         if let Some(Refusal {

@@ -212,6 +212,12 @@ impl<'e> Value<'e> {
             )
     }
 
+    /// Whether it is a global whose definition another module may replace with a different one.
+    pub fn is_weak(self) -> bool {
+        self.is(LLVMIsAGlobalValue)
+            && unsafe { LLVMGetLinkage(self.raw) } == LLVMLinkage::LLVMWeakAnyLinkage
+    }
+
     pub fn internalise(self) {
         if self.is(LLVMIsAGlobalValue) && !self.is_declaration() && !self.is_internal() {
             unsafe { LLVMSetLinkage(self.raw, LLVMLinkage::LLVMInternalLinkage) }
