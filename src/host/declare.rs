@@ -16,7 +16,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         into_function(op, emitter);
         Ok(())
     }),
-    // Declared data lasts until the process ends, since queued work may use it until then.
+    // Queued work may use declared data until the process ends, and the runtime sees an unloading.
     ("acc.global_dtor", |op, _| {
         op.erase();
         Ok(())

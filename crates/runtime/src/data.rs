@@ -13,14 +13,14 @@ use std::sync::{Mutex, MutexGuard};
 
 use acclower_abi::map;
 
-pub use self::declared::{declare, forget, leave_procedure};
+pub use self::declared::{declare, forget, forget_library, hold_still, leave_procedure};
 use self::table::{Block, Lookup, Mapping, Table};
 use crate::device::{ALIGNMENT, Command, Device, Owner, Queue, Queues, Transfer};
 use crate::error::{Result, Site};
 use crate::process::lock;
-use crate::profile;
 use crate::section::{Section, Span};
 use crate::slot::{Extent, Slot};
+use crate::{libraries, profile};
 
 /// Slots with one of these flags take no reference and copy no data.
 const MAPS_NOTHING: i64 = map::DEVPTR | map::PRIVATE | map::DESCRIPTOR | map::ATTACH | map::DETACH;
@@ -56,8 +56,9 @@ pub struct Environment<'a> {
 
 impl<'a> Environment<'a> {
     /// Returns `None` if `device` shares the host's memory.
-    #[inline]
+    #[inline(always)]
     pub fn of(device: &'a dyn Device, queue: Queue, site: Site<'a>) -> Result<Option<Self>> {
+        libraries::forget_unloaded()?;
         let Some(mut data) = Self::hold(device, site) else {
             return Ok(None);
         };

@@ -33,6 +33,11 @@ pub fn of_type(kind: i64) -> Vec<&'static dyn Device> {
     cpus.chain(gpus).collect()
 }
 
+/// The memory of the CPU devices.
+pub fn heaps() -> [&'static heap::Heap; 2] {
+    [&shared::HEAP, &DISCRETE.heap]
+}
+
 /// When an operation happens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queue {

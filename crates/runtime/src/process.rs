@@ -1,42 +1,38 @@
-//! What the runtime asks of the operating system: threads, limits, `fork` and `exit`.
+//! What the runtime asks of the operating system: threads, signals, libraries, `fork` and `exit`.
 #![allow(unsafe_code)]
+
+pub mod loader;
+pub mod output;
+pub mod signals;
+mod threads;
 
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::error::{Error, Result};
+pub use threads::{as_helper, is_helper, spawn};
 
 /// Locks `mutex`. Poison means nothing here, since a panic stops the program.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Starts a thread that may run kernels, whose private arrays live on its stack.
-pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result {
-    std::thread::Builder::new()
-        .name(name.to_owned())
-        .stack_size(stack_bytes())
-        .spawn(body)
-        .map(drop)
-        .map_err(|cause| Error(format!("cannot start a thread: {cause}")))
-}
-
-fn stack_bytes() -> usize {
-    const LEAST: usize = 64 << 20;
-    const FOR_UNLIMITED: usize = 1 << 30;
-    let mut limit = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
-    // SAFETY: `limit` is writable. On failure it stays zero.
-    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
-    match limit.rlim_cur {
-        libc::RLIM_INFINITY => FOR_UNLIMITED,
-        bytes => LEAST.max(bytes as usize),
+/// The value of `cell`, which is made under `making`, so that a `fork` can wait for that to end.
+#[inline]
+pub fn init_once<'a, T>(
+    cell: &'a OnceLock<T>,
+    making: &Mutex<()>,
+    make: impl FnOnce() -> T,
+) -> &'a T {
+    #[cold]
+    #[inline(never)]
+    fn first<'a, T>(cell: &'a OnceLock<T>, making: &Mutex<()>, make: impl FnOnce() -> T) -> &'a T {
+        let _making = lock(making);
+        cell.get_or_init(make)
     }
+    cell.get().unwrap_or_else(|| first(cell, making, make))
 }
 
 /// Bytes of physical memory.
@@ -77,6 +73,10 @@ pub fn note_exiting() {
     EXITING.store(true, Ordering::SeqCst);
 }
 
+fn is_exiting() -> bool {
+    EXITING.load(Ordering::SeqCst) || crate::error::is_stopping()
+}
+
 /// Ends the program through C's `exit`, whose handlers flush Fortran's units.
 pub fn exit(status: i32) -> ! {
     if EXITING.load(Ordering::SeqCst) {
@@ -95,6 +95,17 @@ pub fn exit_without_handlers(status: i32) -> ! {
 }
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// Records that this process is the child of a `fork`.
+pub fn note_fork() {
+    FORKS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// A number that differs from that of each of the process's ancestors.
+#[inline]
+pub fn generation() -> u32 {
+    FORKS.load(Ordering::Relaxed)
+}
 
 /// A lazily made value that the child of a `fork` makes afresh, since the threads that the value
 /// speaks of are gone there. It is never dropped.
@@ -117,7 +128,7 @@ impl<T: Sync + 'static> PerProcess<T> {
             let seen = self.current.load(Ordering::Acquire);
             // SAFETY: a published value is never freed.
             match unsafe { seen.as_ref() } {
-                Some((forks, value)) if *forks == FORKS.load(Ordering::Relaxed) => return value,
+                Some((forks, value)) if *forks == generation() => return value,
                 _ => self.replace(seen, make()),
             }
         }
@@ -125,14 +136,7 @@ impl<T: Sync + 'static> PerProcess<T> {
 
     #[cold]
     fn replace(&self, seen: *mut (u32, T), value: T) {
-        extern "C" fn count_fork() {
-            FORKS.fetch_add(1, Ordering::Relaxed);
-        }
-        static WATCH_FORKS: Once = Once::new();
-        // SAFETY: the handler only touches an atomic.
-        WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count_fork)) });
-
-        let new = Box::into_raw(Box::new((FORKS.load(Ordering::Relaxed), value)));
+        let new = Box::into_raw(Box::new((generation(), value)));
         let (success, failure) = (Ordering::Release, Ordering::Relaxed);
         if self
             .current

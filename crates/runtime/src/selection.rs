@@ -1,13 +1,14 @@
 //! Which device and queue a call goes to: the environment, then each host thread's choices.
 
 use std::cell::Cell;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use acclower_abi::{device as types, queue};
 
 use crate::cpu;
 use crate::device::{self, Device, Queue};
 use crate::error::{Error, Result, fail};
+use crate::process;
 
 /// The queue that a bare `async` means until the program chooses another.
 const INITIAL_DEFAULT_QUEUE: i64 = 0;
@@ -41,8 +42,13 @@ fn available() -> String {
     format!("the available types are {} and {last}", others.join(", "))
 }
 
+/// The numbers of device types are below this.
+const TYPES: usize = 32;
+
 thread_local! {
     static CHOSEN_DEVICE: Cell<Option<&'static dyn Device>> = const { Cell::new(None) };
+    /// For each type, the device of it that was last chosen.
+    static CHOSEN_OF_TYPE: [Cell<Option<&'static dyn Device>>; TYPES] = const { [const { Cell::new(None) }; TYPES] };
     static DEFAULT_QUEUE: Cell<i64> = const { Cell::new(INITIAL_DEFAULT_QUEUE) };
 }
 
@@ -56,13 +62,14 @@ pub struct Settings {
     pub heap_bytes: Option<usize>,
 }
 
+/// Held while the settings are read.
+pub static READING: Mutex<()> = Mutex::new(());
+
 #[inline]
 pub fn settings() -> Result<&'static Settings> {
     static SETTINGS: OnceLock<Result<Settings>> = OnceLock::new();
-    SETTINGS
-        .get_or_init(read_settings)
-        .as_ref()
-        .map_err(Error::clone)
+    let settings = process::init_once(&SETTINGS, &READING, read_settings);
+    settings.as_ref().map_err(Error::clone)
 }
 
 fn read_settings() -> Result<Settings> {
@@ -132,6 +139,15 @@ pub fn current() -> Result<&'static dyn Device> {
 
 pub fn set_current(device: &'static dyn Device) {
     CHOSEN_DEVICE.set(Some(device));
+    CHOSEN_OF_TYPE.with(|chosen| chosen[device.kind() as usize].set(Some(device)));
+}
+
+/// The device of a particular type that a thread uses until it chooses another.
+pub fn default_of_type(kind: i64) -> Result<&'static dyn Device> {
+    match settings()?.device {
+        device if device.kind() == kind => Ok(device),
+        _ => numbered(kind, 0),
+    }
 }
 
 /// Turns a type such as "default" into a particular one.
@@ -147,8 +163,8 @@ pub fn resolve_type(kind: i64) -> Result<i64> {
     })
 }
 
-/// The device with this type and number. A negative number means the current device if it has
-/// the type, and else the type's first.
+/// The device with this type and number. A negative number means the calling thread's device of
+/// that type.
 #[inline]
 pub fn find(kind: i64, number: i64) -> Result<&'static dyn Device> {
     let current = current()?;
@@ -156,8 +172,11 @@ pub fn find(kind: i64, number: i64) -> Result<&'static dyn Device> {
         return Ok(current);
     }
     match resolve_type(kind)? {
-        kind if kind == current.kind() && number < 0 => Ok(current),
-        kind => numbered(kind, number.max(0)),
+        kind if number >= 0 => numbered(kind, number),
+        kind if kind == current.kind() => Ok(current),
+        kind => CHOSEN_OF_TYPE
+            .with(|chosen| chosen.get(kind as usize)?.get())
+            .map_or_else(|| default_of_type(kind), Ok),
     }
 }
 

@@ -23,6 +23,16 @@ pub(super) fn select(kind: i64, number: i64) -> Result {
     selection::find(kind, number).map(selection::set_current)
 }
 
+/// A negative number goes back to the default.
+pub(super) fn select_number(kind: i64, number: i64) -> Result {
+    match number {
+        ..0 => {
+            selection::default_of_type(selection::resolve_type(kind)?).map(selection::set_current)
+        }
+        _ => select(kind, number),
+    }
+}
+
 pub(super) fn init(kind: i64, number: i64) -> Result {
     select(kind, number)?;
     selection::current()?.init()
@@ -72,15 +82,15 @@ routines! {
 
     /// Chooses the calling thread's device by number and type.
     fn acc_set_device_num(number: c_int, kind: c_int) {
-        select(kind.into(), number.into())
+        select_number(kind.into(), number.into())
     }
 
     /// The number of the device of this type that would be used, or -1 if there is none.
     fn acc_get_device_num(kind: c_int) -> c_int {
-        let devices = device::of_type(selection::resolve_type(kind.into())?);
-        let current = selection::current()?;
-        let number = devices.iter().position(|&device| std::ptr::addr_eq(device, current));
-        Ok(if devices.is_empty() { -1 } else { number.unwrap_or(0) as c_int })
+        if device::of_type(selection::resolve_type(kind.into())?).is_empty() {
+            return Ok(-1);
+        }
+        Ok(selection::find(kind.into(), CURRENT_NUMBER)?.number() as c_int)
     }
 
     /// A numeric property, or 0 for any other.

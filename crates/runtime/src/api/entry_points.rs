@@ -7,11 +7,11 @@ use acclower_abi::{Bounds, DECLARE_REGION, Ident, KernelArgs, KernelEntry, devic
 use super::arguments::{Position, SlotArrays};
 use super::{devices, queues, slice};
 use crate::data::{self, Counter, Environment};
-use crate::device::Queue;
+use crate::device::{Device, Queue};
 use crate::error::{Result, Site, fail, guard};
 use crate::launch::Launch;
 use crate::slot::{Extent, Slot};
-use crate::{profile, selection};
+use crate::{libraries, profile, selection};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum DataCall {
@@ -40,15 +40,25 @@ unsafe fn directive<T>(ident: *const Ident, body: impl FnOnce(Site) -> Result<T>
     guard(&position, || body(&position))
 }
 
+/// The device for the directive at `ident`. One with its own memory may come to hold data or work
+/// of the directive's library.
+#[inline]
+fn device_for(ident: *const Ident, device_type: i64) -> Result<&'static dyn Device> {
+    let device = selection::find(device_type, types::CURRENT_NUMBER)?;
+    if device.present_table().is_some() {
+        libraries::watch(ident as usize)?;
+    }
+    Ok(device)
+}
+
 unsafe fn data_call(
     call: DataCall,
     site: Site,
     flags: i64,
-    device_type: i64,
+    device: &dyn Device,
     arrays: &SlotArrays,
     queue: i64,
 ) -> Result {
-    let device = selection::find(device_type, types::CURRENT_NUMBER)?;
     // SAFETY: the module's contract.
     unsafe {
         let ends_procedure = flags == DECLARE_REGION && call == DataCall::Exit(Counter::Structured);
@@ -115,7 +125,9 @@ macro_rules! data_entry_points {
             let arrays = SlotArrays { count, bases, pointers, sizes, types, names, descs };
             // SAFETY: the module's contract.
             unsafe {
-                directive(ident, |site| data_call($call, site, flags, device_type, &arrays, queue))
+                directive(ident, |site| {
+                    data_call($call, site, flags, device_for(ident, device_type)?, &arrays, queue)
+                })
             }
         }
     )*};
@@ -154,7 +166,12 @@ macro_rules! declare_entry_points {
         ) {
             let arrays = SlotArrays { count, bases, pointers, sizes, types, names, descs };
             // SAFETY: the module's contract.
-            unsafe { directive(ident, |site| $change(&arrays.read()?, site)) }
+            unsafe {
+                directive(ident, |site| {
+                    libraries::watch(ident as usize)?;
+                    $change(&arrays.read()?, site)
+                })
+            }
         }
     )*};
 }
@@ -194,7 +211,7 @@ pub unsafe extern "C" fn __tgt_acc_kernel(
         }
         // SAFETY: the version is ours.
         let args = unsafe { &*args };
-        let device = selection::find(device_type, types::CURRENT_NUMBER)?;
+        let device = device_for(ident, device_type)?;
         let mut firstprivates = Vec::new();
         if args.count > 0 && device.present_table().is_some() {
             let KernelArgs {
@@ -295,7 +312,7 @@ directives! {
     /// `shutdown`.
     fn __tgt_acc_shutdown(_flags, kind, number) = devices::shut_down(kind, number);
     /// `set device_num`.
-    fn __tgt_acc_set_device_num(_flags, kind, number) = devices::select(kind, number);
+    fn __tgt_acc_set_device_num(_flags, kind, number) = devices::select_number(kind, number);
     /// `set device_type`.
     fn __tgt_acc_set_device_type(_flags, kind) = devices::select(kind, types::CURRENT_NUMBER);
     /// `set default_async`.

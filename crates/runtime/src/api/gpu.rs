@@ -7,12 +7,19 @@ use acclower_abi::{Ident, device as types};
 use super::arguments::Position;
 use super::{routines, slice};
 use crate::device::gpu::{self, registry};
-use crate::error::guard;
-use crate::selection;
+use crate::error::{Result, guard};
+use crate::{libraries, selection};
 
 unsafe fn text(string: *const c_char) -> String {
     // SAFETY: the module's contract.
     unsafe { CStr::from_ptr(string) }.to_string_lossy().into()
+}
+
+/// Adds to the GPU code of the library that holds `constant`.
+fn register<T>(constant: *const T, add: impl FnOnce(&mut registry::Library) -> Result) {
+    guard(&"start-up", || {
+        registry::change(libraries::watch(constant as usize)?, add)
+    });
 }
 
 /// Gives the name that a kernel has in the program's images.
@@ -23,13 +30,11 @@ pub unsafe extern "C" fn __acclower_register_kernel(
     name: *const c_char,
 ) {
     // SAFETY: the module's contract.
-    unsafe {
-        registry::add_kernel(
-            host_key as usize,
-            text(name),
-            Position::new(ident).to_string(),
-        )
-    }
+    let (text, place) = unsafe { (text(name), Position::new(ident).to_string()) };
+    register(name, |library| {
+        library.add_kernel(host_key as usize, text, place);
+        Ok(())
+    });
 }
 
 /// Gives the name that a global variable has in the program's images.
@@ -46,7 +51,11 @@ pub unsafe extern "C" fn __acclower_register_global(
         role,
     };
     // SAFETY: the module's contract.
-    registry::add_global(unsafe { text(name) }, global);
+    let text = unsafe { text(name) };
+    register(name, |library| {
+        library.add_global(text, global);
+        Ok(())
+    });
 }
 
 /// Adds PTX or SPIR-V.
@@ -60,8 +69,8 @@ pub unsafe extern "C" fn __acclower_register_image(
 ) {
     // SAFETY: the module's contract.
     let (code, manifest) = unsafe { (slice(code, bytes), text(manifest)) };
-    guard(&"start-up", || {
-        registry::add_image(kind, architecture, code, &manifest)
+    register(code.as_ptr(), |library| {
+        library.add_image(kind, architecture, code, &manifest)
     });
 }
 

@@ -34,11 +34,20 @@ pub extern "C" fn __acclower_global_address(host: *mut c_void, bytes: i64) -> *m
     })
 }
 
+#[repr(align(64))]
+struct Line(AtomicBool);
+
+static ATOMIC_LOCKS: [Line; 61] = [const { Line(AtomicBool::new(false)) }; 61];
+
 fn atomic_lock(address: *const c_void) -> &'static AtomicBool {
-    #[repr(align(64))]
-    struct Line(AtomicBool);
-    static LOCKS: [Line; 61] = [const { Line(AtomicBool::new(false)) }; 61];
-    &LOCKS[address as usize / 16 % LOCKS.len()].0
+    &ATOMIC_LOCKS[address as usize / 16 % ATOMIC_LOCKS.len()].0
+}
+
+/// For the child of a `fork`, in which the threads that held any are gone.
+pub(crate) fn release_atomic_locks() {
+    for Line(lock) in &ATOMIC_LOCKS {
+        lock.store(false, Ordering::Relaxed);
+    }
 }
 
 /// Starts an atomic operation on a variable that is too wide for the hardware's.

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use acclower_abi::device::NONE as CURRENT_TYPE;
+use acclower_abi::device::{NONE as CURRENT_TYPE, OPENCL};
 use acclower_abi::queue::SYNC;
 
 use super::data::{Variable, bytes_at, slot_for};
@@ -69,14 +69,32 @@ pub(super) fn copy_between_devices(
         let start = start.ok_or_else(|| slot.not_present())?;
         Ok((device, Some(start..start + section.bytes())))
     };
-    let (_, destination) = locate(destination, destination_device)?;
+    let (other, destination) = locate(destination, destination_device)?;
     let (device, source) = locate(source, source_device)?;
     let Some((source, destination)) = source.zip(destination) else {
         return Ok(());
     };
-    let command = Command::WithinDevice(Transfer::contiguous(source, destination.start));
     let queue = selection::queue(queue)?;
-    profile::submit(device, command, queue, &"acc_memcpy_d2d", None)
+    let submit =
+        |device, command, queue| profile::submit(device, command, queue, &"acc_memcpy_d2d", None);
+    if device.kind() != OPENCL || std::ptr::addr_eq(device, other) {
+        let transfer = Transfer::contiguous(source, destination.start);
+        return submit(device, Command::WithinDevice(transfer), queue);
+    }
+    // An OpenCL device's addresses mean nothing to another.
+    let mut staged = vec![0u8; source.len()];
+    let staged = staged.as_mut_ptr_range();
+    let staged = staged.start as usize..staged.end as usize;
+    submit(
+        device,
+        Command::ToHost(Transfer::contiguous(source, staged.start)),
+        queue,
+    )?;
+    submit(
+        other,
+        to_device(Transfer::contiguous(staged, destination.start)),
+        Queue::Sync,
+    )
 }
 
 routines! {

@@ -12,7 +12,8 @@ use crate::{profile, selection};
 
 pub(super) const CURRENT_DEVICE: c_int = acclower_abi::device::CURRENT_NUMBER as c_int;
 
-/// Makes `waiter` wait for the queues that `arguments` name, or for all.
+/// Makes `waiter`, a queue of the current device, wait for the queues of device `number` that
+/// `arguments` name, or for all.
 pub(super) fn wait(
     site: Site,
     kind: i64,
@@ -20,10 +21,12 @@ pub(super) fn wait(
     arguments: Option<&[i64]>,
     waiter: i64,
 ) -> Result {
-    let (device, waiter) = (
-        selection::find(kind, number.into())?,
-        selection::queue(waiter)?,
-    );
+    let device = selection::find(kind, number.into())?;
+    let mut waiter = selection::queue(waiter)?;
+    // No driver orders the queues of two devices for us, so the host holds back what is to follow.
+    if !std::ptr::addr_eq(device, selection::find(kind, CURRENT_DEVICE.into())?) {
+        waiter = Queue::Sync;
+    }
     let wait_for = |queues: Queues| {
         profile::wait(device, site, queues, waiter).time(|| device.wait(queues, waiter))
     };
@@ -62,17 +65,28 @@ pub(super) fn wait_any(number: c_int, arguments: &[c_int]) -> Result<Option<c_in
             queues.push(queue);
         }
     }
-    Ok((!queues.is_empty()).then(|| {
-        let listed = Queues::Listed(&queues);
-        let watch = profile::wait(device, &"acc_wait_any", listed, Queue::Sync);
-        indices[watch.time(|| device.wait_any(&queues))]
-    }))
+    if queues.is_empty() {
+        return Ok(None);
+    }
+    let watch = profile::wait(
+        device,
+        &"acc_wait_any",
+        Queues::Listed(&queues),
+        Queue::Sync,
+    );
+    let first = watch.time(|| device.wait_any(&queues));
+    device.wait(Queues::Listed(&queues[first..=first]), Queue::Sync)?;
+    Ok(Some(indices[first]))
 }
 
 fn test(number: c_int, queues: Queues) -> Result<c_int> {
-    Ok(selection::find(CURRENT_TYPE, number.into())?
-        .is_idle(queues)
-        .into())
+    let device = selection::find(CURRENT_TYPE, number.into())?;
+    let is_idle = device.is_idle(queues);
+    // A GPU's kernels print, stop and fail only when they are waited for.
+    if is_idle {
+        device.wait(queues, Queue::Sync)?;
+    }
+    Ok(is_idle.into())
 }
 
 fn test_one(number: c_int, argument: c_int) -> Result<c_int> {
@@ -100,7 +114,7 @@ routines! {
     fn acc_wait_device(queue: c_int, device: c_int) { wait_one(device, queue, SYNC) }
     /// Makes one queue wait for another.
     fn acc_wait_async(queue: c_int, waiter: c_int) { wait_one(CURRENT_DEVICE, queue, waiter) }
-    /// Makes one queue of the given device wait for another.
+    /// Makes a queue of the current device wait for one of the given device.
     fn acc_wait_device_async(queue: c_int, waiter: c_int, device: c_int) {
         wait_one(device, queue, waiter)
     }
@@ -113,7 +127,7 @@ routines! {
     fn acc_wait_all_device(device: c_int) { wait_all(device, SYNC) }
     /// Makes one queue wait for all others.
     fn acc_wait_all_async(waiter: c_int) { wait_all(CURRENT_DEVICE, waiter) }
-    /// Makes one queue of the given device wait for all others.
+    /// Makes a queue of the current device wait for all of the given device.
     fn acc_wait_all_device_async(waiter: c_int, device: c_int) { wait_all(device, waiter) }
 
     /// Waits for one of the queues and returns its index, or -1 if all are `acc_async_sync`.

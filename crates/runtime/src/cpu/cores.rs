@@ -36,16 +36,17 @@ fn launchers_cores() -> Option<usize> {
     let status = std::fs::read_to_string(format!("/proc/{leader}/status")).ok()?;
     let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
     let launcher = parent.trim().parse().ok()?;
-    let count_with_its_mask = move || {
-        let size = size_of::<libc::cpu_set_t>();
-        // SAFETY: zero is an empty set, and both calls are given its size.
-        let adopted = unsafe {
-            let mut mask = std::mem::zeroed();
-            libc::sched_getaffinity(launcher, size, &mut mask) == 0
-                && libc::sched_setaffinity(0, size, &mask) == 0
-        };
-        adopted.then(usable_cores)
-    };
-    let counter = thread::Builder::new().spawn(count_with_its_mask).ok()?;
-    counter.join().ok()?
+    let size = size_of::<libc::cpu_set_t>();
+    // SAFETY: zero is an empty set, and each call is given its size.
+    unsafe {
+        let (mut own, mut launchers) = std::mem::zeroed();
+        let adopted = libc::sched_getaffinity(0, size, &mut own) == 0
+            && libc::sched_getaffinity(launcher, size, &mut launchers) == 0
+            && libc::sched_setaffinity(0, size, &launchers) == 0;
+        adopted.then(|| {
+            let cores = usable_cores();
+            libc::sched_setaffinity(0, size, &own);
+            cores
+        })
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
 use super::Team;
 use super::parking::Parking;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::process::{self, PerProcess};
 
 const IDLE: u8 = 0;
@@ -59,7 +59,14 @@ pub(super) fn lease(threads: usize) -> Result<Option<Lease>> {
     }
     let lease = Lease(pool);
     for index in pool.started.load(Relaxed)..pool.mailboxes.len() {
-        process::spawn("acc-worker", move || serve(&pool.mailboxes, index))?;
+        process::spawn(c"acc-worker", move || serve(&pool.mailboxes, index)).map_err(
+            |Error(cause)| {
+                Error(format!(
+                    "{cause}; {} of {threads} are running, so set ACC_NUM_CORES to fewer",
+                    index + 1
+                ))
+            },
+        )?;
         pool.started.store(index + 1, Relaxed);
     }
     Ok(Some(lease))

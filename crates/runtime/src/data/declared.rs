@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use acclower_abi::map;
 
 use super::{Counter, Environment};
-use crate::device::{self, Queue};
+use crate::device::{self, Device, Queue};
 use crate::error::{Result, Site};
 use crate::process::lock;
 use crate::section::{Section, Span};
@@ -119,6 +119,34 @@ pub fn leave_procedure(slots: &[Slot], site: Site) -> Result {
     })
 }
 
+/// Removes the variables of the library that lay at `span` from every device, with what its declared
+/// allocatables led to.
+pub fn forget_library(span: &Span) -> Result {
+    let mut devices = followers(&"dlclose");
+    let mut gone = vec![Section::from_span(span.clone())];
+    lock(&LIST).retain(
+        |&(Key::Variable(address) | Key::Allocation(address)), declared| {
+            gone.extend(span.contains(&address).then(|| declared.section.clone()));
+            !span.contains(&address)
+        },
+    );
+    devices.iter_mut().try_for_each(|data| {
+        data.table.links.retain(|host, _| !span.contains(host));
+        gone.iter().try_for_each(|section| data.evict(section))
+    })
+}
+
+/// Keeps other threads from the list and from the data of `device`, for as long as the result lives.
+pub fn hold_still(device: &'static dyn Device) -> impl Sized {
+    (Environment::hold(device, &"fork"), lock(&LIST))
+}
+
+/// Holds each device that has been used, and so follows the list.
+fn followers(site: Site<'_>) -> Vec<Environment<'_>> {
+    let held = device::all().filter_map(|device| Environment::hold(device, site));
+    held.filter(|data| data.table.has_declared_data).collect()
+}
+
 /// Calls `change` with the list and the devices that follow it.
 fn change_list(
     site: Site,
@@ -129,8 +157,7 @@ fn change_list(
     }
     // The current device starts now, so that it gets the values that the program starts with.
     drop(Environment::of(selection::current()?, Queue::Sync, site)?);
-    let held = device::all().filter_map(|device| Environment::hold(device, site));
-    let mut devices: Vec<_> = held.filter(|data| data.table.has_declared_data).collect();
+    let mut devices = followers(site);
     change(&mut lock(&LIST), &mut devices)
 }
 

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ffi::CStr;
-use std::sync::atomic::Ordering;
-use std::sync::{Mutex, Once};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use acclower_abi::device as types;
 
@@ -32,7 +32,7 @@ pub static DISCRETE: Discrete = Discrete {
 
 pub struct Discrete {
     table: PresentTable,
-    heap: Heap,
+    pub(super) heap: Heap,
     pending: PerProcess<Pending>,
 }
 
@@ -54,18 +54,36 @@ impl Discrete {
         watch: Watch,
         work: impl FnOnce() -> Result + Send + 'static,
     ) -> Result {
-        static DRAIN_AT_EXIT: Once = Once::new();
-        DRAIN_AT_EXIT.call_once(|| process::at_exit(drain));
+        static DRAINS_AT_EXIT: AtomicBool = AtomicBool::new(false);
+        if !DRAINS_AT_EXIT.swap(true, Ordering::Relaxed) {
+            process::at_exit(drain);
+        }
         self.pending().scheduler.push(queue, || watch.time(work))
     }
+
+    /// Finishes all queued work, since what it uses is about to go.
+    pub fn finish_queues(&self) {
+        if may_wait() {
+            self.pending().scheduler.wait(Queues::All);
+        }
+    }
+
+    /// Finishes the work that the calling thread has queued.
+    pub fn finish_own_work(&self) {
+        if may_wait() {
+            self.pending().scheduler.wait_for_own();
+        }
+    }
+}
+
+/// After an error the queues may never finish, and a kernel would be waiting for itself.
+fn may_wait() -> bool {
+    !error::is_stopping() && cpu::executing_on().is_none()
 }
 
 extern "C" fn drain() {
     process::note_exiting();
-    // After an error the queues may never finish, and a kernel would be waiting for itself.
-    if !error::is_stopping() && cpu::executing_on().is_none() {
-        DISCRETE.pending().scheduler.wait(Queues::All);
-    }
+    DISCRETE.finish_queues();
 }
 
 impl Pending {

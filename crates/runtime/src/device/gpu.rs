@@ -21,13 +21,16 @@ use self::pool::Pool;
 use self::timer::Timer;
 use super::{Command, Device, Owner, Queue, Queues, Transfer};
 use crate::data::PresentTable;
-use crate::error::{self, Error, Result};
+use crate::error::{self, Error, Result, fail};
 use crate::launch::Launch;
-use crate::process::{self, lock};
+use crate::process::{self, PerProcess, lock, signals};
 use crate::profile::Watch;
+use crate::section::Span;
 
 static NVIDIA: OnceLock<Vec<&'static Gpu>> = OnceLock::new();
 static OPENCL: OnceLock<Vec<&'static Gpu>> = OnceLock::new();
+/// Held while either list is made.
+pub static FINDING: Mutex<()> = Mutex::new(());
 
 /// The devices of a GPU type. Only this loads its driver.
 pub fn of_type(kind: i64) -> &'static [&'static Gpu] {
@@ -37,7 +40,22 @@ pub fn of_type(kind: i64) -> &'static [&'static Gpu] {
         _ => return &[],
     };
     let keep = |(number, found)| &*Box::leak(Box::new(Gpu::new(kind, number, found)));
-    list.get_or_init(|| find().into_iter().enumerate().map(keep).collect())
+    let make = || set_up(find).into_iter().enumerate().map(keep).collect();
+    process::init_once::<Vec<_>>(list, &FINDING, make)
+}
+
+/// Runs `work`, in which a driver may start threads and take over signals.
+fn set_up<T>(work: impl FnOnce() -> T) -> T {
+    process::as_helper(|| signals::keeping_handlers(work))
+}
+
+/// Forgets the code of the library that lay at `span`.
+pub fn forget_library(span: &Span) {
+    let images = registry::remove(span.start);
+    for mut state in known().map(Gpu::state) {
+        state.kernels.retain(|host_key, _| !span.contains(host_key));
+        state.images.retain(|number, _| !images.contains(number));
+    }
 }
 
 /// The devices that have been looked for.
@@ -60,11 +78,13 @@ pub struct Gpu {
     number: usize,
     name: CString,
     found: Found,
+    /// That of the process which loaded the driver. No driver works in the child of a `fork`.
+    generation: u32,
     /// Starting one takes a while, so it waits for the first use.
     driver: OnceLock<Result<Box<dyn Driver>>>,
-    table: PresentTable,
+    table: PerProcess<PresentTable>,
     /// It is locked after the table, and never while waiting for a kernel that may be long.
-    state: Mutex<State>,
+    state: PerProcess<Mutex<State>>,
     /// It is locked after the state.
     timer: Timer,
 }
@@ -142,22 +162,43 @@ impl Gpu {
             number,
             name: CString::new(found.name.replace('\0', "")).expect("it has no NUL"),
             found,
+            generation: process::generation(),
             driver: OnceLock::new(),
-            table: PresentTable::new(),
-            state: Mutex::default(),
+            table: PerProcess::new(),
+            state: PerProcess::new(),
             timer: Timer::default(),
         }
     }
 
     fn driver(&self) -> Result<&dyn Driver> {
+        if self.generation != process::generation() {
+            fail!(
+                "{} cannot be used after a fork, since the parent had loaded its driver; fork first, or call acc_set_device_type(acc_device_multicore) in the child",
+                self.found.name
+            );
+        }
         drain_before_exit();
-        let start = || (self.found.start)().inspect(|_| process::at_exit(drain));
+        let start = || set_up(&self.found.start).inspect(|_| process::at_exit(drain));
         let driver = self.driver.get_or_init(start);
         driver.as_deref().map_err(Error::clone)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        lock(self.state.get_or_init(Mutex::default))
+    }
+
+    fn launch_for_first_time(&self, launch: &Launch, queue: Queue) -> Result {
+        set_up(|| {
+            let kernel = launch::load(self, launch.entry as usize, launch.site)?;
+            launch::launch(self, &kernel, launch, queue)
+        })?;
+        // A driver for CPUs compiles a kernel when its turn comes. Its compiler then adds exit
+        // handlers that tear it down, and ours must be newer to run before them.
+        if queue == Queue::Sync || !self.found.is_gpu {
+            self.finish(queue.number())?;
+        }
+        process::at_exit(drain);
+        Ok(())
     }
 
     /// Waits for the work now on a lane, and passes on what its kernels have reported.
@@ -200,7 +241,7 @@ impl Gpu {
     }
 }
 
-/// A driver may still be compiling a queued kernel, and crash if its compiler is torn down.
+/// A driver may be compiling another thread's kernel, and crash if its compiler is torn down.
 extern "C" fn drain_before_exit() {
     thread_local!(static DRAIN: process::BeforeExit = const { process::BeforeExit(drain) });
     _ = DRAIN.try_with(|_| ());
@@ -258,7 +299,7 @@ impl Device for Gpu {
     }
 
     fn present_table(&self) -> Option<&PresentTable> {
-        Some(&self.table)
+        Some(self.table.get_or_init(PresentTable::new))
     }
 
     fn init(&self) -> Result {
@@ -327,7 +368,11 @@ impl Device for Gpu {
     }
 
     fn launch(&self, launch: &Launch, queue: Queue) -> Result {
-        launch::launch(self, launch, queue)?;
+        let known = self.state().kernels.get(&(launch.entry as usize)).cloned();
+        let Some(kernel) = known else {
+            return self.launch_for_first_time(launch, queue);
+        };
+        launch::launch(self, &kernel, launch, queue)?;
         match queue {
             Queue::Sync => self.finish(None),
             Queue::Async(_) => Ok(()),

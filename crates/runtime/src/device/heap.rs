@@ -5,6 +5,7 @@ use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Command, Owner, Transfer};
 use crate::error::{Result, fail};
@@ -62,6 +63,11 @@ impl Heap {
         }
     }
 
+    /// Keeps other threads out for as long as the result lives.
+    pub fn hold_still(&self) -> impl Sized {
+        lock(&self.live)
+    }
+
     pub fn free_memory(&self) -> usize {
         capacity().saturating_sub(lock(&self.live).bytes)
     }
@@ -99,8 +105,12 @@ impl Heap {
 }
 
 pub fn capacity() -> usize {
-    static BYTES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(process::physical_memory);
-    *BYTES
+    // A lock could be left held by a `fork`.
+    static BYTES: AtomicUsize = AtomicUsize::new(0);
+    if BYTES.load(Relaxed) == 0 {
+        BYTES.store(process::physical_memory(), Relaxed);
+    }
+    BYTES.load(Relaxed)
 }
 
 /// Carries out `command` on the calling thread.

@@ -21,6 +21,8 @@ type Work = Box<dyn FnOnce() -> Result + Send>;
 
 struct Job {
     ticket: Ticket,
+    /// The host thread that queued it.
+    thread: usize,
     /// Jobs on other queues that must finish first.
     after: Vec<Ticket>,
     work: Option<Work>,
@@ -74,7 +76,23 @@ impl Scheduler {
 
     pub fn wait(&self, queues: Queues) {
         let state = lock(&self.state);
-        let mut tickets = state.last_tickets(queues);
+        let tickets = state.last_tickets(queues);
+        self.wait_for(state, tickets);
+    }
+
+    /// Waits for the work that the calling thread has queued.
+    pub fn wait_for_own(&self) {
+        let (state, thread) = (lock(&self.state), process::thread_id());
+        let own = state
+            .queues
+            .values()
+            .flatten()
+            .filter(|job| job.thread == thread);
+        let tickets = own.map(|job| job.ticket).collect();
+        self.wait_for(state, tickets);
+    }
+
+    fn wait_for(&self, state: MutexGuard<State>, mut tickets: Vec<Ticket>) {
         self.block_until(state, |state| {
             state.first_unfinished(&mut tickets).is_none().then_some(())
         });
@@ -130,7 +148,7 @@ impl Scheduler {
             self.work_ready.notify_one();
         }
         while state.threads < MOST_THREADS.min(state.running + state.ready.len()) {
-            process::spawn("acc-queue", || guard(&"queued work", || self.serve()))?;
+            process::spawn(c"acc-queue", || guard(&"queued work", || self.serve()))?;
             state.threads += 1;
         }
         Ok(())
@@ -205,6 +223,7 @@ impl State {
         let jobs = self.queues.entry(queue).or_default();
         jobs.push_back(Job {
             ticket,
+            thread: process::thread_id(),
             after,
             work,
         });

@@ -22,7 +22,7 @@ pub static MULTICORE: Shared = Shared {
     name: c"multicore",
 };
 
-static HEAP: Heap = Heap::new(None);
+pub(super) static HEAP: Heap = Heap::new(None);
 
 pub struct Shared {
     kind: i64,

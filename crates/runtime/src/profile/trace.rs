@@ -4,6 +4,7 @@
 //! leaves nothing behind.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Write as _};
 use std::fs::{self, File};
@@ -14,12 +15,13 @@ use std::time::{Duration, Instant};
 
 use super::activity::{Activity, DeviceName, Verb};
 use crate::error::{Error, Result};
+use crate::process::signals::surviving_size_limit;
 
 pub struct Trace {
     /// As the user gave it.
     name: PathBuf,
     destination: Destination,
-    spool: BufWriter<File>,
+    spool: BufWriter<Spool>,
     /// The first failure to write to the spool.
     outcome: io::Result<()>,
     start: Instant,
@@ -37,6 +39,36 @@ enum Destination {
     Stream(File),
 }
 
+struct Spool {
+    file: File,
+    /// Its folder, unless that is the destination's.
+    elsewhere: Option<PathBuf>,
+}
+
+impl Spool {
+    fn blame(elsewhere: Option<&Path>, cause: io::Error) -> io::Error {
+        match elsewhere {
+            Some(folder) => io::Error::other(format!(
+                "{cause}, in the temporary folder {}",
+                folder.display()
+            )),
+            None => cause,
+        }
+    }
+}
+
+impl Write for Spool {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        surviving_size_limit(|| self.file.write_all(bytes))
+            .map(|()| bytes.len())
+            .map_err(|cause| Self::blame(self.elsewhere.as_deref(), cause))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Trace {
     /// Fails now if the file cannot be written, rather than after the run.
     pub fn create(pattern: &OsStr) -> Result<Self> {
@@ -44,7 +76,7 @@ impl Trace {
         let name = with_process(pattern, process);
         let (destination, spool) = open(&name).map_err(|cause| unwritable(&name, cause))?;
         let mut spool = BufWriter::with_capacity(1 << 16, spool);
-        let program = std::env::args_os().next().unwrap_or_default();
+        let program = env::args_os().next().unwrap_or_default();
         let outcome = write!(
             spool,
             "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n\
@@ -121,7 +153,7 @@ impl Trace {
         let publish = || {
             self.outcome?;
             self.spool.write_all(b"\n]}\n")?;
-            let mut spool = self.spool.into_inner()?;
+            let mut spool = self.spool.into_inner()?.file;
             spool.rewind()?;
             match self.destination {
                 Destination::Stream(mut stream) => io::copy(&mut spool, &mut stream).map(drop),
@@ -163,7 +195,7 @@ fn with_process(pattern: &OsStr, process: u32) -> PathBuf {
 }
 
 /// The destination and the spool. The program may change its folder before it ends.
-fn open(name: &Path) -> io::Result<(Destination, File)> {
+fn open(name: &Path) -> io::Result<(Destination, Spool)> {
     let destination = match File::options().append(true).open(name) {
         Ok(file) if file.metadata()?.is_file() => Destination::File(fs::canonicalize(name)?),
         Ok(stream) => Destination::Stream(stream),
@@ -172,12 +204,14 @@ fn open(name: &Path) -> io::Result<(Destination, File)> {
         }
         Err(cause) => return Err(cause),
     };
-    let (path, spool) = match &destination {
-        Destination::File(path) => create_beside(path)?,
-        Destination::Stream(_) => create_beside(&std::env::temp_dir().join("acclower"))?,
+    let (beside, elsewhere) = match &destination {
+        Destination::File(path) => (path.clone(), None),
+        Destination::Stream(_) => (env::temp_dir().join("acclower"), Some(env::temp_dir())),
     };
+    let (path, file) =
+        create_beside(&beside).map_err(|cause| Spool::blame(elsewhere.as_deref(), cause))?;
     fs::remove_file(path)?;
-    Ok((destination, spool))
+    Ok((destination, Spool { file, elsewhere }))
 }
 
 fn create_beside(path: &Path) -> io::Result<(PathBuf, File)> {

@@ -25,7 +25,7 @@ pub struct Loaded {
     function: Function,
     most_threads: i64,
     facts: registry::Kernel,
-    /// The key of its image.
+    /// The number of its image.
     image: usize,
     /// Those that it reads, each with its entry in the image's table and its name.
     globals: Vec<(usize, String, Global)>,
@@ -47,13 +47,12 @@ pub struct Shared {
     has_heap: bool,
 }
 
-pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
+pub(super) fn launch(gpu: &Gpu, kernel: &Loaded, launch: &Launch, queue: Queue) -> Result {
     let driver = gpu.driver()?;
-    let kernel = load(gpu, launch.entry as usize, launch.site)?;
     let has = |flag| kernel.facts.flags & flag != 0;
-    let (dims, threads) = grid(launch.args, &kernel, &gpu.found)?;
+    let (dims, threads) = grid(launch.args, kernel, &gpu.found)?;
     let blocks: i64 = dims.iter().product();
-    let addresses = addresses_of_globals(gpu, &kernel, launch.site)?;
+    let addresses = addresses_of_globals(gpu, kernel, launch.site)?;
 
     let start = launch.args.packed as usize;
     let mut packed = process::read_memory(start..start + launch.args.packed_bytes as usize);
@@ -107,7 +106,7 @@ pub(super) fn launch(gpu: &Gpu, launch: &Launch, queue: Queue) -> Result {
     temporaries.try_for_each(|address| gpu.free(address, Owner::Runtime))
 }
 
-fn load(gpu: &Gpu, host_key: usize, site: Site) -> Result<Arc<Loaded>> {
+pub(super) fn load(gpu: &Gpu, host_key: usize, site: Site) -> Result<Arc<Loaded>> {
     let (driver, mut state) = (gpu.driver()?, gpu.state());
     if let Some(kernel) = state.kernels.get(&host_key) {
         return Ok(Arc::clone(kernel));
@@ -122,11 +121,8 @@ fn load(gpu: &Gpu, host_key: usize, site: Site) -> Result<Arc<Loaded>> {
             gpu.found.name
         ))
     };
-    let (name, place) = registry::name_of(host_key).ok_or_else(missing)?;
-    let (image, facts) =
-        registry::code_of(&name, gpu.kind, gpu.found.architecture).ok_or_else(missing)?;
-
-    let key = Arc::as_ptr(&image) as usize;
+    let code = registry::code_of(host_key, gpu.kind, gpu.found.architecture).ok_or_else(missing)?;
+    let (image, key) = (&code.image, code.image.number);
     if let Entry::Vacant(place) = state.images.entry(key) {
         let loaded = LoadedImage {
             program: profile::load_code(gpu, site, image.code.len())
@@ -136,19 +132,14 @@ fn load(gpu: &Gpu, host_key: usize, site: Site) -> Result<Arc<Loaded>> {
         };
         place.insert(loaded);
     }
-    let (function, most_threads) = driver.function(state.images[&key].program, &name)?;
-    let global = |&entry: &usize| {
-        let name = image.globals.get(entry)?;
-        Some((entry, name.clone(), registry::global(name)?))
-    };
-    let globals = facts.globals.iter().map(global).collect::<Option<_>>();
+    let (function, most_threads) = driver.function(state.images[&key].program, &code.name)?;
     let kernel = Arc::new(Loaded {
         function,
         most_threads,
-        globals: globals.ok_or_else(missing)?,
-        facts,
+        facts: code.facts,
         image: key,
-        place,
+        globals: code.globals,
+        place: code.place,
     });
     state.kernels.insert(host_key, Arc::clone(&kernel));
     Ok(kernel)

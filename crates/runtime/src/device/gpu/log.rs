@@ -46,6 +46,8 @@ pub(super) fn pass_on(driver: &dyn Driver, state: &mut State) -> Result {
     let head = read_head()?;
     let used = word_at(&head, offset_of!(Log, used)) as usize;
     if used > 0 {
+        process::output::flush_c();
+        process::output::flush_fortran();
         print(&driver.read_log(log + size_of::<Log>(), 8 * used.min(LOG_WORDS))?);
     }
     if used > LOG_WORDS {

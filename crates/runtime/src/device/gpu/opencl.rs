@@ -21,7 +21,7 @@ use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
 use super::driver::{Direction, Driver, Found, Function, Mark, Program, Rows, Stream};
 use crate::error::{Error, Result, fail};
-use crate::process::lock;
+use crate::process::{self, lock};
 
 /// The kernels' buffer for exchanging values has room for this many.
 const MOST_THREADS: usize = 256;
@@ -79,9 +79,32 @@ fn new_queue(context: &Context) -> Result<Stream> {
         false => 0,
     };
     let queue = CommandQueue::create_default_with_properties(context, properties, 0);
-    queue
-        .map(leak)
-        .map_err(failed("clCreateCommandQueueWithProperties"))
+    let queue = queue.map_err(failed("clCreateCommandQueueWithProperties"))?;
+    let last = Mutex::default();
+    Ok(leak(Lane { queue, last }))
+}
+
+/// What a [`Stream`] stands for.
+struct Lane {
+    queue: CommandQueue,
+    /// The last work that was not waited for.
+    last: Mutex<Option<Event>>,
+}
+
+fn queue_of(stream: Stream) -> &'static CommandQueue {
+    &object::<Lane>(stream).queue
+}
+
+/// Adds work with the call `function`, which must not block.
+fn enqueue(
+    stream: Stream,
+    function: &str,
+    call: impl FnOnce(&CommandQueue) -> opencl3::Result<Event>,
+) -> Result {
+    let Lane { queue, last } = object(stream);
+    let mut last = lock(last);
+    *last = Some(call(queue).map_err(failed(function))?);
+    Ok(())
 }
 
 struct OpenCl {
@@ -144,41 +167,28 @@ impl Driver for OpenCl {
     }
 
     fn synchronise(&self, stream: Stream) -> Result {
-        object::<CommandQueue>(stream)
-            .finish()
-            .map_err(failed("clFinish"))
+        queue_of(stream).finish().map_err(failed("clFinish"))
     }
 
-    /// A marker at the end of an idle queue may itself take a moment.
     fn is_idle(&self, stream: Stream) -> bool {
-        let queue = object::<CommandQueue>(stream);
-        let Ok(marker) = (unsafe { queue.enqueue_marker_with_wait_list(&[]) }) else {
-            return true;
-        };
+        let Lane { queue, last } = object(stream);
         _ = queue.flush();
-        (0..100).any(|_| {
-            std::thread::yield_now();
-            marker
-                .command_execution_status()
-                .ok()
-                .is_none_or(|status| status.0 <= CL_COMPLETE)
-        })
+        let status = lock(last).as_ref().map(Event::command_execution_status);
+        status.is_none_or(|status| status.ok().is_none_or(|status| status.0 <= CL_COMPLETE))
     }
 
     fn order(&self, earlier: Stream, later: Stream) -> Result {
-        let [earlier, later] = [earlier, later].map(object::<CommandQueue>);
-        let marker = unsafe { earlier.enqueue_marker_with_wait_list(&[]) };
+        let marker = unsafe { queue_of(earlier).enqueue_marker_with_wait_list(&[]) };
         let marker = marker.map_err(failed("clEnqueueMarkerWithWaitList"))?;
         // An event that another queue waits for must have been flushed.
-        earlier.flush().map_err(failed("clFlush"))?;
-        let barrier = unsafe { later.enqueue_barrier_with_wait_list(&[marker.get()]) };
-        barrier
-            .map(drop)
-            .map_err(failed("clEnqueueBarrierWithWaitList"))
+        queue_of(earlier).flush().map_err(failed("clFlush"))?;
+        enqueue(later, "clEnqueueBarrierWithWaitList", |queue| unsafe {
+            queue.enqueue_barrier_with_wait_list(&[marker.get()])
+        })
     }
 
     fn mark(&self, stream: Stream) -> Result<Box<dyn Mark>> {
-        let queue = object::<CommandQueue>(stream);
+        let queue = queue_of(stream);
         let marker = unsafe { queue.enqueue_marker_with_wait_list(&[]) };
         let marker = marker.map_err(failed("clEnqueueMarkerWithWaitList"))?;
         queue.flush().map_err(failed("clFlush"))?;
@@ -187,25 +197,25 @@ impl Driver for OpenCl {
 
     fn copy(&self, direction: Direction, rows: Rows, stream: Stream) -> Result {
         for (row, number) in rows.each().zip(1..) {
-            let is_last = number == rows.count && direction != Direction::WithinDevice;
-            let blocking = if is_last {
-                CL_BLOCKING
-            } else {
-                CL_NON_BLOCKING
-            };
             let (to, from) = (row.to as *mut c_void, row.from as *const c_void);
-            let queue = object::<CommandQueue>(stream);
-            unsafe { queue.enqueue_svm_mem_cpy(blocking, to, from, row.width, &[]) }
-                .map_err(failed("clEnqueueSVMMemcpy"))?;
+            let copy = |queue: &CommandQueue, blocking| unsafe {
+                queue.enqueue_svm_mem_cpy(blocking, to, from, row.width, &[])
+            };
+            if number == rows.count && direction != Direction::WithinDevice {
+                copy(queue_of(stream), CL_BLOCKING).map_err(failed("clEnqueueSVMMemcpy"))?;
+            } else {
+                enqueue(stream, "clEnqueueSVMMemcpy", |queue| {
+                    copy(queue, CL_NON_BLOCKING)
+                })?;
+            }
         }
         Ok(())
     }
 
     fn zero(&self, address: usize, bytes: usize, stream: Stream) -> Result {
-        let queue = object::<CommandQueue>(stream);
-        let fill =
-            unsafe { queue.enqueue_svm_mem_fill(address as *mut c_void, &[0u8], bytes, &[]) };
-        fill.map(drop).map_err(failed("clEnqueueSVMMemFill"))
+        enqueue(stream, "clEnqueueSVMMemFill", |queue| unsafe {
+            queue.enqueue_svm_mem_fill(address as *mut c_void, &[0u8], bytes, &[])
+        })
     }
 
     fn load(&self, code: &[u8]) -> Result<Program> {
@@ -231,7 +241,7 @@ impl Driver for OpenCl {
     }
 
     fn launch(&self, function: Function, grid: [i64; 2], words: &[u64], stream: Stream) -> Result {
-        let (kernel, queue) = (object::<Kernel>(function), object::<CommandQueue>(stream));
+        let kernel = object::<Kernel>(function);
         for (word, index) in words.iter().zip(0..) {
             unsafe { kernel.set_arg(index, word) }.map_err(failed("clSetKernelArg"))?;
         }
@@ -240,7 +250,9 @@ impl Driver for OpenCl {
         unsafe { set_kernel_exec_info(kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS, bytes, list) }
             .map_err(failed("clSetKernelExecInfo"))?;
         let [blocks, threads] = grid.map(|size| size as usize);
-        unsafe {
+        // A kernel's `printf` goes straight to the file.
+        process::output::flush_c();
+        enqueue(stream, "clEnqueueNDRangeKernel", |queue| unsafe {
             queue.enqueue_nd_range_kernel(
                 kernel.get(),
                 1,
@@ -249,8 +261,7 @@ impl Driver for OpenCl {
                 &threads,
                 &[],
             )
-        }
-        .map_err(failed("clEnqueueNDRangeKernel"))?;
-        queue.flush().map_err(failed("clFlush"))
+        })?;
+        queue_of(stream).flush().map_err(failed("clFlush"))
     }
 }

@@ -1,22 +1,45 @@
 //! The GPU code that the program holds. Its constructors register it.
+//!
+//! A name means something only within one executable or shared library. Even there it recurs if an
+//! object is linked twice. Each copy then registers the same names in turn, so the nth kernel of a
+//! name goes with the nth image that holds it, and with the nth of each global.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::error::{Error, Result};
 use crate::process::lock;
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
-    kernels: BTreeMap::new(),
-    globals: BTreeMap::new(),
-    images: Vec::new(),
-});
+/// By each library's first address.
+static REGISTRY: Mutex<BTreeMap<usize, Library>> = Mutex::new(BTreeMap::new());
 
-struct Registry {
-    /// By the address of the CPU's version: the name on a GPU, and the place in the source.
-    kernels: BTreeMap<usize, (String, Arc<str>)>,
-    globals: BTreeMap<String, Global>,
+#[derive(Default)]
+pub struct Library {
+    /// By the address of the CPU's version.
+    kernels: BTreeMap<usize, Registered>,
+    /// How many kernels have each name.
+    copies: BTreeMap<String, usize>,
+    globals: BTreeMap<String, Vec<Global>>,
     images: Vec<Arc<Image>>,
+}
+
+struct Registered {
+    name: String,
+    /// How many of the same name came before.
+    copy: usize,
+    place: Arc<str>,
+}
+
+/// What a device needs to run a kernel.
+pub struct Code {
+    pub name: String,
+    /// The kernel's place in the source.
+    pub place: Arc<str>,
+    pub image: Arc<Image>,
+    pub facts: Kernel,
+    /// Those that it reads, each with its entry in the image's table and its name.
+    pub globals: Vec<(usize, String, Global)>,
 }
 
 /// A variable that GPU code refers to.
@@ -29,6 +52,8 @@ pub struct Global {
 }
 
 pub struct Image {
+    /// No other image ever has the same.
+    pub number: usize,
     kind: i64,
     architecture: i64,
     pub code: &'static [u8],
@@ -45,34 +70,76 @@ pub struct Kernel {
     pub globals: Vec<usize>,
 }
 
-pub fn add_kernel(host_key: usize, name: String, place: String) {
-    lock(&REGISTRY)
-        .kernels
-        .insert(host_key, (name, place.into()));
-}
-
-pub fn add_global(name: String, global: Global) {
-    lock(&REGISTRY).globals.insert(name, global);
-}
-
-pub fn add_image(kind: i64, architecture: i64, code: &'static [u8], manifest: &str) -> Result {
-    let mut image = Image {
-        kind,
-        architecture,
-        code,
-        globals: Vec::new(),
-        kernels: BTreeMap::new(),
-    };
-    for line in manifest.lines() {
-        let damaged = || {
-            Error(format!(
-                "the program's GPU code has a bad description: {line}"
-            ))
-        };
-        read_line(&mut image, line).ok_or_else(damaged)?;
+impl Library {
+    pub fn add_kernel(&mut self, host_key: usize, name: String, place: String) {
+        let copies = self.copies.entry(name.clone()).or_default();
+        let (copy, place) = (*copies, place.into());
+        *copies += 1;
+        self.kernels
+            .insert(host_key, Registered { name, copy, place });
     }
-    lock(&REGISTRY).images.push(Arc::new(image));
-    Ok(())
+
+    pub fn add_global(&mut self, name: String, global: Global) {
+        self.globals.entry(name).or_default().push(global);
+    }
+
+    pub fn add_image(
+        &mut self,
+        kind: i64,
+        architecture: i64,
+        code: &'static [u8],
+        manifest: &str,
+    ) -> Result {
+        static IMAGES: AtomicUsize = AtomicUsize::new(0);
+        let mut image = Image {
+            number: IMAGES.fetch_add(1, Ordering::Relaxed),
+            kind,
+            architecture,
+            code,
+            globals: Vec::new(),
+            kernels: BTreeMap::new(),
+        };
+        for line in manifest.lines() {
+            let damaged = || {
+                Error(format!(
+                    "the program's GPU code has a bad description: {line}"
+                ))
+            };
+            read_line(&mut image, line).ok_or_else(damaged)?;
+        }
+        self.images.push(Arc::new(image));
+        Ok(())
+    }
+
+    fn code_of(&self, host_key: usize, kind: i64, architecture: i64) -> Option<Code> {
+        let Registered { name, copy, place } = self.kernels.get(&host_key)?;
+        let holds_it = |image: &&Arc<Image>| {
+            image.fits(kind, architecture) && image.kernels.contains_key(name)
+        };
+        let images = || self.images.iter().filter(holds_it);
+        let newest = images().map(|image| image.architecture).max()?;
+        let images = images().filter(|image| image.architecture == newest);
+        let image = images.take(copy + 1).last()?;
+        let facts = image.kernels[name].clone();
+        let global = |&entry: &usize| {
+            let name = image.globals.get(entry)?;
+            let global = self.globals.get(name)?.iter().take(copy + 1).next_back()?;
+            Some((entry, name.clone(), global.clone()))
+        };
+        Some(Code {
+            name: name.clone(),
+            place: Arc::clone(place),
+            image: Arc::clone(image),
+            globals: facts.globals.iter().map(global).collect::<Option<_>>()?,
+            facts,
+        })
+    }
+}
+
+impl Image {
+    fn fits(&self, kind: i64, architecture: i64) -> bool {
+        self.kind == kind && self.architecture <= architecture
+    }
 }
 
 fn read_line(image: &mut Image, line: &str) -> Option<()> {
@@ -93,30 +160,30 @@ fn read_line(image: &mut Image, line: &str) -> Option<()> {
     Some(())
 }
 
+/// Changes the code of the library that starts at `start`.
+pub fn change(start: usize, change: impl FnOnce(&mut Library) -> Result) -> Result {
+    change(lock(&REGISTRY).entry(start).or_default())
+}
+
+/// Forgets the library that started at `start`, and returns the numbers of its images.
+pub fn remove(start: usize) -> Vec<usize> {
+    let library = lock(&REGISTRY).remove(&start).unwrap_or_default();
+    library.images.iter().map(|image| image.number).collect()
+}
+
+/// Keeps other threads out for as long as the result lives.
+pub fn hold_still() -> impl Sized {
+    lock(&REGISTRY)
+}
+
 pub fn has_code(kind: i64, architecture: i64) -> bool {
-    let fits = |image: &Arc<Image>| image.kind == kind && image.architecture <= architecture;
-    lock(&REGISTRY).images.iter().any(fits)
-}
-
-/// The name and the place of the kernel whose CPU version is at `host_key`.
-pub fn name_of(host_key: usize) -> Option<(String, Arc<str>)> {
-    lock(&REGISTRY).kernels.get(&host_key).cloned()
-}
-
-/// The newest code for a kernel that a device can run.
-pub fn code_of(name: &str, kind: i64, architecture: i64) -> Option<(Arc<Image>, Kernel)> {
     let registry = lock(&REGISTRY);
-    let fits = |image: &&Arc<Image>| {
-        image.kind == kind && image.architecture <= architecture && image.kernels.contains_key(name)
-    };
-    let image = registry
-        .images
-        .iter()
-        .filter(fits)
-        .max_by_key(|image| image.architecture)?;
-    Some((Arc::clone(image), image.kernels[name].clone()))
+    let mut images = registry.values().flat_map(|library| &library.images);
+    images.any(|image| image.fits(kind, architecture))
 }
 
-pub fn global(name: &str) -> Option<Global> {
-    lock(&REGISTRY).globals.get(name).cloned()
+/// The newest code that a device can run for the kernel whose CPU version is at `host_key`.
+pub fn code_of(host_key: usize, kind: i64, architecture: i64) -> Option<Code> {
+    let code = |library: &Library| library.code_of(host_key, kind, architecture);
+    lock(&REGISTRY).values().find_map(code)
 }

@@ -1,0 +1,55 @@
+//! The program's buffers for standard output, which what a GPU prints must not overtake.
+
+use std::ffi::{c_char, c_int, c_void};
+
+pub fn flush_c() {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: the C library's own stream.
+    unsafe { libc::fflush(stdout) };
+}
+
+type Statement = *mut c_void;
+
+/// The calls of flang's library that make a `flush` statement. A program may lack them.
+#[repr(C)]
+struct FortranFlush {
+    begin: Option<unsafe extern "C" fn(unit: c_int, file: *const c_char, line: c_int) -> Statement>,
+    allow_errors: Option<unsafe extern "C" fn(Statement, iostat: bool, bool, bool, bool, bool)>,
+    end: Option<unsafe extern "C" fn(Statement) -> c_int>,
+}
+
+// Stable Rust has no weak references, and only a reference makes an executable export these.
+std::arch::global_asm!(
+    ".pushsection .data.rel.ro.acclower_fortran_flush, \"aw\"",
+    ".balign 8",
+    ".globl acclower_fortran_flush",
+    ".hidden acclower_fortran_flush",
+    "acclower_fortran_flush:",
+    ".irp name, _FortranAioBeginFlush, _FortranAioEnableHandlers, _FortranAioEndIoStatement",
+    ".weak \\name",
+    ".quad \\name",
+    ".endr",
+    ".popsection",
+);
+
+pub fn flush_fortran() {
+    const OUTPUT_UNIT: c_int = 6;
+    unsafe extern "C" {
+        safe static acclower_fortran_flush: FortranFlush;
+    }
+    if let FortranFlush {
+        begin: Some(begin),
+        allow_errors: Some(allow_errors),
+        end: Some(end),
+    } = acclower_fortran_flush
+    {
+        // SAFETY: flang makes the same calls for `flush(6, iostat=status)`.
+        unsafe {
+            let statement = begin(OUTPUT_UNIT, std::ptr::null(), 0);
+            allow_errors(statement, true, false, false, false, false);
+            end(statement);
+        }
+    }
+}
