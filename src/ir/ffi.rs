@@ -27,6 +27,7 @@ unsafe extern "C" {
     pub fn acclowerLastOperation(block: MlirBlock) -> MlirOperation;
     pub fn acclowerSplitBefore(op: MlirOperation) -> MlirBlock;
     pub fn acclowerSetProperties(op: MlirOperation, dictionary: MlirAttribute) -> bool;
+    pub fn acclowerGetProperties(op: MlirOperation) -> MlirAttribute;
     pub fn acclowerIsTerminator(op: MlirOperation) -> bool;
     pub fn acclowerIsEffectFree(op: MlirOperation) -> bool;
     pub fn acclowerArrayLength(ty: mlir_sys::MlirType) -> i64;

@@ -1,6 +1,6 @@
 //! Shorthand for the LLVM dialect's instructions.
 
-use super::{Builder, Op, Type, TypeExt, Value};
+use super::{Attribute, AttributeExt, Builder, Op, Type, TypeExt, Value, ffi};
 use melior::ir::TypeLike;
 
 /// The predicates of `llvm.icmp`. Those with no sign in their name are signed.
@@ -341,5 +341,17 @@ fn fixed_size(ty: Type<'_>) -> Option<i64> {
         (Some((length, element)), _) => fixed_size(element)?.checked_mul(length),
         (_, Some(bits @ (1 | 8 | 16 | 32 | 64 | 128))) => Some(bits.div_ceil(8).into()),
         _ => None,
+    }
+}
+
+impl Op<'_> {
+    /// Whether it is integer arithmetic that may be assumed not to overflow, as a signed or as an
+    /// unsigned number.
+    pub fn cannot_wrap(self, is_signed: bool) -> bool {
+        // SAFETY: the operation lives as long as its handle, and the result is checked for null.
+        let properties =
+            unsafe { Attribute::from_option_raw(ffi::acclowerGetProperties(self.to_raw())) };
+        let flags = properties.and_then(|all| all.entry("overflowFlags")?.integer());
+        flags.is_some_and(|flags| flags & if is_signed { 1 } else { 2 } != 0)
     }
 }

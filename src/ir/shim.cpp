@@ -91,6 +91,11 @@ bool acclowerSetProperties(MlirOperation op, MlirAttribute dictionary) {
       unwrap(dictionary), [&] { return unwrap(op)->emitError(); }));
 }
 
+// Null if it has none.
+MlirAttribute acclowerGetProperties(MlirOperation op) {
+  return wrap(unwrap(op)->getPropertiesAsAttribute());
+}
+
 bool acclowerIsTerminator(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
 }

@@ -1,7 +1,7 @@
 //! Decides where each loop's reductions into shared variables are combined, and what a NaN does.
 
 use crate::Result;
-use crate::acc::{Clause, Directive, Group, Loop, Operator, Recipe};
+use crate::acc::{self, Clause, Directive, Group, Loop, Operator, Recipe};
 use crate::accumulation::{self, Step};
 use crate::ir::{Builder, Op, Symbols, ValueMap};
 use crate::memory::{self, Access};
@@ -14,7 +14,9 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
     for found in Loop::all_in(launch.0) {
         let schedule = found.schedule()?;
         for clause in found.directive().clauses(Group::Reduction)? {
-            if has_one_gang && !schedule.is_parallel() && !holds_parallel_loop(found)? {
+            if has_one_gang && !schedule.is_parallel() && !holds_parallel_loop(found)?
+                || found.rank() == 0 && has_one_writer(found, clause, launch, has_one_gang)
+            {
                 // With nothing in parallel, the result is exactly that of the serial program.
                 found.directive().remove(Group::Reduction, clause.result());
                 clause.result().replace_uses(clause.variable());
@@ -61,6 +63,29 @@ pub(super) fn skip_nans<'e>(top: Directive<'e>, symbols: &Symbols<'e>) -> Result
         }
     }
     Ok(())
+}
+
+/// Whether nothing else can be writing the variable of `clause` while `found` runs in order. A loop
+/// that holds its own control flow may read that variable for its limit, which a copy would not have.
+fn has_one_writer<'e>(
+    found: Loop<'e>,
+    clause: Clause<'e>,
+    launch: Directive<'e>,
+    has_one_gang: bool,
+) -> bool {
+    let is_parallel =
+        |op| Loop::of(op).is_some_and(|other| other.schedule().is_ok_and(|s| s.is_parallel()));
+    let is_shared_inside = (memory::accesses(clause.result()).into_iter())
+        .any(|(op, _)| (op.ancestors().take_while(|&outer| outer != found.0)).any(is_parallel));
+    let variable = memory::base_of(clause.variable());
+    let is_private = memory::is_private(variable, launch.0);
+    let is_alone = match found.0.ancestors().find(|&outer| is_parallel(outer)) {
+        Some(outer) => {
+            is_private && (variable.is_defined_in(outer) || outer.operands().contains(&variable))
+        }
+        None => is_private || has_one_gang || found.0.has(acc::FIRST_GANG_ONLY),
+    };
+    is_alone && !is_shared_inside
 }
 
 fn holds_parallel_loop(outer: Loop<'_>) -> Result<bool> {
