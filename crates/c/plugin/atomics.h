@@ -16,13 +16,6 @@ class Atomic {
   SmallVector<Stmt *> statements;
   VarDecl *copy = nullptr;
 
-  bool isSame(Expr *left, Expr *right) {
-    llvm::FoldingSetNodeID a, b;
-    left->IgnoreParenImpCasts()->Profile(a, marker.ast, true);
-    right->IgnoreParenImpCasts()->Profile(b, marker.ast, true);
-    return a == b;
-  }
-
   static void replace(Stmt *root, Stmt *old, Stmt *replacement) {
     for (Stmt *&child : root->children()) {
       if (child == old)
@@ -49,7 +42,7 @@ class Atomic {
     if (binary->getOpcode() == BO_Assign && inner && !isWrite) {
       for (auto [own, other] : {std::pair(inner->getLHS(), inner->getRHS()),
                                 std::pair(inner->getRHS(), inner->getLHS())}) {
-        if (isSame(own, target)) {
+        if (areAlike(marker.ast, own, target)) {
           replace(inner, own->IgnoreParenImpCasts(), marker.name(copy));
           operand = other;
           break;
@@ -74,7 +67,8 @@ public:
       auto *first = cast<Expr>(pair->body_front())->IgnoreParens();
       auto *second = cast<Expr>(pair->body_back())->IgnoreParens();
       read = asAssignment(first);
-      readsFirst = read && isSame(read->getRHS(), targetOf(second));
+      readsFirst =
+          read && areAlike(marker.ast, read->getRHS(), targetOf(second));
       read = readsFirst ? read : asAssignment(second);
       change = readsFirst ? second : first;
     } else if (kind == OpenACCAtomicKind::Read) {

@@ -70,4 +70,50 @@ private:
   }
 };
 
+// Whether clang may find that control never reaches the end of `node`, and so
+// emit nothing of what follows.
+inline bool mayNotEnd(ASTContext &ast, Stmt *node) {
+  if (!node)
+    return false;
+  auto constant = [&](Expr *condition) -> std::optional<bool> {
+    bool value = true;
+    if (condition && !condition->EvaluateAsBooleanCondition(value, ast))
+      return std::nullopt;
+    return value;
+  };
+  auto choice = [&](Expr *condition, Stmt *then, Stmt *otherwise) {
+    std::optional<bool> value = constant(condition);
+    return mayNotEnd(ast, condition) ||
+           (value ? mayNotEnd(ast, *value ? then : otherwise)
+                  : mayNotEnd(ast, otherwise) && mayNotEnd(ast, then));
+  };
+  auto isEndless = [&](Expr *condition, Stmt *body) {
+    return constant(condition) == true &&
+           (!Jumps(body, Jumps::Targets()).breaks || mayNotEnd(ast, body));
+  };
+  if (auto *branch = dyn_cast<IfStmt>(node))
+    return choice(branch->getCond(), branch->getThen(), branch->getElse());
+  if (auto *branch = dyn_cast<ConditionalOperator>(node))
+    return choice(branch->getCond(), branch->getLHS(), branch->getRHS());
+  if (auto *loop = dyn_cast<ForStmt>(node))
+    return isEndless(loop->getCond(), loop->getBody());
+  if (auto *loop = dyn_cast<WhileStmt>(node))
+    return isEndless(loop->getCond(), loop->getBody());
+  if (auto *loop = dyn_cast<DoStmt>(node);
+      loop && isEndless(loop->getCond(), loop->getBody()))
+    return true;
+  if (auto *jump = dyn_cast<GotoStmt>(node))
+    return !ast.getSourceManager().isBeforeInTranslationUnit(
+        jump->getBeginLoc(), jump->getLabel()->getStmt()->getBeginLoc());
+  if (auto *call = dyn_cast<CallExpr>(node)) {
+    FunctionDecl *callee = call->getDirectCallee();
+    QualType type = call->getCallee()->getType()->getPointeeType();
+    if (callee ? callee->isNoReturn()
+               : !type.isNull() && getFunctionExtInfo(type).getNoReturn())
+      return true;
+  }
+  return llvm::any_of(node->children(),
+                      [&](Stmt *child) { return mayNotEnd(ast, child); });
+}
+
 } // namespace acclower

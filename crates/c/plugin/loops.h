@@ -2,70 +2,9 @@
 
 #pragma once
 
-#include "references.h"
+#include "effects.h"
 
 namespace acclower {
-
-// What `node` assigns to, if anything.
-inline Expr *targetOf(Stmt *node) {
-  if (auto *binary = dyn_cast<BinaryOperator>(node))
-    return binary->isAssignmentOp() ? binary->getLHS()->IgnoreParens() : 0;
-  auto *unary = dyn_cast<UnaryOperator>(node);
-  return unary && unary->isIncrementDecrementOp()
-             ? unary->getSubExpr()->IgnoreParens()
-             : nullptr;
-}
-
-// Whether a pointer may lead to `variable`, which is null for other memory.
-inline bool isExposed(VarDecl *variable) {
-  if (!variable || !variable->hasLocalStorage())
-    return true;
-  Stmt *function = cast<Decl>(variable->getDeclContext())->getBody();
-  bool found = false;
-  walk(function, [&](Stmt *node) {
-    if (auto *unary = dyn_cast<UnaryOperator>(node))
-      found |= unary->getOpcode() == UO_AddrOf &&
-               variableOf(unary->getSubExpr()) == variable;
-    return !found && !isMarker(node);
-  });
-  return found;
-}
-
-// Whether running `body` may change `value`. A directive promises that it does
-// not, so then only an assignment to a variable counts.
-inline bool mayChange(ASTContext &ast, Stmt *body, Expr *value, bool promised) {
-  auto changes = [&](Stmt *node, Expr *read) {
-    VarDecl *variable = variableOf(read);
-    Expr *target = targetOf(node);
-    if (variable && variableOf(target) == variable)
-      return true;
-    if (promised || read->getType().isConstQualified())
-      return false;
-    if (isa<CallExpr>(node))
-      return !cast<CallExpr>(node)->getBuiltinCallee() && isExposed(variable);
-    if (!target || (variableOf(target) && !target->getType()->isRecordType()))
-      return false;
-    // An element is no variable and no member.
-    if (isa<ArraySubscriptExpr>(target) && isa<DeclRefExpr, MemberExpr>(read) &&
-        !target->getType()->isRecordType())
-      return false;
-    if (variable && isa<MemberExpr>(target))
-      return false;
-    QualType written = target->getType();
-    return (!written->isRealFloatingType() ||
-            ast.hasSameUnqualifiedType(written, read->getType())) &&
-           isExposed(variable);
-  };
-  if (!promised && value->HasSideEffects(ast))
-    return true;
-  return contains(value, [&](Stmt *part) {
-    auto *load = dyn_cast<ImplicitCastExpr>(part);
-    return load && load->getCastKind() == CK_LValueToRValue &&
-           contains(body, [&](Stmt *node) {
-             return changes(node, load->getSubExpr()->IgnoreParens());
-           });
-  });
-}
 
 struct Header {
   ForStmt *loop;
@@ -78,7 +17,10 @@ struct Header {
   bool subtracts = false;
   BinaryOperatorKind comparison = BO_LT;
 
-  static std::optional<Header> of(ASTContext &ast, Stmt *node, bool promised) {
+  // `reduced` are the variables of the directive's reductions.
+  static std::optional<Header> of(ASTContext &ast, const Variables &variables,
+                                  Stmt *node, Trust trust,
+                                  ArrayRef<Expr *> reduced) {
     Header header{dyn_cast_or_null<ForStmt>(node)};
     if (!header.loop || !header.readStart() || !header.readCondition() ||
         !header.readStep())
@@ -94,30 +36,82 @@ struct Header {
     if (!fits(header.index->getType()) || !(fits(compared) || isReal) ||
         (header.step && !fits(header.step->getType())))
       return std::nullopt;
-    if (header.movesAway(ast))
+    bool isPromised = trust == Trust::Independent;
+    if (header.movesAway(ast) || (!isPromised && header.mayWrap(ast)))
       return std::nullopt;
-    Stmt *body = header.loop->getBody();
-    Expr *value = Nodes{ast, nullptr, {}}.read(header.mention);
-    if (mayChange(ast, body, value, promised))
+    Body body(ast, variables, header.loop->getBody(), header.index, trust);
+    // With no directive the index is shared, but a counted loop has its own.
+    if (body.mayChange(Nodes{ast, nullptr, {}}.read(header.mention)) ||
+        (trust == Trust::Plain && body.mayReadUnnamed(header.mention)))
       return std::nullopt;
+    body.alsoWrites(header.mention);
+    for (Expr *object : reduced)
+      body.alsoWrites(object);
     for (Expr *bound : {header.limit, header.step})
-      if (bound && (mentions(bound, header.index) ||
-                    mayChange(ast, body, bound, promised)))
+      if (bound && (!isRepeatable(bound, trust) || body.mayChange(bound)))
         return std::nullopt;
     return header;
   }
 
-  static bool mentions(Stmt *root, VarDecl *variable) {
-    return contains(root,
-                    [&](Stmt *node) { return variableOf(node) == variable; });
+  // Whether its trips are the same in every iteration of `outer`.
+  bool isInvariantIn(ASTContext &ast, const Variables &variables,
+                     const Header &outer, Trust trust) const {
+    Body body(ast, variables, outer.loop->getBody(), outer.index, trust);
+    // No directive is believed about the index itself.
+    Body stepping(ast, variables, outer.loop->getInc(), outer.index,
+                  Trust::None);
+    return llvm::all_of(bounds(), [&](Expr *bound) {
+      return Effects(bound, trust).writes.empty() && !body.mayChange(bound) &&
+             !stepping.mayChange(bound);
+    });
   }
 
-  // Whether its trips are the same in every iteration of `outer`.
-  bool isInvariantIn(ASTContext &ast, const Header &outer) const {
-    return llvm::none_of(ArrayRef{first, limit, step}, [&](Expr *bound) {
-      return bound && (mentions(bound, outer.index) ||
-                       mayChange(ast, outer.loop->getBody(), bound, true));
-    });
+  SmallVector<Expr *, 3> bounds() const {
+    SmallVector<Expr *, 3> all{first, limit, step};
+    llvm::erase(all, nullptr);
+    return all;
+  }
+
+  // Whether evaluating its bounds may fail where those of `outer` have not.
+  bool mayFailInside(ASTContext &ast, const Header &outer) const {
+    auto isFollowed = [&](Expr *pointer) {
+      return llvm::any_of(outer.bounds(), [&](Expr *bound) {
+        return contains(bound, [&](Stmt *node) {
+          auto *member = dyn_cast<MemberExpr>(node);
+          return member && areAlike(ast, member->getBase(), pointer);
+        });
+      });
+    };
+    auto mayFail = [&](Stmt *node) {
+      if (auto *binary = dyn_cast<BinaryOperator>(node))
+        return (binary->getOpcode() == BO_Div ||
+                binary->getOpcode() == BO_Rem) &&
+               !binary->getRHS()->isEvaluatable(ast);
+      if (auto *member = dyn_cast<MemberExpr>(node))
+        return member->isArrow() && !isFollowed(member->getBase());
+      if (auto *element = dyn_cast<ArraySubscriptExpr>(node))
+        return !holderOf(element) || !element->getIdx()->isEvaluatable(ast);
+      auto *unary = dyn_cast<UnaryOperator>(node);
+      return isa<CallExpr>(node) || (unary && unary->getOpcode() == UO_Deref);
+    };
+    return llvm::any_of(bounds(),
+                        [&](Expr *bound) { return contains(bound, mayFail); });
+  }
+
+  // The condition of its first trip, if that can be evaluated once more.
+  Expr *hasTrips(Nodes &nodes) const {
+    ASTContext &ast = nodes.ast;
+    for (Expr *bound : {first, limit})
+      if (!Effects(bound, Trust::Auto).writes.empty() ||
+          contains(bound, llvm::IsaPred<StmtExpr>))
+        return nullptr;
+    QualType compared = limit->getType();
+    CastKind kind = compared->isPointerType()   ? CK_BitCast
+                    : compared->isIntegerType() ? CK_IntegralCast
+                                                : CK_IntegralToFloating;
+    return BinaryOperator::Create(ast, nodes.convert(first, compared, kind),
+                                  limit, comparison, ast.IntTy, VK_PRValue,
+                                  OK_Ordinary, nodes.at, {});
   }
 
   json::Value describe(Marker &marker) const {
@@ -138,6 +132,39 @@ struct Header {
   }
 
 private:
+  // Whether evaluating `bound` once does as well as before each trip.
+  static bool isRepeatable(Expr *bound, Trust trust) {
+    return Effects(bound, trust).writes.empty();
+  }
+
+  // Whether a step may take the index past the end of its type, and so past the
+  // limit unnoticed. A wide index needs a long step to get there.
+  bool mayWrap(ASTContext &ast) const {
+    constexpr int64_t longStep = 1 << 24;
+    QualType type = index->getType();
+    bool isNarrow = ast.getTypeSize(type) < ast.getTypeSize(ast.IntTy);
+    if (!step || type->isPointerType() ||
+        (!isNarrow && type->isSignedIntegerType() &&
+         !ast.getLangOpts().isSignedOverflowDefined()))
+      return false;
+    std::optional<llvm::APSInt> size = step->getIntegerConstantExpr(ast);
+    if (!size)
+      return true;
+    if (size->abs().isOne() || (!isNarrow && size->abs().ult(longStep)))
+      return false;
+    std::optional<llvm::APSInt> end = limit->getIntegerConstantExpr(ast);
+    if (!end || !isNarrow || comparison == BO_NE)
+      return true;
+    // The index may go a whole step beyond an inclusive limit.
+    int64_t reach = size->abs().getLimitedValue(longStep) -
+                    (comparison == BO_LT || comparison == BO_GT);
+    bool ascends = comparison == BO_LT || comparison == BO_LE;
+    int64_t last = end->getExtValue() + (ascends ? reach : -reach);
+    unsigned bits = ast.getTypeSize(type);
+    return type->isSignedIntegerType() ? !llvm::isIntN(bits, last)
+                                       : !llvm::isUIntN(bits, last);
+  }
+
   // Such a loop ends by wrapping round, as `for (u = n - 1; u < n; u--)` does.
   bool movesAway(ASTContext &ast) const {
     auto size = step ? step->getIntegerConstantExpr(ast) : llvm::APSInt::get(1);
@@ -202,25 +229,10 @@ private:
 inline Stmt *onlyStatementOf(Stmt *body) {
   auto *block = dyn_cast<CompoundStmt>(body);
   if (!block)
-    return body;
+    return withoutHints(body);
   auto statements = llvm::to_vector(llvm::make_filter_range(
       block->body(), [](Stmt *node) { return !isa<NullStmt>(node); }));
   return statements.size() == 1 ? onlyStatementOf(statements[0]) : nullptr;
-}
-
-// How many nested loops the clauses would join.
-inline unsigned depthOf(ASTContext &ast,
-                        ArrayRef<const OpenACCClause *> clauses) {
-  uint64_t depth = 1;
-  for (const OpenACCClause *clause : clauses) {
-    if (auto *tile = dyn_cast<OpenACCTileClause>(clause))
-      depth = std::max<uint64_t>(depth, tile->getSizeExprs().size());
-    else if (auto *collapse = dyn_cast<OpenACCCollapseClause>(clause))
-      depth = std::max(
-          depth,
-          collapse->getLoopCount()->EvaluateKnownConstInt(ast).getZExtValue());
-  }
-  return depth;
 }
 
 } // namespace acclower

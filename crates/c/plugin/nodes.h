@@ -16,6 +16,14 @@ namespace acclower {
 using namespace clang;
 namespace json = llvm::json;
 
+// The code of a block or an OpenMP region, which is not among its children.
+inline Stmt *outlinedBodyOf(Stmt *node) {
+  if (auto *captured = dyn_cast<CapturedStmt>(node))
+    return captured->getCapturedStmt();
+  auto *block = dyn_cast<BlockExpr>(node);
+  return block ? block->getBody() : nullptr;
+}
+
 // Calls `visit` on `root` and on what it holds, unless that returns false.
 inline void walk(Stmt *root, llvm::function_ref<bool(Stmt *)> visit) {
   if (!root || !visit(root))
@@ -24,6 +32,7 @@ inline void walk(Stmt *root, llvm::function_ref<bool(Stmt *)> visit) {
     for (const OpenACCClause *clause : construct->clauses())
       for (Stmt *child : const_cast<OpenACCClause *>(clause)->children())
         walk(child, visit);
+  walk(outlinedBodyOf(root), visit);
   for (Stmt *child : root->children())
     walk(child, visit);
 }
@@ -40,6 +49,11 @@ inline VarDecl *variableOf(Stmt *node) {
   auto *name = expr ? dyn_cast<DeclRefExpr>(expr->IgnoreParenImpCasts()) : 0;
   auto *variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
   return variable ? variable->getCanonicalDecl() : nullptr;
+}
+
+inline bool mentions(Stmt *root, VarDecl *variable) {
+  return contains(root,
+                  [&](Stmt *node) { return variableOf(node) == variable; });
 }
 
 inline bool isMarker(Stmt *node) {
@@ -135,6 +149,11 @@ struct Nodes {
 
   Stmt *block(ArrayRef<Stmt *> statements) {
     return CompoundStmt::Create(ast, statements, {}, at, at);
+  }
+
+  Stmt *when(Expr *condition, Stmt *body) {
+    return IfStmt::Create(ast, at, IfStatementKind::Ordinary, nullptr, nullptr,
+                          condition, at, at, body);
   }
 
   // A loop that runs once, and so gives `continue` somewhere to go.

@@ -2,9 +2,11 @@
 // ignores. It runs before code generation, and leaves calls of markers in their
 // place.
 
+#include "respeller.h"
 #include "rewriter.h"
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/Basic/DiagnosticSema.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -16,6 +18,7 @@ namespace {
 class Reporter : public ASTConsumer {
   CompilerInstance &compiler;
   ASTContext &ast;
+  Respeller respeller;
   Rewriter rewriter;
   FunctionDecl *summary = nullptr;
   SmallVector<Stmt *> markers;
@@ -66,13 +69,26 @@ class Reporter : public ASTConsumer {
 
 public:
   explicit Reporter(CompilerInstance &compiler)
-      : compiler(compiler), ast(compiler.getASTContext()), rewriter(ast) {}
+      : compiler(compiler), ast(compiler.getASTContext()),
+        respeller(compiler.getPreprocessor()), rewriter(ast) {
+    compiler.getPreprocessor().setTokenWatcher([this](const Token &token) {
+      if (this->compiler.hasSema())
+        respeller.watch(token, this->compiler.getSema());
+    });
+    // It is about clang's own copies, which are not used.
+    ast.getDiagnostics().setSeverity(
+        diag::warn_acc_var_referenced_non_const_array, diag::Severity::Ignored,
+        {});
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *decl : group)
       if (auto *function = dyn_cast<FunctionDecl>(decl);
-          function && function->doesThisDeclarationHaveABody() && !hasFailed())
+          function && function->doesThisDeclarationHaveABody() &&
+          !hasFailed()) {
+        respeller.undo(ast, function->getBody());
         rewriter.rewrite(function);
+      }
     return true;
   }
 

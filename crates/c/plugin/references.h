@@ -125,6 +125,7 @@ inline json::Value describeReference(Marker &marker, Expr *reference,
       {"variable", marker.operand(marker.address(root))},
       {"is_pointer", isPointer},
       {"is_restrict", base->getType().isRestrictQualified()},
+      {"is_alias", variableOf(root)->getMostRecentDecl()->hasAttr<AliasAttr>()},
       {"is_subarray", !subscripts.empty()},
   };
   if (isPointer)
@@ -133,9 +134,6 @@ inline json::Value describeReference(Marker &marker, Expr *reference,
     result["part"] = marker.operand(marker.address(base));
   else if (!base->getType()->isIncompleteType())
     result["alignment"] = ast.getDeclAlign(variableOf(root)).getQuantity();
-  if (variableOf(root)->getTLSKind() != VarDecl::TLS_None)
-    refuse(ast, reference->getExprLoc(),
-           "a thread-local variable cannot be used on a device");
   if (base != root && root->getType()->isPointerType()) {
     Expr *holder = base;
     while (auto *member = dyn_cast<MemberExpr>(holder))
@@ -163,6 +161,9 @@ inline json::Value describeReference(Marker &marker, Expr *reference,
     dimension["stride"] = marker.operand(marker.sizeOf(type));
     dimensions.push_back(std::move(dimension));
   }
+  if (subscripts.empty() && isa<ArraySubscriptExpr>(base) &&
+      !base->HasSideEffects(ast))
+    result["as_section"] = describeReference(marker, base, Reading::AsSection);
   result["dimensions"] = std::move(dimensions);
   result["element"] = describeType(ast, type);
   return result;

@@ -18,7 +18,10 @@ public:
   void rewrite(FunctionDecl *function) {
     Stmt *body = function->getBody();
     owner = function;
+    if (!contains(body, isDirective))
+      return;
     targets = Jumps::targetsIn(body);
+    variables = Variables(ast, body);
     rewrite(body, {});
   }
 
@@ -39,6 +42,9 @@ public:
       clauses.push_back(describeClause(
           marker, clause, readingOf(clause), [&](Expr *reference) {
             VarDecl *variable = variableOf(rootOf(reference));
+            if (variable && variable->getTLSKind() != VarDecl::TLS_None)
+              refuse(marker.ast, reference->getExprLoc(),
+                     "a thread-local variable cannot be declared on a device");
             bool lasts = declare->getDeclContext()->isFileContext() ||
                          (variable && variable->hasGlobalStorage() &&
                           !isOnEntry && variableOf(reference));
@@ -53,14 +59,26 @@ private:
   struct Scope {
     // The innermost construct or `declare`.
     int parent = 0;
-    bool inKernels = false;
+    bool inKernels = false, inSerial = false;
+
+    void enter(StringRef construct) {
+      inKernels |= construct == "kernels";
+      inSerial |= construct == "serial";
+    }
   };
   using Clauses = ArrayRef<const OpenACCClause *>;
 
   ASTContext &ast;
   DeclContext *owner = nullptr;
   Jumps::Targets targets;
+  Variables variables;
   int count = 0;
+
+  static bool isDirective(Stmt *node) {
+    auto *statement = dyn_cast<DeclStmt>(node);
+    return isa<OpenACCConstructStmt>(node) ||
+           (statement && isa<OpenACCConstructDecl>(*statement->decl_begin()));
+  }
 
   Marker start(std::string kind, SourceLocation at, Scope &scope) {
     Marker marker = start(std::move(kind), at, owner);
@@ -138,11 +156,15 @@ private:
         static_cast<Stmt *>(construct)->children().empty();
     Stmt *body =
         isStandalone ? nullptr : *static_cast<Stmt *>(construct)->child_begin();
+    if (isa<OpenACCLoopConstruct>(construct) && Jumps(body, targets).crosses &&
+        trustIn(construct->clauses(), scope) == Trust::None)
+      if (Stmt *plain = withoutDirective(construct, body, scope))
+        return plain;
     checkJumps(body, kind);
     if (isa<OpenACCLoopConstruct>(construct))
-      return rewriteLoop(body, construct->clauses(), at, scope);
+      return rewriteLoop(construct, construct->clauses(), scope);
     if (isa<OpenACCCombinedConstruct>(construct))
-      return rewriteCombined(construct, body, scope);
+      return rewriteCombined(construct, scope);
 
     Marker marker = start(kind, at, scope);
     addClauses(marker, construct->clauses());
@@ -155,15 +177,24 @@ private:
     }
     if (isStandalone)
       return marker.begin();
-    if (isa<OpenACCComputeConstruct>(construct))
+    bool isCompute = isa<OpenACCComputeConstruct>(construct);
+    if (isCompute)
       marker.report["captures"] = describeCaptures(marker, body);
-    scope.inKernels |= kind == "kernels";
+    scope.enter(kind);
     rewrite(body, scope);
+    return isCompute ? enclose(marker, body)
+                     : marker.block({marker.begin(), body, marker.end()});
+  }
+
+  // A loop may have no trips and a launch may be queued, so what follows either
+  // is needed even if `body` never ends.
+  Stmt *enclose(Marker &marker, Stmt *body) {
+    if (mayNotEnd(ast, body))
+      return marker.block({marker.when(marker.begin(), body), marker.end()});
     return marker.block({marker.begin(), body, marker.end()});
   }
 
-  Stmt *rewriteCombined(OpenACCConstructStmt *construct, Stmt *loop,
-                        Scope scope) {
+  Stmt *rewriteCombined(OpenACCConstructStmt *construct, Scope scope) {
     std::string kind = spell(construct->getDirectiveKind());
     kind.resize(kind.find(' '));
     Marker marker = start(kind, construct->getBeginLoc(), scope);
@@ -181,13 +212,14 @@ private:
     marker.report["clauses"] = std::move(own);
     marker.report["is_combined"] = true;
     marker.report["captures"] = describeCaptures(marker, construct);
-    scope.inKernels |= kind == "kernels";
-    Stmt *inner = rewriteLoop(loop, forLoop, marker.at, scope);
-    return marker.block({marker.begin(), inner, marker.end()});
+    scope.enter(kind);
+    return enclose(marker, rewriteLoop(construct, forLoop, scope));
   }
 
-  std::optional<Header> countable(Stmt *node, bool promised) {
-    std::optional<Header> header = Header::of(ast, node, promised);
+  std::optional<Header> countable(Stmt *node, Trust trust,
+                                  ArrayRef<Expr *> reduced = {}) {
+    std::optional<Header> header =
+        Header::of(ast, variables, node, trust, reduced);
     if (!header)
       return std::nullopt;
     Jumps jumps(header->loop->getBody(), targets);
@@ -196,7 +228,7 @@ private:
 
   // In `kernels`, a loop needs no directive.
   bool rewritePlainLoop(Stmt *&node, Scope scope) {
-    std::optional<Header> header = countable(node, false);
+    std::optional<Header> header = countable(node, Trust::Plain);
     if (!header && (!isa<ForStmt>(node) || Jumps(node, targets).crosses))
       return false;
     Marker marker = start("loop", node->getBeginLoc(), scope);
@@ -206,23 +238,113 @@ private:
     return true;
   }
 
+  static Trust trustIn(Clauses clauses, Scope scope) {
+    auto has = [&](auto wanted) { return llvm::any_of(clauses, wanted); };
+    bool hasLevel = has(llvm::IsaPred<OpenACCGangClause, OpenACCWorkerClause,
+                                      OpenACCVectorClause>);
+    if (scope.inSerial)
+      return Trust::None;
+    if (has(llvm::IsaPred<OpenACCIndependentClause>))
+      return Trust::Independent;
+    clauses = clauses.take_until(llvm::IsaPred<OpenACCDeviceTypeClause>);
+    if (!hasLevel && has(llvm::IsaPred<OpenACCSeqClause>))
+      return Trust::None;
+    return scope.inKernels || has(llvm::IsaPred<OpenACCAutoClause>)
+               ? Trust::Auto
+               : Trust::Independent;
+  }
+
+  Stmt *rewriteLoop(Stmt *directive, Clauses clauses, Scope scope) {
+    Stmt *loop = withoutHints(*directive->child_begin());
+    unsigned depth = depthOf(ast, clauses);
+    SmallVector<Stmt *> loops = loopsOf(loop, depth);
+    Stmt *labelled = loop;
+    while (auto *label = dyn_cast<LabelStmt>(labelled))
+      labelled = withoutHints(label->getSubStmt());
+    if (loops.empty() || loops.front() != labelled)
+      refuse(ast, labelled->getBeginLoc(), "a loop directive needs a loop");
+    else if (loops.size() < depth)
+      refuse(ast, directive->getBeginLoc(),
+             "the directive joins " + Twine(depth) + " loops, but finds only " +
+                 Twine(loops.size()));
+
+    Marker marker = start("loop", directive->getBeginLoc(), scope);
+    addClauses(marker, clauses);
+    json::Array indices;
+    for (Expr *index : privateIndicesOf(directive, clauses))
+      indices.push_back(describeReference(marker, index, Reading::AsObject));
+    marker.report["private_indices"] = std::move(indices);
+    return rewriteNest(marker, loop,
+                       boxOf(marker, loop, clauses, trustIn(clauses, scope)),
+                       scope);
+  }
+
+  // A loop that runs in order and is left by a jump can be no region. It needs
+  // only its private variables, if those are whole.
+  Stmt *withoutDirective(OpenACCConstructStmt *directive, Stmt *loop,
+                         Scope scope) {
+    llvm::SmallSetVector<VarDecl *, 4> privates;
+    for (Expr *index : privateIndicesOf(directive, directive->clauses()))
+      privates.insert(variableOf(index));
+    for (const OpenACCClause *clause : directive->clauses())
+      if (isa<OpenACCPrivateClause>(clause))
+        for (Expr *reference : dataOf(clause))
+          privates.insert(variableOf(reference));
+    if (privates.contains(nullptr))
+      return nullptr;
+    Nodes nodes{ast, owner, directive->getBeginLoc()};
+    SmallVector<Stmt *> statements;
+    for (VarDecl *variable : privates) {
+      VarDecl *copy = nodes.temporary(variable->getType());
+      copy->setDeclName(variable->getDeclName());
+      for (AlignedAttr *alignment : variable->specific_attrs<AlignedAttr>())
+        copy->addAttr(alignment);
+      variables.addCopy(copy, variable);
+      statements.push_back(nodes.declare(copy));
+      walk(loop, [&](Stmt *node) {
+        if (isa<DeclRefExpr>(node) && variableOf(node) == variable)
+          cast<DeclRefExpr>(node)->setDecl(copy);
+        return true;
+      });
+    }
+    rewrite(loop, scope);
+    statements.push_back(loop);
+    return nodes.block(statements);
+  }
+
+  // An index is private. With no value of its own to keep, the variable may as
+  // well get the last one, which programs that search with `break` read.
+  SmallVector<Expr *> privateIndicesOf(Stmt *directive, Clauses clauses) {
+    SmallVector<Expr *> indices;
+    for (Stmt *loop : loopsOf(*directive->child_begin(), depthOf(ast, clauses)))
+      if (Expr *index = outerIndexOf(loop);
+          index && variables.hasValue(variableOf(index), directive))
+        indices.push_back(index);
+    return indices;
+  }
+
   // The loops that `collapse` can join are those that form a box. The others
   // stay in the body.
-  Stmt *rewriteLoop(Stmt *loop, Clauses clauses, SourceLocation at,
-                    Scope scope) {
-    Marker marker = start("loop", at, scope);
-    addClauses(marker, clauses);
+  SmallVector<Header> boxOf(Nodes &nodes, Stmt *loop, Clauses clauses,
+                            Trust trust) {
+    SmallVector<Expr *> reduced;
+    for (const OpenACCClause *clause : clauses)
+      if (isa<OpenACCReductionClause>(clause))
+        llvm::append_range(reduced, dataOf(clause));
     SmallVector<Header> nest;
     for (Stmt *next = loop; nest.size() < depthOf(ast, clauses);) {
-      std::optional<Header> header = countable(next, true);
-      if (!header || llvm::any_of(nest, [&](const Header &outer) {
-            return !header->isInvariantIn(ast, outer);
-          }))
+      std::optional<Header> header = countable(next, trust, reduced);
+      auto fitsIn = [&](const Header &outer) {
+        return header->index != outer.index &&
+               header->isInvariantIn(ast, variables, outer, trust) &&
+               (!header->mayFailInside(ast, outer) || outer.hasTrips(nodes));
+      };
+      if (!header || !llvm::all_of(nest, fitsIn))
         break;
       nest.push_back(*header);
       next = onlyStatementOf(header->loop->getBody());
     }
-    return rewriteNest(marker, loop, nest, scope);
+    return nest;
   }
 
   // Leaves only the innermost body between the markers. With no `nest`, that
@@ -250,8 +372,14 @@ private:
       rewriteChildren(body, scope);
     else
       rewrite(body, scope);
-    statements.append(
-        {marker.begin(), continues ? marker.once(body) : body, marker.end()});
+    Stmt *whole = enclose(marker, continues ? marker.once(body) : body);
+    // C evaluates no bounds inside a loop that has no trips.
+    for (size_t depth = nest.size(); depth-- > 0;)
+      if (llvm::any_of(nest.drop_front(depth + 1), [&](const Header &inner) {
+            return inner.mayFailInside(ast, nest[depth]);
+          }))
+        whole = marker.when(nest[depth].hasTrips(marker), whole);
+    statements.push_back(whole);
     return marker.block(statements);
   }
 };

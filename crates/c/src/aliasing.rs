@@ -37,7 +37,11 @@ impl Object {
         let is_whole = reference.part.is_none();
         Self {
             name: name_of(reference),
-            origin: if is_whole { own() } else { Origin::Part },
+            origin: if is_whole && !reference.is_alias {
+                own()
+            } else {
+                Origin::Part
+            },
             is_scalar: is_whole
                 && reference.dimensions.is_empty()
                 && reference.element.kind != Kind::Opaque,
@@ -110,28 +114,33 @@ fn is_parameter(argument: Value<'_>) -> bool {
 
 /// Whether anything but its own name may lead to `variable`.
 pub fn is_exposed(variable: Value<'_>) -> bool {
-    fn escapes(address: Value<'_>) -> bool {
-        address
-            .uses()
-            .into_iter()
-            .any(|found| match found.op.name() {
-                "llvm.load" => false,
-                "llvm.store" => found.index == 0,
-                "llvm.getelementptr" | "acc.use_device" => escapes(found.op.result()),
-                name => {
-                    let is_harmless =
-                        name.starts_with("llvm.intr.dbg.") || name.starts_with("llvm.intr.mem");
-                    !is_harmless && !acc::is_acc(found.op) && !report::is_marker(found.op)
-                }
-            })
-    }
     !is_local(variable) || escapes(variable)
+}
+
+/// Whether this function lets a pointer lead to `address`.
+pub fn escapes(address: Value<'_>) -> bool {
+    address
+        .uses()
+        .into_iter()
+        .any(|found| match found.op.name() {
+            "llvm.load" => false,
+            "llvm.store" => found.index == 0,
+            "llvm.getelementptr" | "acc.use_device" => escapes(found.op.result()),
+            name => {
+                let is_harmless =
+                    name.starts_with("llvm.intr.dbg.") || name.starts_with("llvm.intr.mem");
+                !is_harmless && !acc::is_acc(found.op) && !report::is_marker(found.op)
+            }
+        })
 }
 
 /// What a local variable holds, if it is assigned just once.
 fn only_value(variable: Value<'_>) -> Option<Value<'_>> {
     let mut writes = variable.users();
-    writes.retain(|op| op.is("llvm.store") || op.name().starts_with("acc.atomic."));
+    writes.retain(|op| {
+        let families = ["llvm.store", "llvm.intr.mem", "acc.atomic."];
+        families.iter().any(|start| op.name().starts_with(start))
+    });
     match writes[..] {
         [store] if store.is("llvm.store") && !is_exposed(variable) => Some(store.operand(0)),
         _ => None,

@@ -2,7 +2,8 @@
 //!
 //! A directive is a call of `__acclower_begin`. Its first argument is the text of an MLIR
 //! dictionary, which refers by number to the others: addresses, and integers of 64 bits. A construct
-//! ends at the call of `__acclower_end` with the same `id`.
+//! ends at the call of `__acclower_end` with the same `id`. If its code may never get there, it runs
+//! only if the first call returns true, so that clang still emits what follows.
 
 use acclower::ir::{Attribute, AttributeExt, Editor, Op, Symbols, Type, Value};
 use std::collections::HashMap;
@@ -31,6 +32,8 @@ pub struct Marker<'e> {
     pub captures: Vec<Reference<'e>>,
     /// The loops that a loop directive joins, outermost first.
     pub ranges: Vec<Range<'e>>,
+    /// The indices of a loop directive whose variables must keep the values that they have.
+    pub private_indices: Vec<Reference<'e>>,
     pub atomic: Option<Atomic<'e>>,
     /// The symbol that a `routine` directive is about.
     pub function: String,
@@ -48,6 +51,7 @@ pub struct Clause<'e> {
 }
 
 /// A variable, a part of one, or a subarray of either.
+#[derive(Clone)]
 pub struct Reference<'e> {
     pub text: String,
     /// The address of the variable that it starts with.
@@ -63,12 +67,17 @@ pub struct Reference<'e> {
     /// What that pointer held at the directive.
     pub pointer_value: Option<Value<'e>>,
     pub is_restrict: bool,
+    /// The variable is another name for a global.
+    pub is_alias: bool,
     pub is_subarray: bool,
+    /// The subarray that it is too, if it is an element.
+    pub as_section: Option<Box<Self>>,
     /// Outermost first, down to an element that is no array.
     pub dimensions: Vec<Axis<'e>>,
     pub element: Shape,
 }
 
+#[derive(Clone)]
 pub struct Axis<'e> {
     pub lower: Option<Value<'e>>,
     pub length: Option<Value<'e>>,
@@ -275,6 +284,7 @@ impl<'e> Entry<'e> {
             clauses: self.list("clauses", Self::clause),
             captures: self.list("captures", Self::reference),
             ranges: self.list("ranges", Self::range),
+            private_indices: self.list("private_indices", Self::reference),
             atomic: self.child("atomic").map(|atomic| Atomic {
                 variable: atomic.value("variable"),
                 copy: atomic.value("copy"),
@@ -307,7 +317,9 @@ impl<'e> Entry<'e> {
             is_pointer: self.flag("is_pointer"),
             pointer_value: self.optional("pointer_value"),
             is_restrict: self.flag("is_restrict"),
+            is_alias: self.flag("is_alias"),
             is_subarray: self.flag("is_subarray"),
+            as_section: (self.child("as_section")).map(|section| section.reference().into()),
             dimensions: self.list("dimensions", |axis| Axis {
                 lower: axis.optional("lower"),
                 length: axis.optional("length"),

@@ -142,6 +142,7 @@ fn shared_object<'e>(
 ) -> Option<Object> {
     let address = match &reader.unknowns[base] {
         Unknown::Value(address) => *address,
+        Unknown::Unsigned(_) => unreachable!("a number is no address"),
         Unknown::Content(place, _) => {
             let holder = shared_object(reader, place.base, found, objects)?;
             let name = format!("a pointer in {}", holder.name);
@@ -193,9 +194,17 @@ fn may_meet<'e>(
         .flatten()
         .zip(other.place.subscripts.iter().flatten());
     if written.place.base != other.place.base {
-        // Only `p[0]` could be a scalar variable.
+        // Only `p[0]` could be a scalar variable, and a subscript that stays the same may be 0.
+        let leaves_zero = |index: &Polynomial| {
+            let is_index = |unknown| {
+                reader
+                    .index_at(unknown)
+                    .is_some_and(|(owner, _)| owner == found)
+            };
+            index.as_constant().is_some_and(|index| index != 0) || index.unknowns().any(is_index)
+        };
         let is_array = |access: &Access<'e>| match access.place.subscripts.as_deref() {
-            Some([only]) => only.index != Some(Polynomial::default()),
+            Some([only]) => only.index.as_ref().is_none_or(leaves_zero),
             Some([_, _, ..]) => true,
             _ => false,
         };

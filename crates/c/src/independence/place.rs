@@ -1,8 +1,9 @@
 //! Addresses in a loop, as a base and subscripts that are polynomials.
 //!
-//! Arithmetic of 32 bits or more is taken not to wrap round.
+//! Where arithmetic may wrap round, a polynomial is right only modulo a power of two.
 
 use super::polynomial::Polynomial;
+use crate::aliasing;
 use acclower::acc::Loop;
 use acclower::ir::{AttributeExt, Op, Type, TypeExt, Value};
 use std::collections::HashMap;
@@ -16,6 +17,8 @@ pub enum Unknown<'e> {
     Value(Value<'e>),
     /// What is in memory at one place, which the loop is taken not to write.
     Content(Place<'e>, Type<'e>),
+    /// A narrow number that the loop does not change, read without its sign.
+    Unsigned(Polynomial),
 }
 
 #[derive(Clone, PartialEq)]
@@ -41,6 +44,8 @@ pub struct Reader<'e> {
     /// The operations in the loop that write to each base.
     writes: HashMap<Value<'e>, Vec<Op<'e>>>,
     pub unknowns: Vec<Unknown<'e>>,
+    /// The bits of the narrowest arithmetic so far that may wrap round.
+    pub wraps_at: Option<u32>,
     numbers: HashMap<Value<'e>, Option<Polynomial>>,
     depth: usize,
 }
@@ -56,6 +61,7 @@ impl<'e> Reader<'e> {
             found,
             writes,
             unknowns: Vec::new(),
+            wraps_at: None,
             numbers: HashMap::new(),
             depth: 0,
         }
@@ -111,14 +117,29 @@ impl<'e> Reader<'e> {
             return Some(Polynomial::unknown(self.number_of(Unknown::Value(value))));
         }
         let op = value.definition()?;
-        let mut operand = |index| self.number(op.operand(index));
         let is_wide = |value: Value<'e>| value.ty().integer_width() >= Some(32);
         match op.name() {
-            "llvm.sext" | "llvm.zext" => operand(0),
-            "llvm.trunc" if is_wide(value) => operand(0),
-            "llvm.add" if is_wide(value) => operand(0)?.add(&operand(1)?),
-            "llvm.sub" if is_wide(value) => operand(0)?.sub(&operand(1)?),
-            "llvm.mul" if is_wide(value) => operand(0)?.mul(&operand(1)?),
+            "llvm.sext" => self.number(op.operand(0)),
+            "llvm.zext" if is_wide(op.operand(0)) => {
+                let cut = op.operand(0).defined_by("llvm.trunc");
+                if !cut.is_some_and(|cut| cut.cannot_wrap(false)) {
+                    self.note_wrap(op.operand(0));
+                }
+                self.number(op.operand(0))
+            }
+            "llvm.zext" => self.unsigned(op.operand(0)),
+            "llvm.trunc" | "llvm.add" | "llvm.sub" | "llvm.mul" if is_wide(value) => {
+                if !op.cannot_wrap(true) && !op.cannot_wrap(false) {
+                    self.note_wrap(value);
+                }
+                let left = self.number(op.operand(0))?;
+                match op.name() {
+                    "llvm.trunc" => Some(left),
+                    "llvm.add" => left.add(&self.number(op.operand(1))?),
+                    "llvm.sub" => left.sub(&self.number(op.operand(1))?),
+                    _ => left.mul(&self.number(op.operand(1))?),
+                }
+            }
             "llvm.load" => match self.stored_value(op) {
                 Some(stored) => self.number(stored),
                 None => self.content(op).map(Polynomial::unknown),
@@ -126,6 +147,23 @@ impl<'e> Reader<'e> {
             _ if value.is_defined_in(self.found.0) => None,
             _ => Some(Polynomial::unknown(self.number_of(Unknown::Value(value)))),
         }
+    }
+
+    fn note_wrap(&mut self, value: Value<'e>) {
+        let widths = self.wraps_at.into_iter().chain(value.ty().integer_width());
+        self.wraps_at = widths.min();
+    }
+
+    /// The `narrow` value without a sign, which is another number than it is with one.
+    fn unsigned(&mut self, narrow: Value<'e>) -> Option<Polynomial> {
+        let (signed, bits) = (self.number(narrow)?, narrow.ty().integer_width()?);
+        if let Some(constant) = signed.as_constant() {
+            return Some(Polynomial::constant(constant & ((1 << bits) - 1)));
+        }
+        let is_fixed = signed
+            .unknowns()
+            .all(|number| self.index_at(number).is_none());
+        is_fixed.then(|| Polynomial::unknown(self.number_of(Unknown::Unsigned(signed))))
     }
 
     /// What `load` gets, if the loop's one write to that variable is sure to have come first.
@@ -142,7 +180,7 @@ impl<'e> Reader<'e> {
         let is_whole = store.is("llvm.store")
             && store.operand(1) == load.operand(0)
             && store.operand(0).ty() == load.result().ty();
-        (comes_first && is_whole).then(|| store.operand(0))
+        (comes_first && is_whole && !aliasing::escapes(load.operand(0))).then(|| store.operand(0))
     }
 
     /// The unknown for what `load` gets, if that is the same in every iteration.
@@ -152,7 +190,7 @@ impl<'e> Reader<'e> {
             Unknown::Value(base) => {
                 self.writes.contains_key(&base) || base.is_defined_in(self.found.0)
             }
-            Unknown::Content(..) => false,
+            _ => false,
         };
         let is_fixed = |subscript: &Subscript<'e>| {
             let index = subscript.index.as_ref();
@@ -264,7 +302,7 @@ impl<'e> Reader<'e> {
             Unknown::Value(value) => {
                 !value.is_defined_in(self.construct) && value.defined_by("llvm.freeze").is_none()
             }
-            Unknown::Content(..) => false,
+            _ => false,
         };
         (row.as_constant().is_none() && row.unknowns().all(is_length))
             .then(|| (product.operand(0), row))

@@ -32,6 +32,15 @@ impl Polynomial {
         self.0.keys().flatten().copied()
     }
 
+    /// The greatest size of a coefficient.
+    pub fn magnitude(&self) -> u64 {
+        let sizes = self
+            .0
+            .values()
+            .map(|coefficient| coefficient.unsigned_abs());
+        sizes.max().unwrap_or(0)
+    }
+
     /// Whether it is one product, with a positive coefficient.
     pub fn is_positive_product(&self) -> bool {
         self.0.len() == 1 && self.0.values().all(|&coefficient| coefficient > 0)

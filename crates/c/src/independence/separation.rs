@@ -5,6 +5,10 @@ use super::polynomial::Polynomial;
 use acclower::acc::Loop;
 use acclower::ir::{AttributeExt, Op};
 
+/// Subscripts are taken not to wrap round if that needs more than two to this power of iterations,
+/// each with an element of its own.
+const UNREACHED_BITS: u32 = 28;
+
 /// Compares subscripts in two iterations of `found` that agree in the dimensions before `dimension`,
 /// and differ in that.
 pub struct Separation<'r, 'e> {
@@ -55,6 +59,9 @@ impl<'r, 'e> Separation<'r, 'e> {
         }
         let ([low_a, high_a], [low_b, high_b]) = (self.extremes(a)?, self.extremes(b)?);
         let (a_above, b_above) = (high_a.sub(&low_b)?, high_b.sub(&low_a)?);
+        if self.may_wrap(&stride, [&a_above, &b_above]) {
+            return None;
+        }
         let exceeds = |x: &Polynomial, y: &Polynomial| {
             let excess = x
                 .sub(y)
@@ -70,6 +77,26 @@ impl<'r, 'e> Separation<'r, 'e> {
             .into_iter()
             .filter_map(|step| stride.mul(&Polynomial::constant(step)));
         Some(distances.any(|distance| exceeds(&distance, &a_above) && exceeds(&distance, &b_above)))
+    }
+
+    /// Whether subscripts that differ as polynomials may yet be equal, because they wrap round. They
+    /// move by `stride`, and differ by at most `gaps` in one iteration.
+    fn may_wrap(&mut self, stride: &Polynomial, gaps: [&Polynomial; 2]) -> bool {
+        let range = self.range(self.found, self.dimension);
+        let Some(bits) = self.reader.wraps_at else {
+            return false;
+        };
+        let gap = u128::from(gaps[0].magnitude().max(gaps[1].magnitude()));
+        let step = self.found.limits(self.dimension)[2].constant();
+        let Some(step) = step.filter(|_| gap < 1 << UNREACHED_BITS) else {
+            return true;
+        };
+        let length = range.and_then(|[low, high]| high.sub(&low)?.mul(stride)?.as_constant());
+        let distance = u128::from(stride.magnitude()) * u128::from(step.unsigned_abs());
+        match length {
+            Some(length) => u128::from(length.unsigned_abs()) + gap >= 1 << bits.min(64),
+            None => distance > (gap + 1) << (bits.min(64) - UNREACHED_BITS),
+        }
     }
 
     /// Whether the unknown may differ between the two accesses.

@@ -2,7 +2,7 @@
 //!
 //! The host reads each pointer, and the region gets the device's address of its target.
 
-use super::{Raiser, data, limits, liveness, members, region};
+use super::{Raiser, data, limits, liveness, members, parts, region};
 use crate::aliasing::{Object, Objects};
 use crate::independence;
 use crate::report::{self, Marker, Reference};
@@ -132,8 +132,12 @@ impl<'a, 'e> Raiser<'a, 'e> {
     fn bind_clauses(&self, construct: &mut Construct<'a, 'e>, marker: &'a Marker<'e>) {
         let (directive, b) = (construct.directive, construct.b.clone());
         let mut own = Vec::new();
-        for named @ (clause, _) in marker.references() {
-            if let Some(entry) = self.entry(&b, marker, named) {
+        for named @ (clause, data) in marker.references() {
+            let whole =
+                (clause.name == "reduction").then(|| parts::whole_if_used(directive.0, data));
+            let covered = whole.flatten();
+            if let Some(entry) = self.entry(&b, marker, (clause, covered.as_ref().unwrap_or(data)))
+            {
                 directive.push(Group::Data, entry.result());
                 own.extend((clause.name != "attach").then_some((named, entry.result())));
             }
@@ -369,12 +373,7 @@ impl<'a, 'e> Construct<'a, 'e> {
 /// The distance from a pointer's `value` to the subarray that an enclosing clause mapped, if the
 /// pointer is as it was then. Several subarrays of one array may be present.
 fn bytes_before<'e>(b: &Builder<'e>, data: &Reference<'e>, value: Value<'e>) -> Value<'e> {
-    let mut skipped = b.i64(0);
-    for axis in data.dimensions.iter().take_while(|axis| !axis.is_pointer) {
-        skipped = axis
-            .lower
-            .map_or(skipped, |lower| b.add(skipped, b.mul(lower, axis.stride)));
-    }
+    let skipped = data.bytes_before(b);
     match data.pointer_value.filter(|_| skipped.constant() != Some(0)) {
         Some(then) => b.select(b.compare(value, Compare::Equal, then), skipped, b.i64(0)),
         None => b.i64(0),

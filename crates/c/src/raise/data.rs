@@ -12,6 +12,11 @@ impl<'e> Reference<'e> {
         self.part.unwrap_or(self.variable)
     }
 
+    /// The code counts on that of the variable, which may be more than its type's.
+    pub fn alignment(&self) -> i64 {
+        self.alignment.max(self.element.alignment)
+    }
+
     /// Whether it is a pointer with no subarray.
     pub fn is_bare_pointer(&self) -> bool {
         self.dimensions.is_empty() && self.element.kind == Kind::Pointer

@@ -36,7 +36,9 @@ impl<'e> Raiser<'_, 'e> {
             let uses = region::uses_in(op, range.variable);
             region::give_value(op, &uses, count.value_at(&inside, index));
         }
-        if let ([count], [range]) = (&counts[..], &marker.ranges[..]) {
+        if let ([count], [range], []) =
+            (&counts[..], &marker.ranges[..], &marker.private_indices[..])
+        {
             let after = Builder::after(op);
             let trips = Loop(op).trip_count(&after, 0, count.limits);
             let store = after

@@ -3,6 +3,7 @@
 
 use super::region;
 use crate::report::Reference;
+use crate::{aliasing, maths};
 use acclower::ir::{AttributeExt, Builder, Op, TypeExt, Use, Value, ValueMap};
 
 /// The operations of an expression with no side effects.
@@ -42,9 +43,7 @@ pub fn uses_of<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>> {
         return region::uses_in(op, reference.variable);
     };
     let ops = op.descendants();
-    let stores = ops.iter().filter(|op| op.is("llvm.store"));
-    let written: Vec<Value<'e>> = stores.map(|store| store.operand(1)).collect();
-    if depends_on(part, &written) {
+    if depends_on(part, &Changes::by(&ops)) {
         return Vec::new();
     }
     let mut uses = Vec::new();
@@ -77,16 +76,55 @@ pub fn uses_of_holders<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>
         .collect()
 }
 
-fn depends_on<'e>(value: Value<'e>, written: &[Value<'e>]) -> bool {
+/// What some code may change.
+struct Changes<'e> {
+    stored: Vec<Value<'e>>,
+    /// The addresses that it does more with than to load and store there.
+    handed_on: Vec<Value<'e>>,
+    /// It calls a function that may use memory.
+    calls: bool,
+}
+
+impl<'e> Changes<'e> {
+    fn by(ops: &[Op<'e>]) -> Self {
+        let (mut stored, mut handed_on) = (Vec::new(), Vec::new());
+        for &op in ops.iter().filter(|op| !op.is("llvm.getelementptr")) {
+            for (index, address) in op.operands().into_iter().enumerate() {
+                if op.is("llvm.store") && index == 1 {
+                    stored.push(address);
+                } else if address.ty().is_pointer() && !op.is("llvm.load") {
+                    handed_on.push(address);
+                }
+            }
+        }
+        let calls = ops
+            .iter()
+            .any(|&op| op.is("llvm.call") && !maths::is_pure(op));
+        Self {
+            stored,
+            handed_on,
+            calls,
+        }
+    }
+
+    /// Whether they may reach the subscript that `load` reads, other than by its name.
+    fn reach_subscript(&self, load: Op<'e>) -> bool {
+        let variable = aliasing::base_of(load.operand(0));
+        let is_through_pointer = |address: &Value<'e>| address.defined_by("llvm.load").is_some();
+        (self.handed_on.iter()).any(|&address| are_alike(aliasing::base_of(address), variable))
+            || self.stored.iter().any(is_through_pointer) && aliasing::is_exposed(variable)
+            || self.calls && variable.defined_by("llvm.mlir.addressof").is_some()
+    }
+}
+
+fn depends_on<'e>(value: Value<'e>, changes: &Changes<'e>) -> bool {
     step_to(value).is_some_and(|step| {
-        step.is("llvm.load")
-            && written
-                .iter()
-                .any(|&address| are_alike(address, step.operand(0)))
-            || step
-                .operands()
-                .into_iter()
-                .any(|operand| depends_on(operand, written))
+        let is_changed = || {
+            (changes.stored.iter()).any(|&address| are_alike(address, step.operand(0)))
+                || !value.ty().is_pointer() && changes.reach_subscript(step)
+        };
+        step.is("llvm.load") && is_changed()
+            || (step.operands().into_iter()).any(|operand| depends_on(operand, changes))
     })
 }
 

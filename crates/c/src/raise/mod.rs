@@ -13,9 +13,11 @@ mod limits;
 mod liveness;
 mod loops;
 mod members;
+mod parts;
 mod private;
 mod region;
 mod settings;
+mod thread_locals;
 
 use crate::kernel_calls;
 use crate::report::{self, Marker};
@@ -49,6 +51,7 @@ pub fn raise(module: Op<'_>) -> Result {
         Declared::take_from(function, &mut emitter.symbols)
     });
     for function in functions.into_iter().filter(|&op| Some(op) != summary) {
+        thread_locals::find_once(function);
         let markers = Marker::all_in(function, &emitter.symbols);
         let mut raiser = Raiser {
             markers: &markers,
@@ -88,6 +91,10 @@ struct Raiser<'a, 'e> {
 
 impl<'a, 'e> Raiser<'a, 'e> {
     fn raise(&mut self, marker: &'a Marker<'e>) -> Result {
+        if marker.kind != "declare" && !marker.begin.is_unused() {
+            let runs = Builder::before(marker.begin).i32(1);
+            marker.begin.result().replace_uses(runs);
+        }
         match marker.kind.as_str() {
             "parallel" => self.compute(marker, "acc.parallel")?,
             "serial" => self.compute(marker, "acc.serial")?,

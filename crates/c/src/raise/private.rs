@@ -1,5 +1,6 @@
 //! `private`, `firstprivate` and `reduction`.
 
+use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
 use crate::report::{self, Kind, Marker, Reference, Shape, aligned_bytes};
 use acclower::acc::{Dimension, Directive, Group, NewClause, Operator, RecipeKind};
@@ -9,46 +10,196 @@ use acclower::{Error, Result};
 /// The largest private variable that is on a thread's stack, where LLVM can keep it in registers.
 const STACK_BYTES: i64 = 32 * 1024;
 
+/// What a clause names, and the kind of copy that it asks for.
+type Item<'a, 'e> = (RecipeKind, &'a Reference<'e>);
+
 impl<'e> Raiser<'_, 'e> {
     /// Has the region of `directive` use private copies, as the clauses of `marker` say.
     pub(super) fn privatise(&mut self, directive: Directive<'e>, marker: &Marker<'e>) -> Result {
         let op = directive.0;
-        let mut subarrays: Vec<Value<'e>> = Vec::new();
+        for index in &marker.private_indices {
+            let uses = region::uses_in(op, index.variable);
+            self.give_copy(directive, (RecipeKind::Private, index), &uses)?;
+        }
+        // The parts of one array go together.
+        let mut groups: Vec<Vec<Item<'_, 'e>>> = Vec::new();
         for (clause, reference) in marker.references() {
             let kind = match clause.name.as_str() {
                 "private" => RecipeKind::Private,
                 "firstprivate" => RecipeKind::FirstPrivate,
                 // That of a combined construct is its loop's.
                 "reduction" if !marker.is_combined => {
+                    self.check_operator(op, marker, (clause, reference))?;
                     RecipeKind::Reduction(operator(clause, reference))
                 }
                 _ => continue,
             };
-            let refuse = |why: &str| {
-                let what = format!("'{}' in a '{}' clause, {why},", reference.text, clause.name);
-                Err(Error::unsupported(op, what))
-            };
             if reference.dimensions.iter().any(|axis| axis.is_pointer) {
-                return refuse("with rows that pointers lead to");
-            }
-            if reference.is_subarray {
-                if subarrays
-                    .iter()
-                    .any(|&other| members::are_alike(other, reference.object()))
-                {
-                    return refuse("beside another part of the same array");
-                }
-                subarrays.push(reference.object());
+                let (text, name) = (&reference.text, &clause.name);
+                let what =
+                    format!("'{text}' in a '{name}' clause, with rows that pointers lead to,");
+                return Err(Error::unsupported(op, what));
             }
             if kind == RecipeKind::Private && self.is_enclosing_index(marker, reference) {
                 let name = &reference.text;
                 op.warn(&format!("'{name}' is the index of an enclosing loop, so it keeps its value although it is listed as private"));
                 continue;
             }
-            let uses = members::uses_of(op, reference);
-            if !uses.is_empty() && !copy_in_place(directive, kind, reference, &uses) {
-                self.copy_by_recipe(directive, kind, reference, &uses)?;
+            let is_sibling = |&(_, other): &Item<'_, 'e>| {
+                [reference, other]
+                    .iter()
+                    .all(|data| data.as_subarray().is_some())
+                    && other.shares_array_with(reference)
+            };
+            match groups.iter_mut().find(|group| is_sibling(&group[0])) {
+                Some(group) => group.push((kind, reference)),
+                None => groups.push(vec![(kind, reference)]),
             }
+        }
+        (groups.iter()).try_for_each(|group| self.give_copies(directive, group))
+    }
+
+    /// Nested reductions of one variable must agree.
+    fn check_operator(
+        &self,
+        op: Op<'e>,
+        marker: &Marker<'e>,
+        (clause, reference): (&report::Clause<'e>, &Reference<'e>),
+    ) -> Result {
+        let mut around = self.around(marker).flat_map(Marker::references);
+        let closest = around.find(|(outer, data)| {
+            (outer.name == "reduction" || outer.name.ends_with("private"))
+                && (data.variable, &data.text) == (reference.variable, &reference.text)
+        });
+        match closest.filter(|(outer, _)| outer.name == "reduction" && outer.words != clause.words)
+        {
+            None => Ok(()),
+            Some((outer, _)) => {
+                let (name, own, other) = (&reference.text, &clause.words[0], &outer.words[0]);
+                let message =
+                    format!("'{name}' is reduced with '{own}' here, but with '{other}' around it");
+                Err(Error::invalid(op, message))
+            }
+        }
+    }
+
+    /// Copies one variable, or the parts of one array.
+    fn give_copies(&mut self, directive: Directive<'e>, group: &[Item<'_, 'e>]) -> Result {
+        let (op, first) = (directive.0, group[0].1);
+        let sections: Vec<_> = group
+            .iter()
+            .filter_map(|(_, data)| data.as_subarray())
+            .collect();
+        // An element that is spelled as in the clause needs no search.
+        let spelled = |&(_, data): &Item<'_, 'e>| match data.is_subarray {
+            true => Vec::new(),
+            false => members::uses_of(op, data),
+        };
+        let spelled: Vec<Vec<Use<'e>>> = group.iter().map(spelled).collect();
+        let is_lone = group.len() == 1;
+        let array = sections
+            .first()
+            .filter(|array| !is_lone || !first.is_subarray || array.is_partial());
+        let touches = array.and_then(|array| parts::touches(op, array, &spelled.concat()));
+        let Some(mut touches) = touches.filter(|touches| {
+            !is_lone
+                || !touches.is_empty()
+                    && !(first.is_subarray && touches.iter().any(Touch::hands_on))
+        }) else {
+            if !is_lone && sections.len() > spelled.iter().filter(|uses| !uses.is_empty()).count() {
+                return Err(refuse_parts(op, first, "whose pointer changes"));
+            }
+            let give = |&item: &Item<'_, 'e>| {
+                self.give_copy(directive, item, &members::uses_of(op, item.1))
+            };
+            return group.iter().try_for_each(give);
+        };
+        touches.retain(|touch| !is_lone || !touch.hands_on());
+
+        let code = op.body().entry().and_then(|block| block.first());
+        let b = Builder::before(code.expect("a region has a terminator"));
+        let span =
+            parts::joint_span(&b, &sections).filter(|(start, end)| end - start <= STACK_BYTES);
+        let span = span.filter(|_| touches.iter().any(Touch::hands_on));
+        if span.is_none()
+            && touches
+                .iter()
+                .any(|touch| touch.hands_on() && touch.is_at_origin())
+        {
+            return Err(refuse_parts(op, first, "that is passed on whole"));
+        }
+        let mut copies = Vec::new();
+        for (&item, &section) in group.iter().zip(&sections) {
+            let address = self.address_of_copy(directive, &b, item)?;
+            let element_zero = match item.1.is_subarray {
+                true => address,
+                false => b.offset(address, b.sub(b.i64(0), section.bytes_before(&b))),
+            };
+            copies.push((
+                address,
+                Part {
+                    section,
+                    element_zero,
+                },
+            ));
+        }
+        let (mut addresses, mut copies): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
+        if let Some(span) = span {
+            let joint = parts::join(op, &b, &copies, span);
+            for (part, address) in copies.iter_mut().zip(&mut addresses) {
+                part.element_zero = joint;
+                *address = b.offset(joint, part.section.bytes_before(&b));
+            }
+        }
+        for (uses, address) in spelled.iter().zip(addresses) {
+            parts::limit_alignment(uses, first.element.alignment);
+            region::redirect(uses, address);
+        }
+        parts::dispatch(&touches, &copies);
+        (copies
+            .iter()
+            .filter_map(|part| part.element_zero.defined_by("llvm.getelementptr")))
+        .for_each(region::erase_if_unused);
+        Ok(())
+    }
+
+    /// Makes a copy that nothing uses yet. For a subarray, the address is that of element 0.
+    fn address_of_copy(
+        &mut self,
+        directive: Directive<'e>,
+        b: &Builder<'e>,
+        item @ (_, reference): Item<'_, 'e>,
+    ) -> Result<Value<'e>> {
+        let mention = match reference.is_pointer {
+            true => b.load(b.ptr(), reference.object()),
+            false => b.field(b.int(8), reference.object(), &[]),
+        };
+        let holder = b
+            .op("llvm.freeze")
+            .operands(&[mention])
+            .results(&[b.ptr()])
+            .build();
+        let op = mention.definition().expect("it was just made");
+        self.give_copy(directive, item, &[Use { op, index: 0 }])?;
+        let address = if reference.is_pointer { holder } else { op }.operand(0);
+        holder.erase();
+        if !op.is_erased() {
+            op.erase();
+        }
+        Ok(address)
+    }
+
+    fn give_copy(
+        &mut self,
+        directive: Directive<'e>,
+        (kind, reference): Item<'_, 'e>,
+        uses: &[Use<'e>],
+    ) -> Result {
+        if !reference.is_pointer && (reference.part.is_some() || reference.is_subarray) {
+            parts::limit_alignment(uses, reference.element.alignment);
+        }
+        if !uses.is_empty() && !copy_in_place(directive, kind, reference, uses) {
+            self.copy_by_recipe(directive, kind, reference, uses)?;
         }
         Ok(())
     }
@@ -107,6 +258,14 @@ impl<'e> Raiser<'_, 'e> {
     }
 }
 
+fn refuse_parts(op: Op<'_>, first: &Reference<'_>, why: &str) -> Error {
+    let name = &first.text;
+    Error::unsupported(
+        op,
+        format!("'{name}' beside another part of an array {why}"),
+    )
+}
+
 /// Makes a copy that is just a variable of the region's, and says whether it could.
 fn copy_in_place<'e>(
     directive: Directive<'e>,
@@ -141,7 +300,7 @@ fn copy_in_place<'e>(
             };
             let copy = region::start_of(op).alloca(ty);
             let alloca: Op<'e> = copy.definition().expect("it was just made");
-            alloca.set_attribute("alignment", b.integer(b.int(64), alignment(reference)));
+            alloca.set_attribute("alignment", b.integer(b.int(64), reference.alignment()));
             region::redirect(uses, copy);
         }
         _ => return false,
@@ -155,11 +314,6 @@ fn stack_bytes(reference: &Reference<'_>) -> Option<i64> {
         .filter(|&bytes| bytes <= STACK_BYTES)
 }
 
-/// The code counts on that of the variable, which may be more than its type's.
-fn alignment(reference: &Reference<'_>) -> i64 {
-    reference.alignment.max(reference.element.alignment)
-}
-
 /// What a recipe is to copy, and the bytes between `origin` and that.
 fn covered<'e>(
     b: &Builder<'e>,
@@ -170,9 +324,9 @@ fn covered<'e>(
     let mut data = reference.unbounded(b, origin);
     let (mut section, mut skipped) = (reference.section(b)?, b.i64(0));
     let is_reduction = matches!(kind, RecipeKind::Reduction(_));
-    let aligned = stack_bytes(reference).filter(|bytes| bytes % alignment(reference) == 0);
+    let aligned = stack_bytes(reference).filter(|bytes| bytes % reference.alignment() == 0);
     if let Some(bytes) = aligned.filter(|_| !is_reduction) {
-        data.ty = b.structure(&[aligned_bytes(b, bytes, alignment(reference))]);
+        data.ty = b.structure(&[aligned_bytes(b, bytes, reference.alignment())]);
         return Some((data, skipped));
     }
 

@@ -1,5 +1,6 @@
 //! Moves the code between two markers into a region, and changes the variables that it uses.
 
+use super::thread_locals;
 use crate::report::Marker;
 use acclower::ir::{Block, Builder, Op, Use, Value, ValueMap};
 use std::collections::HashSet;
@@ -118,6 +119,7 @@ fn is_offset_from_global(op: Op<'_>) -> bool {
         .filter(|operand| operand.constant().is_none())
         .peekable();
     op.is_pure()
+        && !op.is(thread_locals::ADDRESS)
         && varying.peek().is_some()
         && varying.all(|operand| operand.definition().is_some_and(is_global))
 }
@@ -150,6 +152,12 @@ pub fn give_value<'e>(op: Op<'e>, uses: &[Use<'e>], value: Value<'e>) {
 
 pub fn reads_whole<'e>(op: Op<'e>, like: Value<'e>) -> bool {
     op.is("llvm.load") && op.result().ty() == like.ty()
+}
+
+pub fn erase_if_unused(op: Op<'_>) {
+    if !op.is_erased() && op.is_unused() {
+        erase_with_inputs(op);
+    }
 }
 
 /// Erases `op`, and the arithmetic and loads that only it needed.

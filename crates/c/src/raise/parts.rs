@@ -1,0 +1,274 @@
+//! An array of which only parts have private copies, as with `reduction(+: a[0:2]) reduction(max: a[2])`.
+//!
+//! Each access goes to the copy of the part that holds its address, or else to the array. A constant
+//! subscript settles that here, and any other when the program runs.
+
+use super::{members, region};
+use crate::report::{Axis, Reference, aligned_bytes};
+use acclower::ir::{AttributeExt, Builder, Compare, Op, Type, TypeExt, Use, Value};
+
+/// Where a region does more with an address in the array than to add to it.
+pub struct Touch<'e> {
+    found: Use<'e>,
+    /// The array's element 0.
+    origin: Value<'e>,
+    /// The bytes from there, if they are constant.
+    offset: Option<i64>,
+}
+
+/// One part, with the address that the array's element 0 would have in its copy.
+pub struct Part<'a, 'e> {
+    pub section: &'a Reference<'e>,
+    pub element_zero: Value<'e>,
+}
+
+impl<'e> Reference<'e> {
+    /// It as a subarray, if it is one or an element.
+    pub fn as_subarray(&self) -> Option<&Self> {
+        (self.as_section.as_deref()).or(self.is_subarray.then_some(self))
+    }
+
+    /// Whether both are parts of the same array, or all of it.
+    pub fn shares_array_with(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|data| data.as_subarray().unwrap_or(data));
+        !a.dimensions.is_empty()
+            && !b.dimensions.is_empty()
+            && members::are_alike(a.object(), b.object())
+    }
+
+    /// Whether the subarray plainly leaves out some of its array.
+    pub fn is_partial(&self) -> bool {
+        self.dimensions.iter().any(|axis| {
+            let length = axis.length.and_then(Value::constant);
+            let bytes = length.zip(axis.stride.constant()).map(|(a, b)| a * b);
+            let whole = axis.bytes.and_then(Value::constant);
+            axis.lower.and_then(Value::constant) > Some(0)
+                || bytes.zip(whole).is_some_and(|(bytes, whole)| bytes < whole)
+        })
+    }
+
+    /// The bytes from the array's element 0 to the subarray.
+    pub fn bytes_before(&self, b: &Builder<'e>) -> Value<'e> {
+        let axes = self.dimensions.iter().take_while(|axis| !axis.is_pointer);
+        axes.fold(b.i64(0), |skipped, axis| b.add(skipped, axis.start(b)))
+    }
+
+    /// Where the subarray starts and ends in bytes, if those are constant and it has no gaps.
+    fn span(&self, b: &Builder<'e>) -> Option<(i64, i64)> {
+        let (outermost, inner) = self.dimensions.split_first()?;
+        let is_whole = |axis: &Axis<'e>| {
+            axis.start(b).constant() == Some(0)
+                && axis.size(b).constant().is_some()
+                && axis.size(b).constant() == axis.bytes.and_then(Value::constant)
+        };
+        let start = outermost.start(b).constant()?;
+        let end = start + outermost.size(b).constant()?;
+        inner.iter().all(is_whole).then_some((start, end))
+    }
+}
+
+impl<'e> Axis<'e> {
+    fn start(&self, b: &Builder<'e>) -> Value<'e> {
+        (self.lower).map_or_else(|| b.i64(0), |lower| b.mul(lower, self.stride))
+    }
+
+    fn size(&self, b: &Builder<'e>) -> Value<'e> {
+        match (self.length, self.bytes) {
+            (Some(length), _) => b.mul(length, self.stride),
+            (None, bytes) => b.sub(bytes.expect("clang wants a length"), self.start(b)),
+        }
+    }
+}
+
+impl Touch<'_> {
+    /// Whether the code that gets the address may go on to other elements.
+    pub fn hands_on(&self) -> bool {
+        let (name, index) = (self.found.op.name(), self.found.index);
+        let is_access = matches!((name, index), ("llvm.load", 0) | ("llvm.store", 1));
+        !is_access && !name.starts_with("acc.")
+    }
+
+    pub fn is_at_origin(&self) -> bool {
+        self.offset == Some(0)
+    }
+}
+
+/// What the region of `op` does in the array of `section`, apart from the uses that are `known`.
+/// Nothing can be said if it changes the pointer to the array.
+pub fn touches<'e>(
+    op: Op<'e>,
+    section: &Reference<'e>,
+    known: &[Use<'e>],
+) -> Option<Vec<Touch<'e>>> {
+    let mut pending = Vec::new();
+    for found in members::uses_of(op, section) {
+        if section.is_pointer {
+            let origin = found.op.is("llvm.load").then(|| found.op.result())?;
+            pending.extend(
+                origin
+                    .uses()
+                    .into_iter()
+                    .map(|found| (found, origin, Some(0))),
+            );
+        } else {
+            pending.push((found, found.op.operand(found.index), Some(0)));
+        }
+    }
+    let mut touches = Vec::new();
+    while let Some((found, origin, offset)) = pending.pop() {
+        if (known.iter()).any(|other| (other.op, other.index) == (found.op, found.index)) {
+            continue;
+        }
+        if found.op.is("llvm.getelementptr") {
+            let offset = offset.zip(constant_offset(found.op)).map(|(a, b)| a + b);
+            let uses = found.op.result().uses().into_iter();
+            pending.extend(uses.map(|found| (found, origin, offset)));
+        } else if !matches!(found.op.name(), "llvm.icmp" | "llvm.ptrtoint") {
+            touches.push(Touch {
+                found,
+                origin,
+                offset,
+            });
+        }
+    }
+    Some(touches)
+}
+
+/// All of the array that `section` is reduced in, if it has a size and the region of `op` uses more.
+pub fn whole_if_used<'e>(op: Op<'e>, section: &Reference<'e>) -> Option<Reference<'e>> {
+    let mut whole = section.clone();
+    for axis in &mut whole.dimensions {
+        (axis.lower, axis.length, axis.bytes) = (None, None, Some(axis.bytes?));
+    }
+    let touches = touches(op, section, &[]).filter(|_| section.is_subarray)?;
+    let uses_more = touches
+        .iter()
+        .any(|touch| !touch.found.op.is("acc.reduction"));
+    uses_more.then_some(whole)
+}
+
+/// The bytes that an `llvm.getelementptr` adds, if it takes constant steps through arrays of numbers.
+fn constant_offset(op: Op<'_>) -> Option<i64> {
+    let mut ty = op.attribute("elem_type")?.held_type();
+    let mut operands = op.operands().into_iter().skip(1);
+    let mut offset = 0i64;
+    for mut index in op.attribute("rawConstantIndices")?.integers() {
+        if index == i64::from(i32::MIN) {
+            index = operands.next()?.constant()?;
+        }
+        offset = offset.checked_add(index.checked_mul(size_of(ty?)?)?)?;
+        ty = ty?.array_parts().map(|(_, inner)| inner);
+    }
+    Some(offset)
+}
+
+fn size_of(ty: Type<'_>) -> Option<i64> {
+    match ty.array_parts() {
+        Some((length, element)) => Some(length as i64 * size_of(element)?),
+        None => Some(ty.bit_width()?.div_ceil(8).next_power_of_two().into()),
+    }
+}
+
+/// Sends each of `touches` to the copy that holds its address.
+pub fn dispatch<'e>(touches: &[Touch<'e>], parts: &[Part<'_, 'e>]) {
+    for touch in touches {
+        let b = Builder::before(touch.found.op);
+        let original = touch.found.op.operand(touch.found.index);
+        let number = |address| b.cast("llvm.ptrtoint", address, b.int(64));
+        let offset = (touch.offset).map_or_else(
+            || b.sub(number(original), number(touch.origin)),
+            |offset| b.i64(offset),
+        );
+        let address = parts.iter().fold(original, |otherwise, part| {
+            let Some(conditions) = holds(&b, part.section, offset) else {
+                return otherwise;
+            };
+            let copy = b.offset(part.element_zero, offset);
+            let all = conditions
+                .into_iter()
+                .reduce(|x, y| b.binary("llvm.and", x, y));
+            all.map_or(copy, |holds| b.select(holds, copy, otherwise))
+        });
+        if address != original {
+            limit_alignment(&[touch.found], parts[0].section.element.alignment);
+        }
+        touch.found.op.set_operand(touch.found.index, address);
+        if let Some(step) = original.defined_by("llvm.getelementptr") {
+            region::erase_if_unused(step);
+        }
+    }
+}
+
+/// What remains to be tested for `section` to hold the byte at `offset`, unless it plainly does not.
+fn holds<'e>(
+    b: &Builder<'e>,
+    section: &Reference<'e>,
+    mut offset: Value<'e>,
+) -> Option<Vec<Value<'e>>> {
+    let mut conditions = Vec::new();
+    for axis in &section.dimensions {
+        let (distance, size) = (b.sub(offset, axis.start(b)), axis.size(b));
+        match (distance.constant(), size.constant()) {
+            (Some(distance), Some(size)) => (0..size).contains(&distance).then_some(())?,
+            _ => conditions.push(b.compare(distance, Compare::UnsignedLess, size)),
+        }
+        offset = match (offset.constant(), axis.stride.constant()) {
+            (Some(offset), Some(stride @ 1..)) => b.i64(offset.rem_euclid(stride)),
+            _ => b.binary("llvm.urem", offset, axis.stride),
+        };
+    }
+    Some(conditions)
+}
+
+/// The bytes that `sections` cover, if those are constant and side by side.
+pub fn joint_span<'e>(b: &Builder<'e>, sections: &[&Reference<'e>]) -> Option<(i64, i64)> {
+    let spans = sections.iter().map(|section| section.span(b));
+    let mut spans: Vec<(i64, i64)> = spans.collect::<Option<_>>()?;
+    spans.sort_unstable();
+    let has_no_gap = spans.windows(2).all(|pair| pair[0].1 == pair[1].0);
+    has_no_gap.then_some((spans.first()?.0, spans.last()?.1))
+}
+
+/// Has the region of `op` work on one array that holds all the `parts`, from where `b` inserts to
+/// its end. Returns the address of that array's element 0.
+pub fn join<'e>(
+    op: Op<'e>,
+    b: &Builder<'e>,
+    parts: &[Part<'_, 'e>],
+    (start, end): (i64, i64),
+) -> Value<'e> {
+    let alignment = parts[0].section.element.alignment;
+    let joint = region::start_of(op).alloca(aligned_bytes(b, end - start, 1));
+    let alloca: Op<'e> = joint.definition().expect("it was just made");
+    alloca.set_attribute("alignment", b.integer(b.int(64), alignment));
+    let element_zero = b.offset(joint, b.i64(-start));
+    let copy = |b: &Builder<'e>, is_back: bool| {
+        for part in parts {
+            let axis = &part.section.dimensions[0];
+            let mut places =
+                [element_zero, part.element_zero].map(|at| b.offset(at, axis.start(b)));
+            if is_back {
+                places.reverse();
+            }
+            b.copy_bytes(places[0], places[1], axis.size(b));
+        }
+    };
+    copy(b, false);
+    for end in op.children().into_iter().filter(|op| op.is("acc.yield")) {
+        copy(&Builder::before(end), true);
+    }
+    element_zero
+}
+
+/// Accesses at `uses` count on the alignment of a whole variable, which the copy of a part has not.
+pub fn limit_alignment(uses: &[Use<'_>], bytes: i64) {
+    for &Use { op, .. } in uses {
+        if op.is("llvm.getelementptr") {
+            limit_alignment(&op.result().uses(), bytes);
+        } else if op.name().starts_with("llvm.intr.mem") {
+            op.remove_attribute("arg_attrs");
+        } else if op.attribute("alignment").and_then(AttributeExt::integer) > Some(bytes) {
+            op.set_attribute("alignment", op.editor().integer(op.editor().int(64), bytes));
+        }
+    }
+}
