@@ -46,7 +46,16 @@ pub fn of_type(kind: i64) -> &'static [&'static Gpu] {
 
 /// Runs `work`, in which a driver may start threads and take over signals.
 fn set_up<T>(work: impl FnOnce() -> T) -> T {
-    process::as_helper(|| signals::keeping_handlers(work))
+    process::as_helper(|| {
+        let outcome = signals::keeping_handlers(work);
+        // It may do without the file. If not, its own error will not say why.
+        if signals::take_size_signal() {
+            eprintln!(
+                "acclower: warning: a GPU's driver cannot write a file: File too large (see 'ulimit -f')"
+            );
+        }
+        outcome
+    })
 }
 
 /// Forgets the code of the library that lay at `span`.

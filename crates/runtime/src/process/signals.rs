@@ -59,17 +59,20 @@ impl PartialEq for Set {
 }
 
 /// Runs `write`, for which passing the limit on a file's size is then an error and not a fatal signal.
-pub fn surviving_size_limit<T>(write: impl FnOnce() -> std::io::Result<T>) -> std::io::Result<T> {
+pub fn surviving_size_limit<T>(write: impl FnOnce() -> T) -> T {
     let mut mask = Set::blocked();
     unsafe { libc::sigaddset(&mut mask.0, libc::SIGXFSZ) };
     mask.blocked_during(|| {
-        write().inspect_err(|cause| {
-            if cause.raw_os_error() == Some(libc::EFBIG) {
-                let (signal, at_once) = (Set::of(&[libc::SIGXFSZ]), unsafe { std::mem::zeroed() });
-                unsafe { libc::sigtimedwait(&signal.0, null_mut(), &at_once) };
-            }
-        })
+        let outcome = write();
+        take_size_signal();
+        outcome
     })
+}
+
+/// Whether a write has passed the limit on a file's size while its signal was blocked.
+pub fn take_size_signal() -> bool {
+    let (signal, at_once) = (Set::of(&[libc::SIGXFSZ]), unsafe { std::mem::zeroed() });
+    unsafe { libc::sigtimedwait(&signal.0, null_mut(), &at_once) > 0 }
 }
 
 /// Runs `work`, and removes the handlers of any libraries that it loads. A driver that holds LLVM
