@@ -151,12 +151,11 @@ impl<'e> Surroundings<'e> {
 
 /// A reduction on the construct implies `copy`, and is combined into the device's copy.
 fn copy_reduction_variables(construct: Directive<'_>) -> Result {
+    // Two reductions on parts of one array each get a clause.
+    let given = construct.clauses(Group::Data)?;
     for reduction in construct.clauses(Group::Reduction)? {
         let variable = reduction.host_variable();
-        let listed = construct
-            .clauses(Group::Data)?
-            .into_iter()
-            .find(|clause| clause.host_variable() == variable);
+        let listed = (given.iter().copied()).find(|clause| clause.host_variable() == variable);
         let b = Builder::before(construct.0).located(reduction.0.location());
         let copy = listed.unwrap_or_else(|| {
             let copy = reduction.to_new().build(&b, "acc.copyin");
