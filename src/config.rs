@@ -11,7 +11,7 @@ use std::sync::Arc;
 type DisplayName = dyn Fn(&str) -> Option<String> + Send + Sync;
 
 /// The map flags that the lowering sends, by the names that options give them.
-const MAP_FLAGS: [(&str, i64); 21] = [
+const MAP_FLAGS: [(&str, i64); 22] = [
     ("to", map::TO),
     ("from", map::FROM),
     ("delete", map::DELETE),
@@ -33,6 +33,7 @@ const MAP_FLAGS: [(&str, i64); 21] = [
     ("always_to", map::ALWAYS_TO),
     ("always_from", map::ALWAYS_FROM),
     ("written", map::WRITTEN),
+    ("assigned", map::ASSIGNED),
 ];
 
 /// How to lower. The default suits acclower's own runtime.

@@ -99,9 +99,11 @@ impl<'e> Clause<'e> {
             .storage(self.0.attribute(DESCRIPTOR_TYPE)?.held_type()?)
     }
 
-    /// Whether the variable is a scalar in OpenACC's sense.
+    /// Whether the variable is a scalar in OpenACC's sense, or the descriptor of an assigned pointer.
     pub(crate) fn is_scalar(self) -> bool {
-        self.variable_type().is_scalar() && self.bounds().is_empty() && self.pointer().is_none()
+        (self.variable_type().is_scalar() || self.0.has(super::ASSIGNED))
+            && self.bounds().is_empty()
+            && self.pointer().is_none()
     }
 
     /// Whether it only describes a variable that its construct uses, and leaves the choice of a

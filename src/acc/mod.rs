@@ -28,6 +28,10 @@ use crate::ir::Op;
 /// On a data clause with a `varPtrPtr`: the type of the record, such as a Fortran descriptor, that
 /// starts with that pointer.
 pub const DESCRIPTOR_TYPE: &str = "acclower.descriptor_type";
+/// On a compute construct's data clause: its variable is a pointer, or a record that starts with one,
+/// which the region may assign. The host's pointer then gets the same target. With bounds, it is an
+/// array of them, and the host's get their targets when they are copied back.
+pub const ASSIGNED: &str = "acclower.assigned";
 /// On an `acc.bounds` but the innermost: the elements of that dimension are pointers, each to element
 /// 0 of the dimensions inside it.
 pub const ROW_POINTERS: &str = "acclower.row_pointers";

@@ -51,6 +51,7 @@ pub(crate) fn of_clause<'e>(
             clause.0.has(acc::WRITTEN) && flags & (map::FROM | map::DEVPTR) == 0,
             map::WRITTEN,
         ),
+        (clause.0.has(acc::ASSIGNED), map::ASSIGNED),
         (directive.has("finalize"), map::DELETE),
         (directive.has("ifPresent"), map::IF_PRESENT),
     ];

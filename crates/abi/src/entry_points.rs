@@ -95,6 +95,12 @@ entry_points! {
     /// Extension: nonzero if the current device has its own memory. If not, a compute construct
     /// skips its data calls.
     SeparateMemory = "__acclower_separate_memory", &[], Some(I32);
+    /// Extension: says that a kernel may assign pointers that are in no
+    /// [`ASSIGNED`](crate::map::ASSIGNED) slot. A constructor calls it.
+    ExpectAssignments = "__acclower_expect_assignments", &[], None;
+    /// Extension, `record, bytes`: if such a kernel has assigned the device's copy of the pointer that
+    /// this record starts with, gives the host's the same target.
+    FollowPointer = "__acclower_follow_pointer", &[Ptr, I64], None;
     /// Extension, `gang`: waits until every gang with a lower index has ended its turn, then
     /// takes the launch's lock. In one launch, every gang takes one turn or none does.
     TurnBegin = "__acclower_turn_begin", &[Ptr], None;

@@ -97,6 +97,10 @@ pub mod map {
     /// Extension: the region may write this data. Any [`IMPLICIT`] slot of the same call that has
     /// [`TO`] and lies in the same mapping then has [`FROM`] as well.
     pub const WRITTEN: i64 = 1 << 34;
+    /// Extension: the slot covers a pointer, or a record that starts with one, which the region may
+    /// assign. When the region ends, the host's pointer is given the same target. With bounds, it
+    /// covers an array of them, and the host's get their targets when they are copied back.
+    pub const ASSIGNED: i64 = 1 << 35;
 
     /// Extension: the elements of this dimension of the slot's bounds, counted from the innermost,
     /// are pointers to the dimensions inside it. Each row is mapped and attached.

@@ -2,6 +2,7 @@
 //!
 //! The table changes at once, on the calling thread. Copies and frees go to the device in order.
 
+mod assigned;
 mod attach;
 mod declared;
 mod enter;
@@ -13,6 +14,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use acclower_abi::map;
 
+pub use self::assigned::ASSIGNS_UNLISTED;
 pub use self::declared::{declare, forget, forget_library, hold_still, leave_procedure};
 use self::table::{Block, Lookup, Mapping, Table};
 use crate::device::{ALIGNMENT, Command, Device, Owner, Queue, Queues, Transfer};
@@ -23,7 +25,8 @@ use crate::slot::{Extent, Slot};
 use crate::{libraries, profile};
 
 /// Slots with one of these flags take no reference and copy no data.
-const MAPS_NOTHING: i64 = map::DEVPTR | map::PRIVATE | map::DESCRIPTOR | map::ATTACH | map::DETACH;
+const MAPS_NOTHING: i64 =
+    map::DEVPTR | map::PRIVATE | map::DESCRIPTOR | map::ATTACH | map::DETACH | map::LINK;
 
 /// Which reference counter a call changes.
 #[derive(Clone, Copy, PartialEq, Eq)]

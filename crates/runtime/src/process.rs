@@ -160,3 +160,10 @@ pub fn read_memory(span: Range<usize>) -> Vec<u8> {
     // SAFETY: the program vouches for the record.
     unsafe { std::slice::from_raw_parts(span.start as *const u8, span.len()) }.to_vec()
 }
+
+/// Changes a record that the program passed by address.
+pub fn write_memory(address: usize, bytes: &[u8]) {
+    // SAFETY: the program vouches for the record.
+    unsafe { std::slice::from_raw_parts_mut(address as *mut u8, bytes.len()) }
+        .copy_from_slice(bytes);
+}

@@ -73,6 +73,8 @@ pub struct Slot<'a> {
     pub extent: Extent,
     /// The host record whose first field is the pointer to attach.
     pub record: Option<Span>,
+    /// The bytes of one element, if the slot has bounds.
+    pub element_bytes: Option<usize>,
     pub name: Name<'a>,
 }
 
@@ -84,6 +86,7 @@ impl Slot<'_> {
             pointer,
             extent,
             record: None,
+            element_bytes: None,
             name: Name::default(),
         }
     }

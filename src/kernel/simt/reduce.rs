@@ -19,9 +19,10 @@ pub(super) struct Reduction<'e> {
 
 impl<'e> Reduction<'e> {
     pub fn is_small(recipe: Recipe<'e>) -> bool {
-        recipe
-            .private_type()
-            .is_some_and(|ty| memory::size_of(ty) <= MOST_SMALL_BYTES)
+        // Only small ones are combined in the gangs' order, which a last value needs.
+        let is_small =
+            |ty| memory::size_of(ty) <= MOST_SMALL_BYTES || recipe.0.has(acc::LAST_VALUE);
+        recipe.private_type().is_some_and(is_small)
     }
 
     /// One like `template` into `variable`, which is a private copy and so is contiguous.

@@ -159,6 +159,7 @@ unsafe fn read_bounds<'a>(
             [lower, upper, strides, starts].map(|at| slice(at, rank)),
         )
     };
+    slot.element_bytes = Some(element_bytes);
     slot.name.subscripts = [lower, upper, starts];
     let dimensions: Vec<_> = (lower.iter().zip(upper).zip(strides))
         .map(|((&lower, &upper), &stride)| Dimension {

@@ -1,13 +1,14 @@
 //! The functions that generated code calls on the host. [`acclower_abi::EntryPoint`] describes each.
 
 use std::ffi::{c_char, c_void};
+use std::sync::atomic::Ordering;
 
 use acclower_abi::{Bounds, DECLARE_REGION, Ident, KernelArgs, KernelEntry, device as types, map};
 
 use super::arguments::{Position, SlotArrays};
 use super::{devices, queues, slice};
 use crate::data::{self, Counter, Environment};
-use crate::device::{Device, Queue};
+use crate::device::{Device, Queue, Queues};
 use crate::error::{Result, Site, fail, guard};
 use crate::launch::Launch;
 use crate::slot::{Extent, Slot};
@@ -85,10 +86,13 @@ unsafe fn data_call(
         DataCall::Enter(counter) => data.enter(&slots, counter)?,
         DataCall::Exit(counter) => {
             data.follow_other_names(&mut slots);
-            data = data.after_last_uses(&slots)?;
+            data = data.after_last_uses(&slots)?.follow_slots(&slots, true)?;
             data.exit(&slots, counter)?;
         }
-        DataCall::Update => data.update(&slots)?,
+        DataCall::Update => {
+            data = data.follow_slots(&slots, false)?;
+            data.update(&slots)?;
+        }
     }
     if returns_addresses {
         let address = |index: usize, host| match &slots[index] {
@@ -324,5 +328,27 @@ directives! {
 pub extern "C" fn __acclower_separate_memory() -> i32 {
     guard(&"start-up", || {
         Ok(selection::current()?.present_table().is_some().into())
+    })
+}
+
+/// Says that a kernel may assign pointers that its construct does not list.
+#[unsafe(no_mangle)]
+pub extern "C" fn __acclower_expect_assignments() {
+    data::ASSIGNS_UNLISTED.store(true, Ordering::Relaxed);
+}
+
+/// Gives the host's pointer the target that such a kernel has given the device's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __acclower_follow_pointer(record: *mut c_void, bytes: i64) {
+    if record.is_null() || !data::ASSIGNS_UNLISTED.load(Ordering::Relaxed) {
+        return;
+    }
+    let site = &"reading a pointer";
+    guard(site, || {
+        let record = record as usize..record as usize + bytes as usize;
+        match Environment::of(selection::current()?, Queue::Sync, site)? {
+            Some(data) => data.follow(vec![record], Queues::All).map(drop),
+            None => Ok(()),
+        }
     })
 }

@@ -21,7 +21,8 @@ impl Environment<'_> {
             None if slot.extent.probe().is_none() => slot.pointer,
             None => return Ok(()),
         };
-        let mut bytes = process::read_memory(record.clone());
+        let original = process::read_memory(record.clone());
+        let mut bytes = original.clone();
         bytes[..POINTER_BYTES].copy_from_slice(&target.to_ne_bytes());
 
         let block = self.table.block_mut(block);
@@ -39,13 +40,14 @@ impl Environment<'_> {
             Attachment {
                 count,
                 record: bytes,
+                original,
             },
         );
         store.map_or(Ok(()), |store| self.submit(store, slot))
     }
 
     pub(super) fn detach(&mut self, slot: &Slot) -> Result {
-        let Some((block, record)) = self.mapped_record(slot) else {
+        let Some((block, record)) = self.mapped_record(slot).or(self.assigned_record(slot)) else {
             return Ok(());
         };
         let block = self.table.block_mut(block);

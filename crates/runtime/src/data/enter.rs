@@ -48,7 +48,7 @@ impl Environment<'_> {
                 self.attach(slot)?;
             }
         }
-        Ok(())
+        slots.iter().try_for_each(|slot| self.watch(slot))
     }
 
     /// Makes a mapping, with no references, for each slot that needs one.

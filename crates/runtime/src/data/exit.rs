@@ -45,16 +45,21 @@ impl Environment<'_> {
                 }
             }
         }
-        if queues.is_empty() {
+        self.after(Queues::Listed(&queues))
+    }
+
+    /// Waits for `queues`.
+    pub(super) fn after(self, queues: Queues) -> Result<Self> {
+        if matches!(queues, Queues::Listed([])) {
             return Ok(self);
         }
         // A queued kernel may need the table.
-        let (device, site) = (self.device, self.site);
+        let (device, site, queue) = (self.device, self.site, self.queue);
         drop(self);
-        let queues = Queues::Listed(&queues);
         profile::wait(device, site, queues, Queue::Sync)
             .time(|| device.wait(queues, Queue::Sync))?;
-        Ok(Self::hold(device, site).expect("the device has a table"))
+        let data = Self::hold(device, site).expect("the device has a table");
+        Ok(Self { queue, ..data })
     }
 
     pub fn exit(&mut self, slots: &[Slot], counter: Counter) -> Result {

@@ -33,6 +33,8 @@ pub struct Block {
     pub mappings: Vec<Mapping>,
     /// By the host address of the pointer.
     pub attachments: BTreeMap<usize, Attachment>,
+    /// Arrays of pointers that kernels may have assigned, each with the bytes of one.
+    pub assigned: Vec<(Section, usize)>,
 }
 
 pub struct Mapping {
@@ -57,10 +59,13 @@ pub struct Borrower {
     span: Span,
 }
 
+#[derive(Default)]
 pub struct Attachment {
     pub count: u64,
     /// What the device's copy of the record holds.
     pub record: Vec<u8>,
+    /// The host's record, of which that is the translation.
+    pub original: Vec<u8>,
 }
 
 /// Where a mapping is. It stays valid until one is removed.
@@ -176,7 +181,7 @@ impl Table {
     /// Adds a block with no mapping yet.
     pub fn insert(&mut self, host: Span, device: usize, owner: Owner) {
         self.by_device.insert(device, host.start);
-        let (mappings, attachments) = Default::default();
+        let (mappings, attachments, assigned) = Default::default();
         self.blocks.insert(
             host.start,
             Block {
@@ -185,6 +190,7 @@ impl Table {
                 owner,
                 mappings,
                 attachments,
+                assigned,
             },
         );
     }
