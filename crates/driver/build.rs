@@ -12,6 +12,12 @@ const C_HEADER: &str = "../runtime/include/openacc.h";
 fn main() {
     let llvm = acclower_build::Llvm::find();
     llvm.add_rpath();
+    let intercepted = env::var("DEP_ACCLOWER_FLANG_FRONT_END_INTERCEPTED");
+    for symbol in intercepted.expect("acclower-flang names them").split(' ') {
+        println!("cargo:rustc-link-arg-bin=acclower-flang=-Wl,--wrap={symbol}");
+    }
+    // flang's symbols are twice the size of its code.
+    println!("cargo:rustc-link-arg-bin=acclower-flang=-Wl,--strip-all");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let clang = llvm.bin_dir.join("clang");
     println!("cargo:rustc-env=ACCLOWER_CLANG={}", clang.display());

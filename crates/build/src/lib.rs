@@ -48,13 +48,12 @@ impl Llvm {
 
     /// Compiles C++ `sources` against LLVM's headers, and links them into the calling crate.
     pub fn compile(&self, library: &str, sources: &[&str]) {
-        for source in sources {
-            println!("cargo:rerun-if-changed={source}");
-        }
-        // Clippy runs build scripts again, and links nothing.
-        if !cfg!(clippy) {
-            self.cpp().files(sources).compile(library);
-        }
+        archive(&mut self.cpp(), library, sources);
+    }
+
+    /// The same, for sources that reach the private members of LLVM's classes.
+    pub fn compile_with_private_access(&self, library: &str, sources: &[&str]) {
+        archive(self.cpp().flag("-fno-access-control"), library, sources);
     }
 
     /// Compiles C++ to a plugin for clang in `OUT_DIR`, and returns its path.
@@ -132,6 +131,16 @@ impl Llvm {
         std::fs::write(out_dir.join(format!("lib{name}.so")), script).expect("a linker script");
         println!("cargo:rustc-link-search={}", out_dir.display());
         println!("cargo:rustc-link-lib={name}");
+    }
+}
+
+fn archive(build: &mut cc::Build, library: &str, sources: &[&str]) {
+    for source in sources {
+        println!("cargo:rerun-if-changed={source}");
+    }
+    // Clippy runs build scripts again, and links nothing.
+    if !cfg!(clippy) {
+        build.files(sources).compile(library);
     }
 }
 

@@ -1,23 +1,22 @@
 //! `acc-flang`: the route from Fortran source to an object.
 
 mod failure;
-mod intrinsic;
-mod known_faults;
-mod rejected;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{ExitCode, Output};
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use crate::command_line::CommandLine;
 use crate::driver::{self, FrontEnd};
 use crate::job::Job;
 use crate::runner::{Runner, show};
 use crate::source::Source;
-use crate::worker::Worker;
+use crate::worker::{Worker, beside_driver};
 use crate::{Error, Result, lowering};
 
+/// Stands in for `flang -fc1` wherever that would read Fortran.
+const FRONT_END: &str = "acclower-flang";
 const OPENACC_MODULE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc.mod"));
 const OPENACC_HEADER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/openacc_lib.h"));
 /// As in `device_type(nvidia) vector`. MLIR prints that in a form that it cannot read.
@@ -73,14 +72,13 @@ impl FrontEnd for Flang {
         let starts_early = seems_plain && writes_file;
         let worker = (!seems_plain).then(|| Worker::start("fortran"));
         let (analysis, early) = thread::scope(|scope| {
-            let early = starts_early.then(|| scope.spawn(|| source.run_once(job)));
+            let start = || thread::Builder::new().spawn_scoped(scope, || source.run(job));
+            let early = starts_early.then(start).and_then(io::Result::ok);
             let analysis = source.run(&hlfir_job(job, &hlfir));
             (analysis, early.and_then(|early| early.join().ok()?.ok()))
         });
-        let mut analysis = analysis?;
-        if rejected::is_for_openacc_alone(&analysis) {
-            analysis.stderr = rejected::recover(&source, job, &hlfir)?;
-        } else if !analysis.status.success() || failure::was_passed_over(&analysis) {
+        let analysis = analysis?;
+        if !analysis.status.success() || failure::was_passed_over(&analysis) {
             return Err(failure::explain(&analysis, job, &source));
         }
 
@@ -93,7 +91,7 @@ impl FrontEnd for Flang {
                 None => source.run_and_report(job),
             };
         }
-        if analysis.status.success() && text.contains(BARE_CLAUSE_OF_DEVICE_TYPE) {
+        if text.contains(BARE_CLAUSE_OF_DEVICE_TYPE) {
             let mut generic = hlfir_job(job, &hlfir);
             generic.insert(1, ["-mmlir", "--mlir-print-op-generic"]);
             source.run(&generic)?;
@@ -106,14 +104,11 @@ impl FrontEnd for Flang {
 }
 
 impl Source<'_> {
-    /// Runs flang, and keeps its messages back.
+    /// Runs flang's front end, and keeps its messages back.
     fn run(&self, job: &Job) -> Result<Output> {
-        let output = self.run_once(job)?;
-        if !intrinsic::was_wanted(&output) {
-            return Ok(output);
-        }
-        let flang = intrinsic::flang_with_module(job.program.as_ref(), self.runner)?;
-        self.run_once(&Job::new(flang, &job.arguments))
+        let mut ours = Job::new(beside_driver(FRONT_END)?, &job.arguments);
+        ours.insert(0, [&job.program]);
+        self.run_once(&ours)
     }
 
     fn run_and_report(&self, job: &Job) -> Result {

@@ -6,7 +6,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use crate::command_line::CommandLine;
@@ -15,13 +15,18 @@ use crate::{Error, Result, shortage};
 
 const PROGRAM: &str = "acclower-worker";
 
+/// The path of a program that is installed with the drivers.
+pub fn beside_driver(name: &str) -> Result<PathBuf> {
+    let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
+    Ok(driver.with_file_name(name))
+}
+
 /// A worker that waits for its request. Dropping it ends it.
 pub struct Worker(Option<Child>);
 
 impl Worker {
     pub fn start(task: &str) -> Result<Self> {
-        let driver = std::env::current_exe().map_err(Error::io("find", "the driver"))?;
-        let program = driver.with_file_name(PROGRAM);
+        let program = beside_driver(PROGRAM)?;
         let mut command = Command::new(&program);
         command.arg(task).stdin(Stdio::piped());
         let started = command

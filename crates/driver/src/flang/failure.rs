@@ -2,21 +2,22 @@
 
 use std::process::Output;
 
-use super::{Source, fortran_source, hlfir_job, known_faults};
+use super::{Source, fortran_source, hlfir_job};
 use crate::Error;
 use crate::job::Job;
 use crate::runner::show;
 
 /// What follows the first of these lines is for flang's developers.
-const DUMP_STARTS: [&str; 5] = [
+const DUMP_STARTS: [&str; 4] = [
     "fatal internal error",
-    "PLEASE submit a bug report",
-    "Stack dump:",
     "LLVM ERROR: aborting",
     "error: verification of lowering to FIR failed",
+    CRASH_POSITION,
 ];
+/// Our front end's last words, before `FILE:LINE:COLUMN`.
+const CRASH_POSITION: &str = "flang crashed at ";
 
-/// flang reports some errors, such as a stride in a data clause, and then carries on regardless.
+/// flang reports some errors, such as a vector subscript in a data clause, and then carries on regardless.
 pub fn was_passed_over(output: &Output) -> bool {
     let messages = String::from_utf8_lossy(&output.stderr);
     messages.lines().any(|line| reword(line).is_some())
@@ -38,28 +39,22 @@ pub fn explain(output: &Output, job: &Job, source: &Source) -> Error {
             None => show(line),
         }
     }
-    let has_crashed = !is_located && output.status.code() != Some(1);
-    let notes = known_faults::notes(
-        source,
-        &String::from_utf8_lossy(&output.stderr),
-        has_crashed,
-    );
-    let is_for_openacc =
-        (has_crashed || !notes.is_empty()) && compiles_without_openacc(job, source);
-    if is_for_openacc {
-        notes.iter().for_each(|note| eprintln!("{note}"));
-    }
-    if !has_crashed {
+    if is_located || output.status.code() == Some(1) {
         return Error::Reported;
     }
-    let (file, status) = (source.path.display(), output.status);
-    if !is_for_openacc {
-        return Error::Message(format!("flang crashed while compiling {file} ({status})"));
+    let mut crash = format!("flang crashed ({})", output.status);
+    if compiles_without_openacc(job, source) {
+        crash.push_str("; it accepts the file with -fno-openacc");
     }
-    Error::Message(format!(
-        "flang crashed on an OpenACC construct in {file} ({status}); \
-         it accepts the file with -fno-openacc"
-    ))
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let mut lines = messages.lines();
+    match lines.find_map(|line| line.strip_prefix(CRASH_POSITION)) {
+        Some(position) => {
+            eprintln!("{position}: error: {crash}");
+            Error::Reported
+        }
+        None => Error::Message(format!("{}: {crash}", source.path.display())),
+    }
 }
 
 /// Rewrites `error: loc("FILE":LINE:COLUMN): REASON` in the usual form.

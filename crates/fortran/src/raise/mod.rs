@@ -84,11 +84,8 @@ fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitt
     let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
     (loops.iter().copied()).try_for_each(unstructured::hoist_limits)?;
     loops.iter().copied().for_each(unstructured::recover_bounds);
-    loops
-        .iter()
-        .copied()
-        .try_for_each(collapse::undo_repetition)?;
     loops.iter().copied().for_each(crate::independence::examine);
+    loops.iter().copied().for_each(collapse::guard_inner_limits);
     private::raise_loop_clauses(&loops, emitter)?;
 
     let mut data = DataClauses::new(declared);

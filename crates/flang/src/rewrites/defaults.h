@@ -1,0 +1,53 @@
+// Under `default(none)` flang asks for a clause on every name that it has not
+// seen whole in some kinds of clause: on an array of which a subarray is
+// listed, on a record whose component is, and on a named constant. While it
+// checks, those are listed again.
+//
+//   !$acc parallel default(none) copy(a(1:n))   =>   ... present(a)
+//   copy(a(1:n))
+
+#pragma once
+
+#include "../nodes.h"
+
+inline void listAgain(const Site &site, SemanticsContext &context) {
+  auto acc = Acc::of(*site);
+  if (!acc || !(acc->loop || acc->block))
+    return;
+  Nodes make{context, acc->source};
+  std::list<AccObject> listed;
+  Visit variables;
+  variables.objects = [&](AccObjectList &objects) {
+    for (AccObject &object : objects.v)
+      if (auto *designator = in<Designator>(object.u))
+        listed.emplace_back(make.designator(GetFirstName(*designator)));
+      else if (in<Name>(object.u)->symbol)
+        for (auto member :
+             in<Name>(object.u)
+                 ->symbol->get<Fortran::semantics::CommonBlockDetails>()
+                 .objects())
+          listed.emplace_back(make.designator(make.name(*member)));
+  };
+  for (AccClause &clause : acc->clauses)
+    walk(clause, variables);
+  Visit constants;
+  constants.name = [&](Name &name) {
+    if (name.symbol &&
+        (IsNamedConstant(name.symbol->GetUltimate()) ||
+         name.symbol->GetUltimate().test(Symbol::Flag::AccDeclare)))
+      listed.emplace_back(make.designator(name));
+  };
+  if (acc->has<AccClause::Default>())
+    walk(*site, constants);
+  // flang refuses these in a clause, and has said so if the user wrote one.
+  listed.remove_if([](AccObject &object) {
+    const Symbol *symbol = GetFirstName(*in<Designator>(object.u)).symbol;
+    return !symbol || !(IsVariableName(*symbol) || IsNamedConstant(*symbol));
+  });
+  acc->add(AccClause::Present{AccObjectList{std::move(listed)}});
+}
+
+inline void unlistAgain(const Site &site, SemanticsContext &) {
+  if (auto acc = Acc::of(*site); acc && (acc->loop || acc->block))
+    acc->clauses.pop_front();
+}
