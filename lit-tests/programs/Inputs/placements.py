@@ -23,7 +23,7 @@ STATEMENTS = {
     "goto-back": f"10 {X} = {X} + i|if ({X} < 12) goto 10",
     "computed-goto": f"goto (10, 20), i|{X} = 1|10 {X} = {X} + 2|20 {X} = 3 * {X}",
     "arithmetic-if": f"if (i - j) 10, 20, 10|10 {X} = i|20 {X} = {X} + 1",
-    "block": f"named: block|integer :: k(2)|k = i|if (j == 1) exit named|{X} = k(2)|end block named",
+    "block": f"own: block|integer :: k(2)|k = i|if (j == 1) exit own|{X} = k(2)|end block own",
     "associate": f"associate (i => {X}, k => i + j)|i = i + k|end associate",
     "arrays": f"w = [i, j, 3]|where (w > 2) w = -w|forall (k = 1:2) w(k) = w(k + 1)|{X} = sum(w)",
     "concurrent": f"w = 0|do concurrent (k = 1:3, k /= i)|w(k) = k|end do|{X} = w(1) + w(3)",
@@ -38,7 +38,8 @@ STATEMENTS = {
     "loop-exit": f"!$acc loop seq|do k = 1, 5|if (k > i) exit|{X} = {X} + k|end do",
     "loop-goto": f"!$acc loop seq|do k = 1, 2|if (k == j) goto 10|end do|{X} = 0|10 continue",
     "loop-while": f"!$acc loop seq|do while ({X} < 20)|{X} = {X} + i|end do",
-    "loop-again": f"10 continue|!$acc loop seq|do k = 1, 2|{X} = {X} + k|if ({X} < 9) goto 10|end do",
+    "loop-again": f"10 continue|!$acc loop seq|do k = 1, 2|{X} = {X} + k|if ({X} < 9) goto 10|"
+    "end do",
 }
 
 OWN = "private(k, w)"
