@@ -9,6 +9,7 @@ use acclower::acc::{
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op, Type, TypeExt, Value, ValueMap};
 use acclower::{Error, Result};
+use std::collections::HashSet;
 
 /// A call of this function says that its first argument, a local variable, stands for its second.
 ///
@@ -276,7 +277,8 @@ fn declare_copy<'e>(
     private.declare.again(b, memory, None, map)
 }
 
-/// Code after a loop that runs in order may read its index, as after a search that ends in `exit`.
+/// Code after a loop that is not `independent` may read its index, as after a search that ends in
+/// `exit`. The host gets the value where it gets any other scalar's, as from `kernels`.
 fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>) {
     let scope = found
         .0
@@ -286,7 +288,9 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
         .users()
         .into_iter()
         .any(|user| scope.is_some_and(|scope| user.is_inside(scope)) && usage::is_real_use(user));
-    if !is_read || found.0.has("independent") {
+    let construct = scope.filter(|&scope| acc::is_compute_construct(scope));
+    let is_read_on_host = || construct.is_some_and(|op| is_read_after(op, outer));
+    if found.0.has("independent") || !is_read && !is_read_on_host() {
         return;
     }
     let variable = outer.0.result();
@@ -310,4 +314,53 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
         let b = Builder::before(end);
         fir::store(&b, fir::load(&b, index.0.result()), variable);
     }
+}
+
+/// Whether something may read `index` after `construct`, before it is set again.
+fn is_read_after<'e>(construct: Op<'e>, index: Declare<'e>) -> bool {
+    let names = index.0.results();
+    let is_index = |op: Op<'e>, operand| names.contains(&op.operand(operand));
+    let sets = |op: Op<'e>| match op.name() {
+        "fir.store" | "hlfir.assign" => is_index(op, 1),
+        // It is the index of another loop.
+        "acc.private" => is_index(op, 0),
+        _ => false,
+    };
+    let is_argument = index.memory().definition().is_none();
+
+    let (mut pending, mut seen) = (following(construct), HashSet::new());
+    while let Some(op) = pending.pop() {
+        if !seen.insert(op) || sets(op) {
+            continue;
+        }
+        let uses = op.operands().iter().any(|operand| names.contains(operand));
+        if uses && usage::is_real_use(op) || is_argument && op.is("func.return") {
+            return true;
+        }
+        pending.extend(starts(op));
+        pending.extend(following(op));
+    }
+    false
+}
+
+/// The first operation in each region of `op`.
+fn starts(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    (op.regions().into_iter()).filter_map(|region| region.entry()?.first())
+}
+
+/// What may run once `op` is over.
+fn following(op: Op<'_>) -> Vec<Op<'_>> {
+    let targets = op
+        .successors()
+        .into_iter()
+        .filter_map(|block| block.first());
+    let mut next: Vec<_> = op.next().into_iter().chain(targets).collect();
+    if let Some(parent) = op
+        .parent()
+        .filter(|parent| next.is_empty() && !parent.is("func.func"))
+    {
+        next.extend(starts(parent).filter(|_| parent.is("fir.do_loop")));
+        next.extend(following(parent));
+    }
+    next
 }
