@@ -191,9 +191,14 @@ impl<'e> CalleeGlobals<'e> {
         self.named.get(&global) == Some(&true) || self.is_incomplete && !is_internal(global)
     }
 
-    /// Whether one uses `global`, or is in another file and is meant to.
+    /// Like [`CalleeGlobals::may_write`], but other files count only for a declared `global`.
+    pub fn are_meant_to_write(&self, global: Op<'e>) -> bool {
+        self.named.get(&global) == Some(&true) || self.is_incomplete && global.has("acc.declare")
+    }
+
+    /// The same for any use.
     pub fn include(&self, global: Op<'e>) -> bool {
-        self.named.contains_key(&global) || self.is_incomplete && global.has("acc.declare")
+        self.named.contains_key(&global) || self.are_meant_to_write(global)
     }
 }
 

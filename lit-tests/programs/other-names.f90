@@ -4,6 +4,12 @@ module state
   implicit none
   integer, parameter :: n = 100
   integer :: grid(2 * n), level
+  integer, allocatable :: linked(:)
+  !$acc declare link(linked)
+  type record
+    integer :: other(n), cells(2 * n)
+  end type
+  type(record) :: whole
   type view
     integer, pointer :: half(:)
   end type
@@ -12,6 +18,14 @@ contains
     !$acc routine seq
     integer, intent(in) :: i, x
     grid(n + i) = x
+  end subroutine
+
+  subroutine put_elsewhere(i, x)
+    !$acc routine seq
+    integer, intent(in) :: i, x
+    linked(n + i) = x
+    whole%cells(n + i) = x
+    whole%other(i) = x
   end subroutine
 
   subroutine raise()
@@ -85,6 +99,14 @@ program names
     call put(i, grid(i) + 1)
   end do
   if (sum(grid) /= 3 * n) error stop 'module array'
+  allocate (linked(2 * n), source=1)
+  whole = record(0, 1)
+  !$acc parallel loop
+  do i = 1, n
+    call put_elsewhere(i, linked(i) + whole%cells(i))
+  end do
+  if (sum(linked) /= 3 * n) error stop 'linked allocatable'
+  if (sum(whole%cells) /= 3 * n .or. sum(whole%other) /= 2 * n) error stop 'component'
   level = 1
   !$acc kernels
   a(1) = level

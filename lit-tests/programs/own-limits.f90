@@ -13,6 +13,14 @@ program limits
   end do
   if (n /= 2 * many) error stop 'upper limit'
 
+  !$acc parallel
+  !$acc loop reduction(+:n)
+  do i = 1, n
+    n = n + 1
+  end do
+  !$acc end parallel
+  if (n /= 4 * many) error stop 'a separate loop directive'
+
   first = 1
   step = 2
   !$acc parallel loop num_gangs(16) reduction(+:first) reduction(max:step) async

@@ -137,6 +137,11 @@ impl<'e> Clause<'e> {
             .any(|found| found == name)
     }
 
+    /// Whether its construct is promised not to write through it.
+    pub(crate) fn is_only_read(self) -> bool {
+        self.has_modifier("readonly") || self.0.has(super::ONLY_READ)
+    }
+
     /// The exit operations that belong to it as a clause of `directive`. Several directives may
     /// share an entry operation; each then has the exits that follow it most closely.
     pub fn exits(self, directive: Op<'e>) -> Vec<Op<'e>> {

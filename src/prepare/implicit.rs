@@ -1,11 +1,12 @@
 //! Gives a data clause to each variable that a compute construct uses without one.
 
 use super::binding::names_nothing;
+use super::other_names;
 use crate::Result;
 use crate::acc::{self, Clause, Dimension, Directive, Group, Loop, NewClause};
 use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
-use crate::memory::{self, Access, CalleeGlobals, variable_global};
+use crate::memory::{self, Access, variable_global};
 use std::collections::{HashMap, HashSet};
 
 /// Afterwards the region reaches every variable through a clause's result or holds its own copy.
@@ -15,7 +16,7 @@ pub(super) fn add_clauses<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result {
     let symbols = &emitter.symbols;
-    let surroundings = Surroundings::of(construct, &function.declared, emitter)?;
+    let surroundings = Surroundings::of(construct, &function.declared)?;
     copy_reduction_variables(construct)?;
     describe_captured_pointers(construct, &surroundings, symbols)?;
 
@@ -48,43 +49,11 @@ pub(super) fn add_clauses<'e>(
     }
     let described = construct.clauses(Group::Data)?;
     construct.set_operands(Group::Data, &data.into_iter().flatten().collect::<Vec<_>>());
+    other_names::follow_routines(construct, emitter)?;
     emitter.report.data_clauses(construct, &function.declared)?;
     emitter.report.scalars(construct.0, &scalars);
     described.into_iter().for_each(Clause::erase_if_unused);
-    mark_other_names(construct)
-}
-
-/// An implicit `copyin` stands for a `copy` of data that seems not to change. Another clause may
-/// lead to the same data, which only the runtime can tell, so it is told which of them are written.
-fn mark_other_names(construct: Directive<'_>) -> Result {
-    let (mut spared, mut others) = (false, construct.clauses(Group::Data)?);
-    others.retain(|clause| {
-        let kind = clause.0.attribute("dataClause").map(|kind| kind.cases());
-        let is_spared = clause.is_implicit() && kind.is_some_and(|kind| kind == ["acc_copyin"]);
-        spared |= is_spared;
-        !is_spared
-    });
-    for clause in others.into_iter().filter(|_| spared) {
-        // The region may follow an attached pointer instead of using the clause's result.
-        let is_attached = clause.pointer().is_some() || clause.row_pointers().next().is_some();
-        if is_attached && !is_only_read(clause) || is_written_through(clause, construct) {
-            clause
-                .0
-                .set_attribute(acc::WRITTEN, clause.0.editor().unit());
-        }
-    }
-    Ok(())
-}
-
-fn is_only_read(clause: Clause<'_>) -> bool {
-    clause.has_modifier("readonly") || clause.0.has(acc::ONLY_READ)
-}
-
-/// Whether `construct` may write through the result of `clause`.
-fn is_written_through<'e>(clause: Clause<'e>, construct: Directive<'e>) -> bool {
-    let mut accesses = memory::accesses(clause.result()).into_iter();
-    !is_only_read(clause)
-        && accesses.any(|(op, access)| access.may_write() && is_part_of(construct, op))
+    other_names::follow_pointers(construct)
 }
 
 /// What the constructs of one function have in common.
@@ -110,21 +79,15 @@ impl<'e> FunctionFacts<'e> {
     }
 }
 
-/// What the `data` constructs and `declare` directives around a compute construct say, and what the
-/// procedures that it calls do.
+/// What the `data` constructs and `declare` directives around a compute construct say.
 struct Surroundings<'e> {
     /// The innermost clause on each variable.
     visible: HashMap<Value<'e>, Clause<'e>>,
     default_is_present: bool,
-    callees: CalleeGlobals<'e>,
 }
 
 impl<'e> Surroundings<'e> {
-    fn of(
-        construct: Directive<'e>,
-        declared: &HashMap<Value<'e>, Clause<'e>>,
-        emitter: &Emitter<'e>,
-    ) -> Result<Self> {
+    fn of(construct: Directive<'e>, declared: &HashMap<Value<'e>, Clause<'e>>) -> Result<Self> {
         let mut visible = HashMap::new();
         let mut default = construct.default_clause();
         for data in construct
@@ -144,7 +107,6 @@ impl<'e> Surroundings<'e> {
         Ok(Self {
             visible,
             default_is_present: default.as_deref() == Some("present"),
-            callees: CalleeGlobals::of(construct.0, &emitter.symbols, &emitter.config),
         })
     }
 }
@@ -298,8 +260,8 @@ fn decide<'e>(
 
     let has_no_extent = described.bounds().is_empty()
         && matches!(described.variable_type().array_parts(), Some((0, _)));
-    let is_written = is_written_through(described, construct)
-        || global.is_some_and(|global| surroundings.callees.may_write(global));
+    let is_written =
+        !described.is_only_read() && accesses.iter().any(|(_, access)| access.may_write());
     let (name, clause) = match () {
         () if visible == Some("acc.nocreate") => ("acc.nocreate", "acc_no_create"),
         () if has_no_extent || surroundings.default_is_present && !is_scalar => {
@@ -312,7 +274,7 @@ fn decide<'e>(
     };
     let b = Builder::after(described.0);
     let decided = described.to_new().build(&b, name);
-    if name != "acc.copyin" && is_only_read(described) {
+    if name != "acc.copyin" && described.is_only_read() {
         decided.0.set_attribute(acc::ONLY_READ, b.unit());
     }
     decided.0.set_attribute(
@@ -332,7 +294,7 @@ fn is_part_of<'e>(construct: Directive<'e>, op: Op<'e>) -> bool {
 /// Whether a scalar with these accesses is reduced for the sake of the code after the construct,
 /// rather than for each gang's own use.
 fn is_reduced_to_host<'e>(construct: Directive<'e>, accesses: &[(Op<'e>, Access)]) -> Result<bool> {
-    let mut is_reduced = false;
+    let (mut is_reduced, mut outermost) = (false, Vec::new());
     for &(clause, _) in accesses
         .iter()
         .filter(|&&(_, access)| access == Access::Reduce)
@@ -344,12 +306,16 @@ fn is_reduced_to_host<'e>(construct: Directive<'e>, accesses: &[(Op<'e>, Access)
             {
                 return Ok(true);
             }
+            outermost.extend((owner.parent() == Some(construct.0)).then_some(owner));
         }
     }
+    // A read before the reduction, as of its loop's limit, is no use of the result.
+    let is_early = |op: Op<'e>| outermost.iter().all(|&found| op.precedes(found));
     Ok(is_reduced
-        && accesses
-            .iter()
-            .all(|&(_, access)| matches!(access, Access::Reduce | Access::Write)))
+        && accesses.iter().all(|&(op, access)| {
+            matches!(access, Access::Reduce | Access::Write)
+                || !outermost.is_empty() && is_early(op)
+        }))
 }
 
 /// Makes a scalar firstprivate: the host reads it, and each gang keeps its own copy. Returns whether

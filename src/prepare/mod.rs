@@ -10,6 +10,7 @@ mod implicit;
 mod inference;
 mod launch;
 mod originals;
+mod other_names;
 mod reductions;
 mod scalars;
 mod schedule;
