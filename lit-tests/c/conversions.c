@@ -33,6 +33,8 @@ int main(void) {
   SAME(float, 16777216, int, update, x -= half);
   SAME(unsigned char, 200, int, update, x >>= 1);
   SAME(signed char, -100, int, update, x = x / 3);
+  SAME(int, 5, int, update, x = x + big % 7 - 2 * -half + 1);
+  SAME(long, 5, int, capture, v[1] = x = x * (half + 0.5) * big);
   SAME(bool, 1, int, update, x += 1);
   SAME(bool, 0, int, capture, v[1] = x--);
   SAME(int, 5, double, capture, v[1] = x++);

@@ -48,13 +48,6 @@ void f(int n, int m, double *a, double *b, double **rows, int *restrict at) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'm' carries a value
   KERNELS for (int i = 0; i < n; i++) at[i] = m++;
 
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: the pointer 'b' is firstprivate
-  KERNELS b++;
-  *b = 0;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: the pointer 'b[:n]' is firstprivate
-#pragma acc kernels copy(b[ : n])
-  b++;
-  *b = 0;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} no bounds that are known
 #pragma acc parallel loop
   for (unsigned u = n - 1; u < n; u--)

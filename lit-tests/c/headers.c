@@ -81,7 +81,15 @@ static void forms(void) {
   for (int i = 0; i < 9; i++)
     if (++found == 5)
       break;
-  CHECK(found == 5);
+#pragma acc parallel loop reduction(+ : found) device_type(nvidia) gang        \
+device_type(host) seq
+  for (int i = 0; i < 9; i++)
+    found++;
+#pragma acc kernels loop reduction(+ : found) auto,                            \
+    device_type(multicore) seq, device_type(*) vector, independent
+  for (int i = 0; i < 9; i++)
+    found++;
+  CHECK(found == 23);
 }
 
 #pragma acc routine seq

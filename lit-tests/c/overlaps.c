@@ -1,4 +1,5 @@
 // Subscripts that wrap round or change through a pointer prove nothing.
+// clang-format off
 // RUN: acc-clang -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=warning:
 // RUN: acc-clang -fwrapv -c %s -o %t.o 2>&1 \
@@ -59,6 +60,10 @@ void proved(unsigned n, unsigned m, int *restrict a, int *restrict ends) {
   KERNELS for (unsigned i = 0; i < n; i++) {
     for (int j = 0; j < 1024; j++)
       a[i * 1024 + j] = j;
+  }
+  KERNELS for (int i = 0; i < n; i++) {
+    for (int j = 0; j < total; j++)
+      a[i * (unsigned)total + j] = j;
   }
   KERNELS for (int i = 0; i < 100; i++) a[i * 4096u] = i;
   KERNELS for (unsigned long i = 0; i < n; i += 1024) a[i] = i;

@@ -41,6 +41,22 @@ static void members(struct stats *p) {
   CHECK(s.sum == SUM + 1 + 3 * N);
 }
 
+static void composites(void) {
+  struct {
+    int count;
+    struct {
+      double sum;
+      short bins[2];
+    } inner;
+  } s = {1};
+#pragma acc parallel loop reduction(+ : s)
+  for (int i = 0; i < N / 10; i++)
+#pragma acc loop reduction(+ : s)
+    for (int j = 10 * i; j < 10 * i + 10; j++)
+      s.count++, s.inner.sum += j, s.inner.bins[j % 2]++;
+  CHECK(s.count == N + 1 && s.inner.sum == SUM && s.inner.bins[1] == N / 2);
+}
+
 static void tables(int m) {
   int grid[2][3] = {{1}}, varying[2][m];
   for (int i = 0; i < 2 * m; i++)
@@ -100,6 +116,17 @@ static void parts(int *p, int two) {
   CHECK(a[2] == SUM && a[3] == 5 * N / 2 && a[4] == 3 * N && w[0] + w[5] == 0);
 }
 
+static void private_rows(int **work, int m) {
+  int sum = 0;
+#pragma acc parallel loop private(work[1 : 2][1 : m]) reduction(+ : sum)
+  for (int i = 0; i < N; i++) {
+    for (int j = 0; j < 2 * m; j++)
+      work[1 + j / m][1 + j % m] = i + j;
+    sum += work[2][m] - work[1][1] + work[1][2];
+  }
+  CHECK(sum == SUM + 2 * m * N);
+}
+
 static _Thread_local int mine = 2, row[2];
 
 static void thread_locals(void) {
@@ -115,7 +142,9 @@ int main(void) {
   int p[5] = {0};
   complex_numbers();
   members(&(struct stats){N});
+  composites();
   tables(3);
   parts(p, 2);
+  private_rows(NULL, 3);
   thread_locals();
 }

@@ -97,8 +97,16 @@ class Body {
 public:
   Body(ASTContext &ast, const Variables &variables, Stmt *code, VarDecl *index,
        Trust trust)
-      : ast(ast), variables(variables), code(code), index(index), trust(trust),
-        effects(code, trust) {}
+      : ast(ast), variables(variables), code(code), trust(trust),
+        effects(code, trust) {
+    varying.insert(index);
+    walk(code, [&](Stmt *node) {
+      varying.insert(variableOf(targetOf(node)));
+      if (auto *declaration = dyn_cast<DeclStmt>(node))
+        varying.insert_range(declaration->decls());
+      return true;
+    });
+  }
 
   // Counts `object` among what it writes.
   void alsoWrites(Expr *object) { effects.writes.insert(object); }
@@ -131,9 +139,10 @@ private:
   ASTContext &ast;
   const Variables &variables;
   Stmt *code;
-  VarDecl *index;
   Trust trust;
   Effects effects;
+  // The index, and the variables that it declares or assigns.
+  llvm::DenseSet<Decl *> varying;
 
   // Whether the body's access to `touched` may be one to `object`.
   bool mayMeet(Expr *touched, Expr *object) const {
@@ -206,15 +215,8 @@ private:
   bool hasVaryingSubscript(Expr *object) const {
     return contains(object, [&](Stmt *node) {
       VarDecl *variable = variableOf(node);
-      auto assigns = [&](Expr *write) { return variableOf(write) == variable; };
-      auto declares = [&](Stmt *statement) {
-        auto *declaration = dyn_cast<DeclStmt>(statement);
-        return declaration &&
-               llvm::is_contained(declaration->decls(), variable);
-      };
       return variable && variable->getType()->isIntegerType() &&
-             (variable == index || llvm::any_of(effects.writes, assigns) ||
-              contains(code, declares));
+             varying.contains(variable);
     });
   }
 };

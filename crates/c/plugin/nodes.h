@@ -68,6 +68,18 @@ inline void refuse(ASTContext &ast, SourceLocation at, const Twine &message) {
       << message.str();
 }
 
+// A reduction in the place of `clause`.
+inline OpenACCClause *newReduction(ASTContext &ast,
+                                   const OpenACCClauseWithVarList *clause,
+                                   OpenACCReductionOperator op,
+                                   ArrayRef<Expr *> data) {
+  SmallVector<OpenACCReductionRecipeWithStorage> recipes(
+      data.size(), OpenACCReductionRecipeWithStorage::Empty());
+  return OpenACCReductionClause::Create(ast, clause->getBeginLoc(),
+                                        clause->getLParenLoc(), op, data,
+                                        recipes, clause->getEndLoc());
+}
+
 // Makes nodes that all have one position.
 struct Nodes {
   ASTContext &ast;

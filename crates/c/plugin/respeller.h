@@ -9,6 +9,7 @@
 
 #pragma once
 
+#include "directive.h"
 #include "nodes.h"
 
 #include "clang/Lex/Preprocessor.h"
@@ -19,37 +20,6 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace acclower {
-
-// The tokens that follow `#pragma acc`, with macros expanded. Those of a loop
-// directive go on to the first token of its statement.
-struct DirectiveTokens {
-  SmallVector<Token> tokens;
-
-  StringRef word(size_t index) const {
-    if (index >= tokens.size() || tokens[index].isAnnotation())
-      return "";
-    if (IdentifierInfo *name = tokens[index].getIdentifierInfo())
-      return name->getName();
-    const char *symbol = tok::getPunctuatorSpelling(tokens[index].getKind());
-    return symbol ? symbol : "";
-  }
-
-  bool isLoop() const { return word(0) == "loop" || word(1) == "loop"; }
-
-  // Where each clause starts, up to the first `device_type`, last to first.
-  SmallVector<size_t> clauses(StringRef name) const {
-    SmallVector<size_t> found;
-    for (size_t index = 1, depth = 0; index + 1 < tokens.size(); ++index) {
-      StringRef next = word(index);
-      depth += (next == "(") - (next == ")");
-      if (depth == 0 && (next == "device_type" || next == "dtype"))
-        break;
-      if (depth == 0 && next == name)
-        found.insert(found.begin(), index);
-    }
-    return found;
-  }
-};
 
 class Respeller {
 public:
@@ -63,7 +33,9 @@ public:
     if (token.isNot(tok::annot_pragma_openacc) || isReading)
       return;
     DirectiveTokens directive = read();
-    for (auto rewrite : {&Respeller::reductionAsPrivate, &Respeller::loopAsFor})
+    for (auto rewrite :
+         {&Respeller::reductionAsPrivate, &Respeller::scheduleOfEachDevice,
+          &Respeller::bracketOperand, &Respeller::loopAsFor})
       (this->*rewrite)(directive);
     auto tokens = std::make_unique<Token[]>(directive.tokens.size());
     llvm::copy(directive.tokens, tokens.get());
@@ -78,6 +50,7 @@ public:
       if (auto *construct = dyn_cast<OpenACCConstructStmt>(node)) {
         for (const OpenACCClause *&clause : construct->Clauses)
           restoreReduction(ast, clause);
+        restoreSchedules(ast, construct);
         if (isa<OpenACCLoopConstruct, OpenACCCombinedConstruct>(node))
           restoreLoop(*node->child_begin());
       }
@@ -92,6 +65,11 @@ private:
   bool isReading = false;
   llvm::DenseMap<SourceLocation, Operator> reductions;
   llvm::DenseSet<SourceLocation> addedLoops;
+  // By a directive's first `device_type`: the group, name and position of each
+  // clause that was taken out.
+  llvm::DenseMap<SourceLocation,
+                 SmallVector<std::tuple<size_t, StringRef, SourceLocation>, 2>>
+      schedules;
 
   DirectiveTokens read() {
     llvm::SaveAndRestore reading(isReading, true);
@@ -104,6 +82,13 @@ private:
     }
     if (directive.isLoop())
       next();
+    for (int depth = 0; directive.word(0) == "atomic";) {
+      const Token &token = next();
+      depth += token.is(tok::l_brace) - token.is(tok::r_brace);
+      if (token.isAnnotation() || token.is(tok::eof) ||
+          (depth <= 0 && token.isOneOf(tok::semi, tok::r_brace)))
+        break;
+    }
     return directive;
   }
 
@@ -113,7 +98,9 @@ private:
     StringRef kind = directive.word(0);
     if (!directive.isLoop() && kind != "parallel" && kind != "serial")
       return;
-    for (size_t at : directive.clauses("reduction")) {
+    SmallVector<size_t> types = directive.clauses({"device_type", "dtype"});
+    size_t end = types.empty() ? directive.tokens.size() : types.front();
+    for (size_t at : llvm::reverse(directive.clauses({"reduction"}, 0, end))) {
       Operator op = llvm::StringSwitch<Operator>(directive.word(at + 2))
                         .Case("+", Operator::Addition)
                         .Case("*", Operator::Multiplication)
@@ -138,13 +125,86 @@ private:
   void restoreReduction(ASTContext &ast, const OpenACCClause *&clause) const {
     auto found = reductions.find(clause->getBeginLoc());
     auto *list = dyn_cast<OpenACCPrivateClause>(clause);
-    if (!list || found == reductions.end())
+    if (list && found != reductions.end())
+      clause = newReduction(ast, list, found->second, list->getVarList());
+  }
+
+  // clang finds `seq`, `auto`, `independent` and the levels in conflict even if
+  // they are for different device types. Each that is alone in its group of
+  // clauses is taken out.
+  void scheduleOfEachDevice(DirectiveTokens &directive) {
+    SmallVector<size_t> starts = directive.clauses({"device_type", "dtype"});
+    if (!directive.isLoop() || starts.empty())
       return;
-    SmallVector<OpenACCReductionRecipeWithStorage> recipes(
-        list->getVarList().size(), OpenACCReductionRecipeWithStorage::Empty());
-    clause = OpenACCReductionClause::Create(
-        ast, list->getBeginLoc(), list->getLParenLoc(), found->second,
-        list->getVarList(), recipes, list->getEndLoc());
+    SourceLocation key = directive.tokens[starts.front()].getLocation();
+    starts.insert(starts.begin(), 0);
+    for (size_t group = starts.size(), end = directive.tokens.size(); group--;
+         end = starts[group]) {
+      auto own = [&](ArrayRef<StringRef> names) {
+        return directive.clauses(names, starts[group], end);
+      };
+      SmallVector<size_t> found = own({"seq", "auto", "independent"});
+      if (found.size() != 1 ||
+          (!own({"seq"}).empty() && !own({"gang", "worker", "vector"}).empty()))
+        continue;
+      size_t at = found.front();
+      schedules[key].push_back(
+          {group, directive.word(at), directive.tokens[at].getLocation()});
+      directive.tokens.erase(&directive.tokens[at],
+                             &directive.tokens[at + 1] +
+                                 (directive.word(at + 1) == ","));
+      if (directive.word(at - 1) == "," && directive.tokens[at].isAnnotation())
+        directive.tokens.erase(&directive.tokens[at - 1]);
+    }
+  }
+
+  void restoreSchedules(ASTContext &ast,
+                        OpenACCConstructStmt *construct) const {
+    auto isType = llvm::IsaPred<OpenACCDeviceTypeClause>;
+    auto *first = llvm::find_if(construct->Clauses, isType);
+    if (first == construct->Clauses.end())
+      return;
+    SmallVector<const OpenACCClause *> clauses;
+    auto startGroup = [&](size_t group) {
+      for (auto [own, name, at] : schedules.lookup((*first)->getBeginLoc()))
+        if (own == group && name == "seq")
+          clauses.push_back(OpenACCSeqClause::Create(ast, at, at));
+        else if (own == group && name == "auto")
+          clauses.push_back(OpenACCAutoClause::Create(ast, at, at));
+        else if (own == group)
+          clauses.push_back(OpenACCIndependentClause::Create(ast, at, at));
+    };
+    size_t group = 0;
+    startGroup(group);
+    for (const OpenACCClause *clause : construct->Clauses) {
+      clauses.push_back(clause);
+      if (isType(clause))
+        startGroup(++group);
+    }
+    construct->Clauses = ArrayRef(clauses).copy(ast.getAllocator());
+  }
+
+  // In `atomic`, clang takes `x = x + (a - b)` but not `x = x + a - b`.
+  void bracketOperand(DirectiveTokens &directive) {
+    if (directive.word(0) != "atomic" || directive.word(1) == "write")
+      return;
+    SmallVector<Token> &tokens = directive.tokens;
+    size_t start = directive.statementStart();
+    for (size_t at = start; at < tokens.size(); ++at) {
+      if (!tokens[at].isOneOf(tok::equal, tok::semi, tok::l_brace))
+        continue;
+      size_t length = at - std::exchange(start, at + 1), op = start + length;
+      auto isRepeated = [&](size_t index) {
+        return directive.areAlike(at - length + index, start + index);
+      };
+      if (tokens[at].isNot(tok::equal) ||
+          !llvm::all_of(llvm::seq(length), isRepeated))
+        continue;
+      if (size_t end = directive.endOfChain(op)) {
+        directive.insert(end, tok::r_paren, tokens[end].getLocation());
+        directive.insert(op + 1, tok::l_paren, tokens[op].getLocation());
+      }
+    }
   }
 
   // clang wants `for` straight after the directive, and so no `while`, `do`,
@@ -157,13 +217,8 @@ private:
       return;
     addedLoops.insert(first.getLocation());
     for (tok::TokenKind kind :
-         {tok::kw_for, tok::l_paren, tok::semi, tok::semi, tok::r_paren}) {
-      Token added;
-      added.startToken();
-      added.setKind(kind);
-      added.setLocation(first.getLocation());
-      directive.tokens.insert(directive.tokens.end() - 1, added);
-    }
+         {tok::kw_for, tok::l_paren, tok::semi, tok::semi, tok::r_paren})
+      directive.insert(directive.tokens.size() - 1, kind, first.getLocation());
   }
 
   void restoreLoop(Stmt *&statement) const {

@@ -4,6 +4,7 @@
 
 #include "atomics.h"
 #include "clauses.h"
+#include "composites.h"
 #include "jumps.h"
 
 namespace acclower {
@@ -20,6 +21,7 @@ public:
     owner = function;
     if (!contains(body, isDirective))
       return;
+    splitComposites(ast, body);
     targets = Jumps::targetsIn(body);
     variables = Variables(ast, body);
     rewrite(body, {});

@@ -3,7 +3,7 @@
 
 use crate::report::{self, Kind, Reference};
 use acclower::acc;
-use acclower::ir::{Attribute, AttributeExt, Op, Value};
+use acclower::ir::{Attribute, AttributeExt, Op, Symbols, Type, TypeExt, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -139,7 +139,7 @@ fn only_value(variable: Value<'_>) -> Option<Value<'_>> {
     let mut writes = variable.users();
     writes.retain(|op| {
         let families = ["llvm.store", "llvm.intr.mem", "acc.atomic."];
-        families.iter().any(|start| op.name().starts_with(start))
+        op.has(acc::ASSIGNED) || families.iter().any(|start| op.name().starts_with(start))
     });
     match writes[..] {
         [store] if store.is("llvm.store") && !is_exposed(variable) => Some(store.operand(0)),
@@ -151,6 +151,20 @@ fn only_value(variable: Value<'_>) -> Option<Value<'_>> {
 pub fn base_of(pointer: Value<'_>) -> Value<'_> {
     let offset = pointer.defined_by("llvm.getelementptr");
     offset.map_or(pointer, |op| base_of(op.operand(0)))
+}
+
+/// The type of the variable, member or element at `address`.
+pub fn type_at<'e>(address: Value<'e>, symbols: &Symbols<'e>) -> Option<Type<'e>> {
+    let op = address.definition()?;
+    if let Some(global) = symbols.referenced(op, "global_name") {
+        return global.attribute("global_type")?.held_type();
+    }
+    let indices = op.attribute("rawConstantIndices").map(|all| all.integers());
+    let mut inner = indices.unwrap_or_default().into_iter().skip(1);
+    inner.try_fold(op.attribute("elem_type")?.held_type()?, |ty, index| {
+        let element = ty.array_parts().map(|(_, element)| element);
+        element.or_else(|| ty.fields().get(index as usize).copied())
+    })
 }
 
 /// What one compute construct uses, each by the address from which its code starts.

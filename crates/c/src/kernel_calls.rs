@@ -1,37 +1,96 @@
-//! The calls of the C library that kernels make.
+//! What kernels call: the C library, and routines that may assign pointers.
 
-use crate::{maths, printf};
-use acclower::acc;
-use acclower::ir::{Op, Symbols};
+use crate::{aliasing, maths, printf};
+use acclower::emit::{Emitter, EntryPoint};
+use acclower::ir::{Builder, Op, Symbols, Type, TypeExt};
+use acclower::{Result, acc};
 use std::collections::HashSet;
 
-/// Changes the calls in the compute constructs and routines of `module`, and in what those call.
-pub fn simplify<'e>(module: Op<'e>, symbols: &mut Symbols<'e>) {
+/// The compute constructs and routines of `module`, and the functions that those call.
+pub fn device_code<'e>(module: Op<'e>, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
     let ops = module.descendants_where(|op| !acc::is_compute_construct(op));
     let root = |op: Op<'e>| match op.is("acc.routine") {
         true => symbols.referenced(op, "func_name"),
         false => acc::is_compute_construct(op).then_some(op),
     };
-    let mut pending: Vec<Op<'e>> = ops.into_iter().filter_map(root).collect();
-    let mut seen: HashSet<Op<'e>> = pending.iter().copied().collect();
-    while let Some(code) = pending.pop() {
-        let calls = code
-            .descendants()
-            .into_iter()
-            .filter(|op| op.is("llvm.call"));
-        for call in calls {
-            match symbols.referenced(call, "callee") {
-                Some(callee) if maths::is_defined(callee) => {
-                    pending.extend(seen.insert(callee).then_some(callee))
-                }
-                _ if call
-                    .text("callee")
-                    .is_some_and(|name| name == "__printf_chk") =>
-                {
-                    printf::drop_check(call, symbols)
-                }
-                _ => maths::make_pure(call),
-            }
+    reached_from(ops.into_iter().filter_map(root).collect(), symbols)
+}
+
+/// `code`, and the functions of its file that it calls at any depth.
+pub fn reached_from<'e>(mut code: Vec<Op<'e>>, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
+    let mut seen: HashSet<Op<'e>> = code.iter().copied().collect();
+    let mut next = 0;
+    while let Some(caller) = code.get(next) {
+        let callees = calls_in(*caller).filter_map(|call| symbols.referenced(call, "callee"));
+        code.extend(callees.filter(|&callee| maths::is_defined(callee) && seen.insert(callee)));
+        next += 1;
+    }
+    code
+}
+
+fn calls_in(code: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    code.descendants()
+        .into_iter()
+        .filter(|op| op.is("llvm.call"))
+}
+
+/// Changes the calls of the C library in `device_code`.
+pub fn simplify<'e>(device_code: &[Op<'e>], symbols: &mut Symbols<'e>) {
+    for call in device_code.iter().copied().flat_map(calls_in) {
+        if call.text("callee").as_deref() == Some("__printf_chk") {
+            printf::drop_check(call, symbols);
+        } else if !symbols
+            .referenced(call, "callee")
+            .is_some_and(maths::is_defined)
+        {
+            maths::make_pure(call);
         }
+    }
+}
+
+/// Tells the runtime, when the program starts, if `device_code` may assign an attached pointer.
+pub fn announce_assignments<'e>(device_code: &[Op<'e>], emitter: &mut Emitter<'e>) -> Result {
+    let symbols = &emitter.symbols;
+    let assigns = |&code: &Op<'e>| {
+        (code.descendants().into_iter()).any(|op| may_assign_pointer(op, code, symbols))
+    };
+    if device_code.iter().any(assigns) {
+        let name = emitter.symbols.free_name("pointers");
+        let constructor =
+            (emitter.symbols).add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+        let b = Builder::at_end(constructor.body().append_block(&[]));
+        emitter.call(&b, EntryPoint::ExpectAssignments, &[])?;
+        b.op("acc.terminator").build();
+    }
+    Ok(())
+}
+
+/// Whether `op` may write a pointer that outlasts `code`, and that has no clause to say so.
+fn may_assign_pointer<'e>(op: Op<'e>, code: Op<'e>, symbols: &Symbols<'e>) -> bool {
+    let address = match op.name() {
+        "llvm.store" if op.operand(0).ty().is_pointer() => op.operand(1),
+        "llvm.intr.memcpy" | "llvm.intr.memmove" => {
+            let mut types =
+                (0..2).filter_map(|index| aliasing::type_at(op.operand(index), symbols));
+            if !types.all(holds_pointer) {
+                return false;
+            }
+            op.operand(0)
+        }
+        _ => return false,
+    };
+    !aliasing::base_of(address)
+        .definition()
+        .is_some_and(|origin| {
+            origin.is("llvm.alloca") && origin.is_inside(code)
+                || origin.has(acc::ASSIGNED)
+                || acc::Clause::of(origin).is_some_and(acc::Clause::is_privatising)
+        })
+}
+
+fn holds_pointer(ty: Type<'_>) -> bool {
+    match ty.array_parts() {
+        Some((_, element)) => holds_pointer(element),
+        None => ty.is_pointer() || ty.fields().into_iter().any(holds_pointer),
     }
 }

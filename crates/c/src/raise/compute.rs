@@ -2,7 +2,7 @@
 //!
 //! The host reads each pointer, and the region gets the device's address of its target.
 
-use super::{Raiser, data, limits, liveness, members, parts, region};
+use super::{Raiser, assignments, data, limits, liveness, members, parts, region};
 use crate::aliasing::{Object, Objects};
 use crate::independence;
 use crate::report::{self, Marker, Reference};
@@ -12,13 +12,17 @@ use acclower::{Error, Result};
 
 type Named<'a, 'e> = (&'a report::Clause<'e>, &'a Reference<'e>);
 
-struct Construct<'a, 'e> {
-    directive: Directive<'e>,
+pub(super) struct Construct<'a, 'e> {
+    pub directive: Directive<'e>,
     /// Inserts before it.
-    b: Builder<'e>,
+    pub b: Builder<'e>,
     /// The clauses of the `data` constructs and `declare` directives around it, innermost first.
     visible: Vec<(&'a Marker<'e>, Named<'a, 'e>)>,
     objects: Objects<'e>,
+    /// The variables whose pointers may change on the device, so that the host cannot read them for it.
+    pub changing: Vec<Value<'e>>,
+    /// Each pointer variable that the region may change, with its copy there.
+    pub copies: Vec<(Value<'e>, Value<'e>)>,
 }
 
 impl<'a, 'e> Raiser<'a, 'e> {
@@ -49,15 +53,13 @@ impl<'a, 'e> Raiser<'a, 'e> {
             b: Builder::before(op),
             visible,
             objects: Objects::default(),
+            changing: Vec::new(),
+            copies: Vec::new(),
         };
         self.bind_limits(&construct, marker);
         construct.bind_members_of_copies(marker);
         self.privatise(directive, marker)?;
-        for (clause, data) in marker.references().filter(|(_, data)| data.part.is_none()) {
-            if data.means_target(clause) && !clause.name.ends_with("private") {
-                self.warn_of_lost_change(op, data);
-            }
-        }
+        self.list_assignments(&mut construct, marker)?;
         self.bind_clauses(&mut construct, marker);
 
         let default = std::iter::once(marker)
@@ -77,18 +79,10 @@ impl<'a, 'e> Raiser<'a, 'e> {
                 self.bind_capture(&mut construct, marker, capture, &uses);
             }
         }
+        self.hand_pointers_back(&construct, marker);
         independence::examine(op, &construct.objects, &self.emitter.symbols);
         construct.objects.mark_accesses(op);
         Ok(())
-    }
-
-    /// `kernels` hands every other scalar back to the host.
-    fn warn_of_lost_change(&mut self, op: Op<'e>, pointer: &Reference<'e>) {
-        let mut uses = region::uses_in(op, pointer.variable).into_iter();
-        if op.is("acc.kernels") && uses.any(|found| found.op.is("llvm.store") && found.index == 1) {
-            self.pending
-                .warn_if_read(op, pointer.variable, &pointer.text);
-        }
     }
 
     /// Gives each pointer that only limits another the same distance from it as on the host.
@@ -148,9 +142,14 @@ impl<'a, 'e> Raiser<'a, 'e> {
             .into_iter()
             .partition(|((_, data), _)| data.part.is_some());
         for (named, address) in parts {
-            construct.bind(named, address);
+            if !construct.may_differ(marker, named.1) {
+                construct.bind(named, address);
+            }
         }
         for (_, named @ (clause, data)) in construct.visible.clone() {
+            if construct.may_differ(marker, data) {
+                continue;
+            }
             if let Some(part) = data.part.filter(|_| data.means_target(clause))
                 && !members::uses_of_holders(directive.0, data).is_empty()
             {
@@ -206,9 +205,9 @@ impl<'a, 'e> Raiser<'a, 'e> {
 
     /// Tells the lowering of a variable that the region still reaches by its address on the host.
     fn bind_capture(
-        &mut self,
+        &self,
         construct: &mut Construct<'a, 'e>,
-        marker: &Marker<'e>,
+        marker: &'a Marker<'e>,
         capture: &Reference<'e>,
         uses: &[Use<'e>],
     ) {
@@ -231,17 +230,14 @@ impl<'a, 'e> Raiser<'a, 'e> {
         let is_mapped =
             is_listed || !visible.is_empty() || declared.is_some_and(|clause| !clause.means_target);
 
-        if capture.is_bare_pointer() && (target.is_some() || !is_mapped) {
+        let is_changing = construct.changing.contains(&variable);
+        if capture.is_bare_pointer() && !is_changing && (target.is_some() || !is_mapped) {
             let entry = op.body().entry().and_then(|block| block.first());
             let address = match liveness::is_read_from(entry, variable, false) {
                 true => construct.pointer(marker, capture, target),
-                false => b.null(),
+                false => assignments::unassigned(&region::start_of(op)),
             };
-            self.warn_of_lost_change(op, capture);
-            construct
-                .objects
-                .insert(address, Object::target_of(capture));
-            return region::give_value(op, uses, address);
+            return construct.give_pointer(capture, uses, address);
         }
         construct.objects.insert(variable, Object::of(capture));
         let is_constant = |op| {
@@ -278,8 +274,7 @@ impl<'a, 'e> Construct<'a, 'e> {
                 clause.name == "firstprivate" && data.part.is_none() && data.variable == variable
             })
         };
-        let visible: Vec<_> = self.visible.iter().map(|&(_, named)| named).collect();
-        for named @ (clause, data) in marker.references().chain(visible) {
+        for named @ (clause, data) in self.named(marker) {
             if let Some(part) = data.part.filter(|_| is_copied(data.variable))
                 && data.means_target(clause)
                 && !clause.name.ends_with("private")
@@ -295,6 +290,9 @@ impl<'a, 'e> Construct<'a, 'e> {
     /// Has the region find what a clause names at `address`.
     fn bind(&mut self, (clause, data): Named<'_, 'e>, address: Value<'e>) {
         let op: Op<'e> = self.directive.0;
+        if self.changing.contains(&data.variable) && data.means_target(clause) {
+            return;
+        }
         let uses = members::uses_of(op, data);
         if !data.means_target(clause) {
             // The lowering does this for a variable.
@@ -311,23 +309,54 @@ impl<'a, 'e> Construct<'a, 'e> {
                     .iter()
                     .any(|found| found.op.is("llvm.call") || found.index == 0)
         {
-            self.objects.insert(address, Object::target_of(data));
-            region::give_value(op, &uses, address);
+            self.give_pointer(data, &uses, address);
         }
+    }
+
+    /// Has the region find `address` in the pointer, at its `uses`.
+    fn give_pointer(&mut self, pointer: &Reference<'e>, uses: &[Use<'e>], address: Value<'e>) {
+        self.objects.insert(address, Object::target_of(pointer));
+        let copy = region::give_value(self.directive.0, uses, address);
+        let is_changed = || uses.iter().any(|found| !found.op.is("llvm.load"));
+        if let Some(copy) = copy.filter(|_| pointer.part.is_none() && is_changed()) {
+            self.copies.push((pointer.variable, copy));
+        }
+    }
+
+    /// Its own clauses, and then those that are visible.
+    pub fn named(&self, marker: &'a Marker<'e>) -> Vec<Named<'a, 'e>> {
+        let visible = self.visible.iter().map(|&(_, named)| named);
+        marker.references().chain(visible).collect()
+    }
+
+    /// Whether the host's way to the part that `data` names may not be the device's: a subscript has
+    /// a copy on the device, and so has the array.
+    fn may_differ(&self, marker: &'a Marker<'e>, data: &Reference<'e>) -> bool {
+        let whole: Vec<_> = self
+            .named(marker)
+            .into_iter()
+            .filter(|(_, other)| other.part.is_none())
+            .collect();
+        let is_subscript =
+            |part| (whole.iter()).any(|(_, other)| members::has_subscript(part, other.variable));
+        data.part.is_some_and(is_subscript)
+            && whole
+                .iter()
+                .any(|(_, other)| other.variable == data.variable)
     }
 
     /// What the region gets for a pointer variable that its construct does not list.
     fn pointer(
         &self,
-        marker: &Marker<'e>,
+        marker: &'a Marker<'e>,
         capture: &Reference<'e>,
         visible: Option<Named<'_, 'e>>,
     ) -> Value<'e> {
         let b = &self.b;
-        let named = marker
-            .references()
-            .chain(self.visible.iter().map(|&(_, named)| named));
-        let mut members = named.filter(|(_, data)| data.variable == capture.variable);
+        let mut members = self
+            .named(marker)
+            .into_iter()
+            .filter(|(_, data)| data.variable == capture.variable);
         match members
             .find_map(|(_, data)| data.holder.as_ref())
             .filter(|_| visible.is_none())

@@ -222,7 +222,7 @@ impl<'e> Raiser<'_, 'e> {
         {
             let uses = members::uses_of(op, reference);
             match reference.means_target(clause) {
-                true => region::give_value(op, &uses, address),
+                true => _ = region::give_value(op, &uses, address),
                 false => region::redirect(&uses, address),
             }
         }

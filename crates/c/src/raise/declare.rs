@@ -14,6 +14,8 @@ pub struct Declared(HashMap<String, Listing>);
 pub struct Listing {
     /// The clause is about what the variable points to.
     pub means_target: bool,
+    /// The variable holds a device address, and has no copy on the device.
+    pub is_deviceptr: bool,
 }
 
 impl Declared {
@@ -66,7 +68,10 @@ impl Declared {
             let means_target = reference.means_target(clause);
             self.0.insert(
                 global.text("sym_name").unwrap_or_default(),
-                Listing { means_target },
+                Listing {
+                    means_target,
+                    is_deviceptr: clause.name == "deviceptr",
+                },
             );
             // The file that defines an array of unknown size maps it.
             if clause.name == "deviceptr" || !means_target && reference.section(&b).is_none() {
@@ -89,6 +94,10 @@ impl Declared {
                     .as_slice(),
             );
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn clause_of(&self, variable: Value<'_>) -> Option<Listing> {

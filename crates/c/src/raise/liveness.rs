@@ -1,5 +1,6 @@
 //! What depends on whether a variable is read later, and so waits until its function is raised.
 
+use super::assignments::WriteBack;
 use super::region;
 use crate::aliasing;
 use acclower::acc::{self, Clause};
@@ -10,8 +11,7 @@ use std::collections::HashSet;
 pub struct Pending<'e> {
     /// Each stores a loop's last index, and says whether that may outlast the compute construct.
     last_indices: Vec<(Op<'e>, bool)>,
-    /// Each construct with a pointer that it changes only in a copy.
-    lost_pointers: Vec<(Op<'e>, Value<'e>, String)>,
+    write_backs: Vec<WriteBack<'e>>,
 }
 
 impl<'e> Pending<'e> {
@@ -23,11 +23,17 @@ impl<'e> Pending<'e> {
         self.last_indices.iter().any(|&(store, _)| store == op)
     }
 
-    pub fn warn_if_read(&mut self, construct: Op<'e>, pointer: Value<'e>, name: &str) {
-        self.lost_pointers.push((construct, pointer, name.into()));
+    pub fn write_back_if_read(&mut self, write_back: WriteBack<'e>) {
+        self.write_backs.push(write_back);
     }
 
     pub fn settle(self) {
+        for write_back in self.write_backs {
+            let (after, variable) = (write_back.construct.0.next(), write_back.variable);
+            if !aliasing::is_exposed(variable) && !is_read_from(after, variable, true) {
+                write_back.erase();
+            }
+        }
         for (store, reaches_host) in self.last_indices {
             let variable = store.operand(1);
             let is_open = reaches_host || !store.ancestors().any(acc::is_compute_construct);
@@ -35,13 +41,6 @@ impl<'e> Pending<'e> {
                 || is_read_from(store.next(), variable, is_open);
             if !is_needed {
                 region::erase_with_inputs(store);
-            }
-        }
-        for (construct, pointer, name) in self.lost_pointers {
-            if is_read_from(construct.next(), pointer, true) {
-                construct.warn(&format!(
-                    "the pointer '{name}' is firstprivate here, so the code after the construct does not see it change"
-                ));
             }
         }
     }

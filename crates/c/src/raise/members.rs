@@ -128,6 +128,16 @@ fn depends_on<'e>(value: Value<'e>, changes: &Changes<'e>) -> bool {
     })
 }
 
+/// Whether a subscript on the way to `part` reads `variable`.
+pub fn has_subscript<'e>(part: Value<'e>, variable: Value<'e>) -> bool {
+    step_to(part).is_some_and(|step| {
+        step.is("llvm.load")
+            && !part.ty().is_pointer()
+            && aliasing::base_of(step.operand(0)) == variable
+            || (step.operands().into_iter()).any(|operand| has_subscript(operand, variable))
+    })
+}
+
 /// The first part of a global has the global's own address, from which `op` may go to another.
 fn selects_sibling<'e>(op: Op<'e>, reference: &Reference<'e>) -> bool {
     let Some(ty) = op.attribute("elem_type").and_then(|ty| ty.held_type()) else {

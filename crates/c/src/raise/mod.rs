@@ -3,6 +3,7 @@
 //! A function's directives are raised last to first, so each construct is finished before the one
 //! around it takes its code. Variables are still in memory, as clang left them.
 
+mod assignments;
 mod atomics;
 mod compute;
 mod counting;
@@ -66,7 +67,9 @@ pub fn raise(module: Op<'_>) -> Result {
             .try_for_each(|marker| raiser.raise(marker))?;
         raiser.pending.settle();
     }
-    kernel_calls::simplify(module, &mut emitter.symbols);
+    let device_code = kernel_calls::device_code(module, &emitter.symbols);
+    kernel_calls::simplify(&device_code, &mut emitter.symbols);
+    kernel_calls::announce_assignments(&device_code, &mut emitter)?;
 
     // clang shares a string between its uses, and the program may have the same one.
     for op in module.descendants() {

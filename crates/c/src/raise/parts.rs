@@ -68,11 +68,13 @@ impl<'e> Reference<'e> {
 }
 
 impl<'e> Axis<'e> {
-    fn start(&self, b: &Builder<'e>) -> Value<'e> {
+    /// The bytes before its first element.
+    pub fn start(&self, b: &Builder<'e>) -> Value<'e> {
         (self.lower).map_or_else(|| b.i64(0), |lower| b.mul(lower, self.stride))
     }
 
-    fn size(&self, b: &Builder<'e>) -> Value<'e> {
+    /// The bytes of its elements.
+    pub fn size(&self, b: &Builder<'e>) -> Value<'e> {
         match (self.length, self.bytes) {
             (Some(length), _) => b.mul(length, self.stride),
             (None, bytes) => b.sub(bytes.expect("clang wants a length"), self.start(b)),
@@ -150,16 +152,23 @@ pub fn whole_if_used<'e>(op: Op<'e>, section: &Reference<'e>) -> Option<Referenc
 /// The bytes that an `llvm.getelementptr` adds, if it takes constant steps through arrays of numbers.
 fn constant_offset(op: Op<'_>) -> Option<i64> {
     let mut ty = op.attribute("elem_type")?.held_type();
-    let mut operands = op.operands().into_iter().skip(1);
     let mut offset = 0i64;
-    for mut index in op.attribute("rawConstantIndices")?.integers() {
-        if index == i64::from(i32::MIN) {
-            index = operands.next()?.constant()?;
-        }
+    for index in constant_indices(op)? {
         offset = offset.checked_add(index.checked_mul(size_of(ty?)?)?)?;
         ty = ty?.array_parts().map(|(_, inner)| inner);
     }
     Some(offset)
+}
+
+/// The indices of an `llvm.getelementptr`, if all are constant.
+pub fn constant_indices(op: Op<'_>) -> Option<Vec<i64>> {
+    let mut operands = op.operands().into_iter().skip(1);
+    let resolve = |index| match index == i64::from(i32::MIN) {
+        true => operands.next()?.constant(),
+        false => Some(index),
+    };
+    let indices = op.attribute("rawConstantIndices")?.integers();
+    indices.into_iter().map(resolve).collect()
 }
 
 fn size_of(ty: Type<'_>) -> Option<i64> {

@@ -2,7 +2,7 @@
 
 use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
-use crate::report::{self, Kind, Marker, Reference, Shape, aligned_bytes};
+use crate::report::{self, Axis, Kind, Marker, Reference, Shape, aligned_bytes};
 use acclower::acc::{Dimension, Directive, Group, NewClause, Operator, RecipeKind};
 use acclower::ir::{Builder, Op, Type, Use, Value};
 use acclower::{Error, Result};
@@ -29,12 +29,20 @@ impl<'e> Raiser<'_, 'e> {
                 "firstprivate" => RecipeKind::FirstPrivate,
                 // That of a combined construct is its loop's.
                 "reduction" if !marker.is_combined => {
-                    self.check_operator(op, marker, (clause, reference))?;
+                    self.check_reduction(op, marker, (clause, reference))?;
                     RecipeKind::Reduction(operator(clause, reference))
                 }
                 _ => continue,
             };
-            if reference.dimensions.iter().any(|axis| axis.is_pointer) {
+            if let Some(last) = reference
+                .dimensions
+                .iter()
+                .rposition(|axis| axis.is_pointer)
+            {
+                if kind == RecipeKind::Private && last == 1 {
+                    self.give_rows(directive, reference)?;
+                    continue;
+                }
                 let (text, name) = (&reference.text, &clause.name);
                 let what =
                     format!("'{text}' in a '{name}' clause, with rows that pointers lead to,");
@@ -59,13 +67,20 @@ impl<'e> Raiser<'_, 'e> {
         (groups.iter()).try_for_each(|group| self.give_copies(directive, group))
     }
 
-    /// Nested reductions of one variable must agree.
-    fn check_operator(
+    /// What is reduced must be numbers, and nested reductions of one variable must agree.
+    fn check_reduction(
         &self,
         op: Op<'e>,
         marker: &Marker<'e>,
         (clause, reference): (&report::Clause<'e>, &Reference<'e>),
     ) -> Result {
+        if reference.element.kind == Kind::Pointer {
+            let message = format!(
+                "'{}' is a pointer, so it cannot be reduced; name a subarray of numbers",
+                reference.text
+            );
+            return Err(Error::invalid(op, message));
+        }
         let mut around = self.around(marker).flat_map(Marker::references);
         let closest = around.find(|(outer, data)| {
             (outer.name == "reduction" || outer.name.ends_with("private"))
@@ -116,8 +131,7 @@ impl<'e> Raiser<'_, 'e> {
         };
         touches.retain(|touch| !is_lone || !touch.hands_on());
 
-        let code = op.body().entry().and_then(|block| block.first());
-        let b = Builder::before(code.expect("a region has a terminator"));
+        let b = region::before_code(op);
         let span =
             parts::joint_span(&b, &sections).filter(|(start, end)| end - start <= STACK_BYTES);
         let span = span.filter(|_| touches.iter().any(Touch::hands_on));
@@ -160,6 +174,41 @@ impl<'e> Raiser<'_, 'e> {
             .iter()
             .filter_map(|part| part.element_zero.defined_by("llvm.getelementptr")))
         .for_each(region::erase_if_unused);
+        Ok(())
+    }
+
+    /// Makes a private table of pointers, and one private array for all the rows that they lead to.
+    fn give_rows(&mut self, directive: Directive<'e>, reference: &Reference<'e>) -> Result {
+        let (op, outside) = (directive.0, Builder::before(directive.0));
+        let uses = members::uses_of(op, reference);
+        let (outer, inner) = (&reference.dimensions[0], &reference.dimensions[1]);
+        let count = outside.udiv(outer.size(&outside), outer.stride);
+        let (mut table, mut rows) = (reference.clone(), reference.clone());
+        table.dimensions.truncate(1);
+        (table.element.kind, table.element.bytes) =
+            (Kind::Pointer, outer.stride.constant().unwrap_or(8));
+        rows.is_pointer = false;
+        rows.dimensions.remove(0);
+        rows.dimensions[0] = Axis {
+            lower: None,
+            length: inner.length.map(|length| outside.mul(count, length)),
+            is_pointer: false,
+            ..*inner
+        };
+
+        let b = region::before_code(op);
+        let table = self.address_of_copy(directive, &b, (RecipeKind::Private, &table))?;
+        let rows = self.address_of_copy(directive, &b, (RecipeKind::Private, &rows))?;
+        b.repeat((b.i64(0), count), &[], |b, row, _| {
+            let element_zero = b.sub(b.mul(row, inner.size(b)), inner.start(b));
+            let pointer = b.add(outer.start(b), b.mul(row, outer.stride));
+            b.store(b.offset(rows, element_zero), b.offset(table, pointer));
+            Ok(Vec::new())
+        })?;
+        match reference.is_pointer {
+            true => _ = region::give_value(op, &uses, table),
+            false => region::redirect(&uses, table),
+        }
         Ok(())
     }
 
@@ -251,7 +300,7 @@ impl<'e> Raiser<'_, 'e> {
         let inside = region::start_of(op);
         let element_zero = inside.offset(clause.result(), inside.sub(inside.i64(0), skipped));
         match reference.is_pointer {
-            true => region::give_value(op, uses, element_zero),
+            true => _ = region::give_value(op, uses, element_zero),
             false => region::redirect(uses, element_zero),
         }
         Ok(())

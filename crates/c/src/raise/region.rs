@@ -77,6 +77,12 @@ pub fn start_of(op: Op<'_>) -> Builder<'_> {
     Builder::at_start(op.body().entry_or_new())
 }
 
+/// A builder before the code that the region of `op` has now, and so after whatever [`start_of`] adds.
+pub fn before_code(op: Op<'_>) -> Builder<'_> {
+    let first = op.body().entry().and_then(|block| block.first());
+    Builder::before(first.expect("a region has a terminator"))
+}
+
 /// clang and the importer put some things at the top of the function: every variable, and every
 /// constant offset from a global. Those that are the region's own move into it. A marker uses each
 /// variable that is declared outside, so that stays.
@@ -136,18 +142,20 @@ pub fn redirect<'e>(uses: &[Use<'e>], address: Value<'e>) {
         .for_each(|found| found.op.set_operand(found.index, address));
 }
 
-/// Makes the `uses` of a scalar in the region of `op` those of a copy that starts as `value`.
-pub fn give_value<'e>(op: Op<'e>, uses: &[Use<'e>], value: Value<'e>) {
+/// Makes the `uses` of a scalar in the region of `op` those of a copy that starts as `value`. Returns
+/// the copy, unless they only read it.
+pub fn give_value<'e>(op: Op<'e>, uses: &[Use<'e>], value: Value<'e>) -> Option<Value<'e>> {
     if uses.iter().all(|found| reads_whole(found.op, value)) {
-        return uses
-            .iter()
+        uses.iter()
             .for_each(|found| found.op.replace_with(&[value]));
+        return None;
     }
     let computed = value.definition().filter(|step| step.is_inside(op));
     let inside = computed.map_or_else(|| start_of(op), Builder::after);
     let copy = inside.alloca(value.ty());
     inside.store(value, copy);
     redirect(uses, copy);
+    Some(copy)
 }
 
 pub fn reads_whole<'e>(op: Op<'e>, like: Value<'e>) -> bool {

@@ -1,0 +1,93 @@
+// A directive before it is parsed.
+
+#pragma once
+
+#include "clang/Basic/IdentifierTable.h"
+#include "clang/Basic/OperatorPrecedence.h"
+#include "clang/Lex/Token.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace acclower {
+using namespace clang;
+
+// The tokens that follow `#pragma acc`, with macros expanded. Those of a loop
+// directive go on to the first token of its statement, and those of `atomic` to
+// the last.
+struct DirectiveTokens {
+  SmallVector<Token> tokens;
+
+  StringRef word(size_t index) const {
+    if (index >= tokens.size() || tokens[index].isAnnotation())
+      return "";
+    const Token &token = tokens[index];
+    if (token.isLiteral())
+      return {token.getLiteralData(),
+              token.getLiteralData() ? token.getLength() : 0};
+    if (IdentifierInfo *name = token.getIdentifierInfo())
+      return name->getName();
+    const char *symbol = tok::getPunctuatorSpelling(token.getKind());
+    return symbol ? symbol : "";
+  }
+
+  bool areAlike(size_t left, size_t right) const {
+    return !word(left).empty() && word(left) == word(right);
+  }
+
+  bool isLoop() const { return word(0) == "loop" || word(1) == "loop"; }
+
+  size_t statementStart() const {
+    auto isEnd = [](const Token &token) {
+      return token.is(tok::annot_pragma_openacc_end);
+    };
+    return llvm::find_if(tokens, isEnd) - tokens.begin() + 1;
+  }
+
+  // Where each clause with one of `names` starts, among some of the tokens.
+  SmallVector<size_t> clauses(ArrayRef<StringRef> names, size_t begin = 0,
+                              size_t end = -1) const {
+    SmallVector<size_t> found;
+    end = std::min(end, statementStart());
+    for (size_t index = begin, depth = 0; index < end; ++index) {
+      depth += (word(index) == "(") - (word(index) == ")");
+      if (depth == 0 && llvm::is_contained(names, word(index)))
+        found.push_back(index);
+    }
+    return found;
+  }
+
+  // The `;` after the operator at `op`, if that is associative and heads a
+  // chain of its like. Otherwise 0.
+  size_t endOfChain(size_t op) const {
+    if (op >= tokens.size() ||
+        !tokens[op].isOneOf(tok::plus, tok::star, tok::amp, tok::pipe,
+                            tok::caret))
+      return 0;
+    auto level = [&](size_t at) {
+      return getBinOpPrecedence(tokens[at].getKind(), true, false);
+    };
+    bool isChain = false;
+    for (size_t at = op + 2, depth = word(op + 1) == "("; at < tokens.size();
+         ++at) {
+      depth += tokens[at].isOneOf(tok::l_paren, tok::l_square) -
+               tokens[at].isOneOf(tok::r_paren, tok::r_square);
+      if (tokens[at].is(tok::semi))
+        return isChain ? at : 0;
+      if (depth > 0 || level(at) == prec::Unknown || level(at) > level(op))
+        continue;
+      if (level(at) < level(op) || tokens[at].isOneOf(tok::slash, tok::percent))
+        return 0;
+      isChain = true;
+    }
+    return 0;
+  }
+
+  void insert(size_t index, tok::TokenKind kind, SourceLocation at) {
+    Token added;
+    added.startToken();
+    added.setKind(kind);
+    added.setLocation(at);
+    tokens.insert(tokens.begin() + index, added);
+  }
+};
+
+} // namespace acclower

@@ -1,0 +1,361 @@
+//! Pointers that a compute construct assigns. The host's pointer gets the same target afterwards.
+//!
+//! ```c
+//! #pragma acc kernels copy(a, b)
+//! { spare = old; old = new; new = spare; }
+//! ```
+//!
+//! The construct lists each such pointer in a clause that is [`acc::ASSIGNED`], and the runtime reads
+//! it back. A pointer that cannot be named before the launch, such as `rows[i]`, is left to
+//! [`crate::kernel_calls`].
+
+use super::compute::Construct;
+use super::{Raiser, data, parts, region};
+use crate::aliasing::type_at;
+use crate::report::{self, Marker};
+use crate::{kernel_calls, maths};
+use acclower::Result;
+use acclower::acc::{self, Clause, Directive, Group, NewClause};
+use acclower::emit::EntryPoint;
+use acclower::ir::{AttributeExt, Builder, Compare, Op, Symbols, Type, TypeExt, Use, Value};
+
+/// No structure that a person writes nests deeper, or is searched for more pointers.
+const DEEPEST: usize = 8;
+const MOST_POINTERS: usize = 64;
+
+impl<'a, 'e> Raiser<'a, 'e> {
+    /// Lists the pointers on the device that the region may assign.
+    pub(super) fn list_assignments(
+        &mut self,
+        construct: &mut Construct<'a, 'e>,
+        marker: &'a Marker<'e>,
+    ) -> Result {
+        let (directive, b) = (construct.directive, construct.b.clone());
+        let (op, named) = (directive.0, construct.named(marker));
+        let (globals, is_incomplete) = match self.declared.is_empty() {
+            true => Default::default(),
+            false => in_callees(op, &self.emitter.symbols),
+        };
+        // What such a construct stores is meant for the device alone.
+        let reaches_host = !named.iter().any(|(clause, _)| clause.name == "deviceptr");
+        for capture in &marker.captures {
+            let variable = capture.variable;
+            let (uses, is_pointer) = (region::uses_in(op, variable), capture.is_bare_pointer());
+            let is_declared = self
+                .declared
+                .clause_of(variable)
+                .is_some_and(|found| !found.is_deviceptr);
+            if is_declared && is_pointer {
+                self.emitter.call(
+                    &b,
+                    EntryPoint::FollowPointer,
+                    &[variable, b.size_of(b.ptr())],
+                )?;
+            }
+            let is_on_device = !is_pointer
+                || is_declared
+                || named.iter().any(|(clause, data)| {
+                    data.object() == variable
+                        && data.part.is_none()
+                        && !data.means_target(clause)
+                        && clause.name != "attach"
+                });
+            let is_only_read = uses.iter().all(|found| found.op.is("llvm.load"));
+            let own = Search::of(
+                if is_on_device { &uses } else { &[] },
+                &self.emitter.symbols,
+            );
+            if is_on_device && is_pointer && (!is_only_read || is_declared && is_incomplete)
+                || own.has_other_name && !own.is_empty()
+            {
+                construct.changing.push(variable);
+            }
+            let loads = uses.iter().filter(|_| is_pointer && is_only_read);
+            let targets: Vec<_> = loads.flat_map(|found| found.op.result().uses()).collect();
+            let target = Search::of(&targets, &self.emitter.symbols);
+            if reaches_host && !own.is_empty() {
+                own.list(directive, variable, &capture.text);
+            }
+            if reaches_host && !target.is_empty() {
+                target.list(
+                    directive,
+                    data::current_value(&b, b.ptr(), variable),
+                    &capture.text,
+                );
+            }
+        }
+        for (name, uses) in globals {
+            let found = Search::of(&uses, &self.emitter.symbols);
+            let is_it = |&variable: &Value<'e>| {
+                variable
+                    .definition()
+                    .and_then(|op| op.text("global_name"))
+                    .as_ref()
+                    == Some(&name)
+            };
+            if !found.is_empty() {
+                construct.changing.extend(
+                    marker
+                        .captures
+                        .iter()
+                        .map(|capture| capture.variable)
+                        .find(is_it),
+                );
+            }
+            if reaches_host && !found.is_empty() {
+                found.list(directive, b.address_of(&name), &name);
+            }
+        }
+        Ok(())
+    }
+
+    /// `kernels` copies its scalars back to the host, and a pointer is one.
+    pub(super) fn hand_pointers_back(
+        &mut self,
+        construct: &Construct<'a, 'e>,
+        marker: &'a Marker<'e>,
+    ) {
+        let named = construct.named(marker);
+        for capture in marker.captures.iter().filter(|_| marker.kind == "kernels") {
+            let variable = capture.variable;
+            if let Some(&(_, copy)) = construct.copies.iter().find(|found| found.0 == variable) {
+                let is_deviceptr = self
+                    .declared
+                    .clause_of(variable)
+                    .is_some_and(|found| found.is_deviceptr)
+                    || named.iter().any(|(clause, data)| {
+                        clause.name == "deviceptr" && data.object() == variable
+                    });
+                let write_back = WriteBack::new(
+                    construct.directive,
+                    (variable, &capture.text),
+                    copy,
+                    is_deviceptr,
+                );
+                self.pending.write_back_if_read(write_back);
+            }
+        }
+    }
+}
+
+/// The type and the indices of each `llvm.getelementptr` on the way to a pointer.
+type Path<'e> = Vec<(Type<'e>, Vec<i64>)>;
+
+/// Finds the pointers in one object that some code assigns.
+struct Search<'s, 'e> {
+    symbols: &'s Symbols<'e>,
+    seen: Vec<(Value<'e>, Path<'e>)>,
+    found: Vec<Path<'e>>,
+    /// The code may reach the object by way of a pointer variable of its own.
+    pub has_other_name: bool,
+}
+
+impl<'s, 'e> Search<'s, 'e> {
+    /// Starts from the `uses` of the object's address.
+    pub fn of(uses: &[Use<'e>], symbols: &'s Symbols<'e>) -> Self {
+        let mut search = Self {
+            symbols,
+            seen: Vec::new(),
+            found: Vec::new(),
+            has_other_name: false,
+        };
+        for &found in uses {
+            let address = found.op.operand(found.index);
+            search.follow(found, &Path::new(), type_at(address, symbols));
+        }
+        search
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
+    fn follow(&mut self, Use { op, index }: Use<'e>, path: &Path<'e>, ty: Option<Type<'e>>) {
+        match (op.name(), index) {
+            ("llvm.getelementptr", 0) if path.len() < DEEPEST => {
+                if let Some(step) = constant_step(op) {
+                    let longer = [&path[..], &[step]].concat();
+                    self.follow_value(op.result(), &longer, type_at(op.result(), self.symbols));
+                }
+            }
+            ("llvm.store", 1) | ("acc.atomic.write", 0)
+                if op.operand(1 - index).ty().is_pointer() =>
+            {
+                self.add(path.clone())
+            }
+            ("llvm.store", 0) if op.operand(1).defined_by("llvm.alloca").is_some() => {
+                let users = op.operand(1).users();
+                self.has_other_name |= op.ancestors().any(acc::is_compute_construct);
+                for load in users.into_iter().filter(|user| user.is("llvm.load")) {
+                    self.follow_value(load.result(), path, ty);
+                }
+            }
+            ("llvm.call", _) => {
+                let callee = self.symbols.referenced(op, "callee");
+                let entry = callee.and_then(|callee| callee.regions().first()?.entry());
+                if let Some(&parameter) = entry
+                    .map(|block| block.arguments())
+                    .unwrap_or_default()
+                    .get(index)
+                {
+                    self.follow_value(parameter, path, ty);
+                }
+            }
+            ("llvm.intr.memcpy" | "llvm.intr.memmove", 0) => {
+                if let Some(ty) = ty.or_else(|| type_at(op.operand(1), self.symbols)) {
+                    self.add_all(path.clone(), ty);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn follow_value(&mut self, address: Value<'e>, path: &Path<'e>, ty: Option<Type<'e>>) {
+        let visit = (address, path.clone());
+        // Only what is passed on or held in a variable can be met again.
+        if address.defined_by("llvm.getelementptr").is_none() {
+            if self.seen.contains(&visit) {
+                return;
+            }
+            self.seen.push(visit);
+        }
+        (address.uses().into_iter()).for_each(|found| self.follow(found, path, ty));
+    }
+
+    fn add(&mut self, path: Path<'e>) {
+        if self.found.len() < MOST_POINTERS && !self.found.contains(&path) {
+            self.found.push(path);
+        }
+    }
+
+    fn add_all(&mut self, path: Path<'e>, ty: Type<'e>) {
+        if ty.is_pointer() {
+            return self.add(path);
+        }
+        for (index, field) in ty.fields().into_iter().enumerate() {
+            self.add_all([&path[..], &[(ty, vec![0, index as i64])]].concat(), field);
+        }
+    }
+
+    /// Lists what was found, in the object at `address`, on `construct`. That maps nothing.
+    pub fn list(&self, construct: Directive<'e>, address: Value<'e>, name: &str) {
+        let b = Builder::before(construct.0);
+        for path in &self.found {
+            let start = b.field(b.int(8), address, &[]);
+            let pointer = path.iter().fold(start, |address, (ty, indices)| {
+                let element = b.offset(address, b.mul(b.i64(indices[0]), b.size_of(*ty)));
+                let inner: Vec<usize> = indices[1..].iter().map(|&index| index as usize).collect();
+                b.field(*ty, element, &inner)
+            });
+            let clause = add_clause(construct, pointer, name, "acc.nocreate");
+            clause.0.set_attribute(acc::ASSIGNED, b.unit());
+        }
+    }
+}
+
+fn constant_step(op: Op<'_>) -> Option<(Type<'_>, Vec<i64>)> {
+    Some((
+        op.attribute("elem_type")?.held_type()?,
+        parts::constant_indices(op)?,
+    ))
+}
+
+/// The uses of each declared global in the functions that `construct` calls, by its symbol, and
+/// whether it also calls one that is defined elsewhere.
+fn in_callees<'e>(construct: Op<'e>, symbols: &Symbols<'e>) -> (Vec<(String, Vec<Use<'e>>)>, bool) {
+    let (mut globals, mut is_incomplete) = (Vec::<(String, Vec<Use<'e>>)>::new(), false);
+    for code in kernel_calls::reached_from(vec![construct], symbols) {
+        for op in code.descendants() {
+            if op.is("llvm.call") {
+                let callee = symbols.referenced(op, "callee");
+                is_incomplete |= !callee.is_some_and(maths::is_defined)
+                    && !maths::is_pure(op)
+                    && !report::is_marker(op);
+            }
+            let global = symbols.referenced(op, "global_name");
+            if code != construct && global.is_some_and(|global| global.has("acc.declare")) {
+                let name = op.text("global_name").unwrap_or_default();
+                match globals.iter_mut().find(|(other, _)| *other == name) {
+                    Some((_, uses)) => uses.extend(op.result().uses()),
+                    None => globals.push((name, op.result().uses())),
+                }
+            }
+        }
+    }
+    (globals, is_incomplete)
+}
+
+fn add_clause<'e>(
+    construct: Directive<'e>,
+    pointer: Value<'e>,
+    name: &str,
+    operation: &'static str,
+) -> Clause<'e> {
+    let b = Builder::before(construct.0);
+    let data = NewClause {
+        name: Some(name.into()),
+        ..NewClause::whole(pointer, b.ptr())
+    };
+    let clause = data.build(&b, operation);
+    construct.push(Group::Data, clause.result());
+    clause
+}
+
+/// What a region's copy of a pointer holds if the region does not use the host's value.
+pub fn unassigned<'e>(b: &Builder<'e>) -> Value<'e> {
+    b.cast("llvm.inttoptr", b.i64(-1), b.ptr())
+}
+
+/// The end of a `kernels` construct that hands a pointer variable back, as it does any scalar.
+pub struct WriteBack<'e> {
+    pub construct: Directive<'e>,
+    pub variable: Value<'e>,
+    clause: Clause<'e>,
+}
+
+impl<'e> WriteBack<'e> {
+    /// Gives `variable` the last value of the region's `copy`. That is translated, unless the host
+    /// holds a device address in it too.
+    pub fn new(
+        construct: Directive<'e>,
+        (variable, name): (Value<'e>, &str),
+        copy: Value<'e>,
+        is_device_address: bool,
+    ) -> Self {
+        let editor = construct.0.editor();
+        let clause = add_clause(construct, variable, name, "acc.copyin");
+        match is_device_address {
+            true => (clause.0)
+                .set_attribute("dataClause", editor.attribute("#acc<data_clause acc_copy>")),
+            false => clause.0.set_attribute(acc::ASSIGNED, editor.unit()),
+        }
+        for end in construct
+            .0
+            .children()
+            .into_iter()
+            .filter(|op| op.is("acc.terminator"))
+        {
+            let b = Builder::before(end);
+            let [new, old] = [copy, clause.result()].map(|address| b.load(b.ptr(), address));
+            let is_old = b.compare(
+                new,
+                Compare::Equal,
+                unassigned(&region::start_of(construct.0)),
+            );
+            b.store(b.select(is_old, old, new), clause.result());
+        }
+        Self {
+            construct,
+            variable,
+            clause,
+        }
+    }
+
+    pub fn erase(self) {
+        self.construct.remove(Group::Data, self.clause.result());
+        let users = self.clause.result().users();
+        let stores = users.into_iter().filter(|op| op.is("llvm.store"));
+        stores.for_each(region::erase_with_inputs);
+        self.clause.0.erase();
+    }
+}
