@@ -11,6 +11,8 @@ pub struct Modules {
     suffix: String,
     /// For each file that has been read, the clause that each of its variables is declared with.
     read: HashMap<String, HashMap<String, String>>,
+    /// The clause of each declared `bind(C)` variable in any of the files, by its label.
+    labelled: Option<HashMap<String, String>>,
 }
 
 impl Modules {
@@ -25,6 +27,7 @@ impl Modules {
             folders: folders.map(Into::into).collect(),
             suffix: suffix.map_or(".mod".into(), |suffix| suffix.to_string_lossy().into()),
             read: HashMap::new(),
+            labelled: None,
         }
     }
 
@@ -50,6 +53,33 @@ impl Modules {
         let variables = self.read.entry(file).or_insert_with_key(read);
         variables.get(name).cloned()
     }
+
+    /// The same for a `bind(C)` variable. HLFIR does not say which module that is from, but a label
+    /// means one variable in the whole program.
+    pub fn clause_of_label(&mut self, label: &str) -> Option<String> {
+        let read_all = || {
+            let mut labelled = HashMap::new();
+            for folder in self.folders.iter().rev() {
+                let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+                let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+                files.retain(|file| {
+                    file.as_os_str()
+                        .as_bytes()
+                        .ends_with(self.suffix.as_bytes())
+                        && file.is_file()
+                });
+                files.sort();
+                for text in files.iter().filter_map(|file| std::fs::read(file).ok()) {
+                    labelled.extend(labelled_declarations(&String::from_utf8_lossy(&text)));
+                }
+            }
+            labelled
+        };
+        self.labelled
+            .get_or_insert_with(read_all)
+            .get(label)
+            .cloned()
+    }
 }
 
 /// The value of each `flag`, joined to it or not.
@@ -68,6 +98,19 @@ fn declarations(module: &str) -> HashMap<String, String> {
         let (clause, name) = line.strip_prefix("!$acc declare ")?.split_once('(')?;
         let name = name.strip_suffix(')')?.rsplit([':', ' ']).next()?;
         Some((name.into(), clause.into()))
+    };
+    let lines = module.lines().take_while(|&line| line != "contains");
+    lines.filter_map(entry).collect()
+}
+
+/// The labels and clauses of those variables that are `bind(C)`, as in `real(8),bind(c,name="X")::x`.
+fn labelled_declarations(module: &str) -> Vec<(String, String)> {
+    let clauses = declarations(module);
+    let entry = |line: &str| {
+        let (binding, entity) = line.split_once(",bind(c")?.1.split_once("::")?;
+        let name = entity.split(['(', '[', '=']).next()?;
+        let label = binding.split('"').nth(1).unwrap_or(name);
+        Some((label.trim().into(), clauses.get(name)?.clone()))
     };
     let lines = module.lines().take_while(|&line| line != "contains");
     lines.filter_map(entry).collect()

@@ -56,7 +56,12 @@ impl Declared {
             .map(Declare)
         {
             let name = declare.unique_name();
-            let clause = clause_in_attribute(declare.0).or_else(|| modules.clause_of(&name));
+            let is_labelled = declare.is("bind_c") && !name.starts_with("_Q");
+            let clause = clause_in_attribute(declare.0).or_else(|| match is_labelled {
+                true if declare.0.is_unused() => None,
+                true => modules.clause_of_label(&name),
+                false => modules.clause_of(&name),
+            });
             found.clauses.extend(clause.map(|clause| (name, clause)));
         }
         found
