@@ -136,6 +136,25 @@ int64_t DEVICE(_FortranALboundDim, const struct Descriptor *array, int dim,
   return is_empty ? 1 : array->axes[dim - 1].lower;
 }
 
+// `associated` with a target, which must have the same elements in the same
+// order, and at least one.
+bool DEVICE(_FortranAPointerIsAssociatedWith, const struct Descriptor *pointer,
+            const struct Descriptor *target) {
+  if (!target)
+    return pointer->base;
+  if (!pointer->base || pointer->base != target->base ||
+      !target->element_bytes || pointer->rank != target->rank ||
+      pointer->element_bytes != target->element_bytes)
+    return false;
+  for (int axis = 0; axis < pointer->rank; axis++) {
+    int64_t extent = pointer->axes[axis].extent;
+    if (extent == 0 || extent != target->axes[axis].extent ||
+        (extent > 1 && pointer->axes[axis].stride != target->axes[axis].stride))
+      return false;
+  }
+  return true;
+}
+
 // Assignment between arrays that flang cannot show to be apart.
 
 HELPER char *element(const struct Descriptor *array, int64_t index) {

@@ -75,6 +75,21 @@ impl<'e> Declare<'e> {
             .text("symbol")
     }
 
+    /// Whether it shares bytes of a common block with `other`, which another scope may lay out
+    /// differently.
+    pub fn overlaps_in_block(self, other: Self) -> bool {
+        let block = self.block_symbol();
+        if block.is_none() || block != other.block_symbol() {
+            return false;
+        }
+        let start = |variable: Self| variable.0.attribute("storage_offset")?.integer();
+        let ends_before = |first: Self, second: Self| {
+            let bytes = super::types::stored_bytes(first.0, first.raw().ty().pointee()?)?;
+            Some(start(first).unwrap_or(0) + bytes <= start(second).unwrap_or(0))
+        };
+        ends_before(self, other) != Some(true) && ends_before(other, self) != Some(true)
+    }
+
     /// Its name, made unique by flang.
     pub fn unique_name(self) -> String {
         self.0.text("uniq_name").unwrap_or_default()
@@ -89,6 +104,9 @@ impl<'e> Declare<'e> {
     /// Its name in the source. In a unique name, capitals separate the scopes.
     pub fn name(self) -> String {
         let unique = self.unique_name();
+        if self.is("bind_c") && !unique.starts_with("_Q") {
+            return unique;
+        }
         unique
             .rsplit(|c: char| c.is_ascii_uppercase())
             .next()

@@ -45,6 +45,15 @@ MlirType acclowerComponent(MlirType type, MlirStringRef name) {
   return wrap(record ? record.getType(unwrap(name)) : mlir::Type());
 }
 
+// The name of one of a record's components, or an empty string after the last.
+MlirStringRef acclowerComponentName(MlirType type, size_t index) {
+  auto record = mlir::dyn_cast<fir::RecordType>(unwrap(type));
+  if (!record || index >= record.getTypeList().size())
+    return wrap(llvm::StringRef(""));
+  auto name = record.getTypeList()[index].first;
+  return wrap(mlir::StringAttr::get(record.getContext(), name).getValue());
+}
+
 // Mirrors `Trait` in types.rs.
 bool acclowerHasTrait(MlirType raw, int32_t trait) {
   mlir::Type type = unwrap(raw);
@@ -65,6 +74,11 @@ MlirType acclowerReferenceTo(MlirType type) {
 
 MlirType acclowerBoxOf(MlirType type) {
   return wrap(fir::BoxType::get(unwrap(type)));
+}
+
+// The bytes of an LLVM type.
+int64_t acclowerStoredBytes(MlirOperation op, MlirType type) {
+  return mlir::DataLayout::closest(unwrap(op)).getTypeSize(unwrap(type));
 }
 
 // The LLVM type that a `type` is stored as, or a null type.

@@ -18,9 +18,11 @@ unsafe extern "C" {
     fn acclowerExtent(array: MlirType, dimension: i32) -> i64;
     fn acclowerCharacterKind(ty: MlirType) -> i32;
     fn acclowerComponent(ty: MlirType, name: MlirStringRef) -> MlirType;
+    fn acclowerComponentName(ty: MlirType, index: usize) -> MlirStringRef;
     fn acclowerHasTrait(ty: MlirType, which: i32) -> bool;
     fn acclowerReferenceTo(ty: MlirType) -> MlirType;
     fn acclowerBoxOf(ty: MlirType) -> MlirType;
+    fn acclowerStoredBytes(op: MlirOperation, ty: MlirType) -> i64;
     fn acclowerStoredAs(module: MlirOperation, ty: MlirType) -> MlirType;
 }
 
@@ -56,6 +58,10 @@ pub trait FirType<'e>: Sized {
     fn character_kind(self) -> Option<i64>;
     /// The type of a record's component.
     fn component(self, name: &str) -> Option<Type<'e>>;
+    /// The names and types of a record's components.
+    fn components(self) -> Vec<(String, Type<'e>)>;
+    /// Whether a record holds a data pointer, at any depth.
+    fn has_pointer_component(self) -> bool;
     fn has(self, which: Trait) -> bool;
     fn reference(self) -> Type<'e>;
     fn boxed(self) -> Type<'e>;
@@ -90,6 +96,21 @@ impl<'e> FirType<'e> for Type<'e> {
         optional(unsafe { acclowerComponent(self.to_raw(), StringRef::new(name).to_raw()) })
     }
 
+    fn components(self) -> Vec<(String, Type<'e>)> {
+        let component = |index| {
+            let name = unsafe { acclowerComponentName(self.to_raw(), index) };
+            let name = (name.length > 0).then(|| unsafe { StringRef::from_raw(name) })?;
+            let name = name.as_str().ok()?;
+            Some((name.into(), self.component(name)?))
+        };
+        (0..).map_while(component).collect()
+    }
+
+    fn has_pointer_component(self) -> bool {
+        let mut types = self.components().into_iter().map(|(_, ty)| ty);
+        types.any(|ty| ty.has(Trait::Pointer) || ty.element().has_pointer_component())
+    }
+
     fn has(self, which: Trait) -> bool {
         unsafe { acclowerHasTrait(self.to_raw(), which as i32) }
     }
@@ -110,8 +131,17 @@ pub fn stored_as<'e>(op: Op<'e>, ty: Type<'e>) -> Option<Type<'e>> {
         .ancestors()
         .last()
         .filter(|root| root.is("builtin.module"))?;
+    if ty.to_string().starts_with("!fir.boxproc") {
+        return Some(op.editor().ptr());
+    }
     if ty.element().has(Trait::Record) && ty.to_string().contains("!fir.boxproc") {
         return None;
     }
     optional(unsafe { acclowerStoredAs(module.to_raw(), ty.to_raw()) })
+}
+
+/// The bytes of that LLVM type, if the size is constant.
+pub fn stored_bytes<'e>(op: Op<'e>, ty: Type<'e>) -> Option<i64> {
+    let stored = stored_as(op, ty).filter(|_| !ty.has(Trait::DynamicSize))?;
+    Some(unsafe { acclowerStoredBytes(op.to_raw(), stored.to_raw()) })
 }

@@ -3,6 +3,7 @@
 use super::place::{Origin, Place};
 use super::subscript::Subscripts;
 use crate::fir::{Declare, FirType, Trait};
+use crate::raise::captures::steps_to;
 use crate::raise::usage::reads_operands;
 use acclower::acc::{self, Loop};
 use acclower::ir::{Op, TypeExt, Value};
@@ -76,11 +77,16 @@ impl<'e> Effects<'e> {
         };
         if is_written {
             self.subscripts.note_write(place.variable);
+            if operand.ty().has(Trait::Pointer) && op.is("fir.store")
+                || place.element.has_pointer_component()
+            {
+                self.subscripts.note_association(place.variable);
+            }
         }
         if op.is("fir.call") && place.element.has(Trait::Record) {
             return Err(at_line("it passes a derived type to a function", op));
         }
-        if place.is_through_pointer() || !is_private(place.variable, op, found)? {
+        if place.is_through_pointer() || !is_private(place.variable, operand, op, found)? {
             match is_written {
                 true => self.writes.push(place),
                 false => self.reads.push(place),
@@ -102,11 +108,20 @@ fn is_variable(value: Value<'_>) -> bool {
     ty.pointee().or(ty.described()).is_some() || ty.to_string().starts_with("!fir.boxchar")
 }
 
-/// Whether each iteration of `found` has its own `variable` where `user` is.
-fn is_private<'e>(variable: Declare<'e>, user: Op<'e>, found: Loop<'e>) -> Result<bool, String> {
+/// Whether each iteration of `found` has its own `part` of `variable` where `user` is.
+fn is_private<'e>(
+    variable: Declare<'e>,
+    part: Value<'e>,
+    user: Op<'e>,
+    found: Loop<'e>,
+) -> Result<bool, String> {
     if variable.0.is_inside(found.0) && variable.memory().defined_by("fir.address_of").is_none() {
         return Ok(true);
     }
+    let mut names = steps_to(part).filter(|op| op.is("hlfir.declare"));
+    // A clause on a part of an array has a name of its own for it.
+    let alias = names.next().map(Declare);
+    let is_named = |named| named == variable || Some(named) == alias;
     let loops = user
         .ancestors()
         .take_while(|&op| op != found.0)
@@ -121,7 +136,7 @@ fn is_private<'e>(variable: Declare<'e>, user: Op<'e>, found: Loop<'e>) -> Resul
         if clauses
             .into_iter()
             .filter(hides)
-            .any(|clause| Declare::of(clause.variable()) == Some(variable))
+            .any(|clause| Declare::of(clause.variable()).is_some_and(is_named))
         {
             return Ok(true);
         }
@@ -149,7 +164,7 @@ pub fn is_library_function(call: Op<'_>) -> bool {
 }
 
 /// An internal procedure is left out, since it can read its host's variables.
-pub(super) fn is_pure_function(call: Op<'_>) -> bool {
+pub fn is_pure_function(call: Op<'_>) -> bool {
     let callee = call.text("callee").unwrap_or_default();
     let is_internal = callee.starts_with("_Q") && callee.contains('F');
     is_marked(call, "pure") && !call.results().is_empty() && !callee.is_empty() && !is_internal

@@ -86,20 +86,23 @@ impl<'e> Place<'e> {
             (Step::View(op), _) => a == b && subscripts.is_outside(*op),
             _ => a == b,
         };
+        // Each iteration may aim a private pointer elsewhere.
+        let is_moved = !base.is_empty() && subscripts.is_reassociated(self.variable);
         if !is_same_variable
+            || is_moved
             || base.len() != other_base.len()
             || !base.iter().zip(other_base).all(is_same_step)
         {
             return self.may_alias(other);
         }
-        let is_plain_scalar = |place: &Self| {
-            let ty = place.variable.raw().ty().pointee();
-            let is_simple =
-                |ty: Type<'e>| ty.is_scalar() || ty.to_string().starts_with("!fir.logical");
-            place.steps == [Step::View(self.variable.0)] && ty.is_some_and(is_simple)
-        };
-        !(is_plain_scalar(self) && is_plain_scalar(other)
+        !(self.is_plain_scalar() && self.steps == other.steps
             || are_apart(rest, other_rest, subscripts))
+    }
+
+    fn is_plain_scalar(&self) -> bool {
+        let ty = self.variable.raw().ty().pointee();
+        let is_simple = |ty: Type<'e>| ty.is_scalar() || ty.to_string().starts_with("!fir.logical");
+        self.steps.len() == 1 && ty.is_some_and(is_simple)
     }
 
     /// The steps up to the last pointer's target, and those within it.
@@ -113,7 +116,12 @@ impl<'e> Place<'e> {
     /// Whether two places that are reached by different routes may be the same memory.
     fn may_alias(&self, other: &Self) -> bool {
         let both = [self, other];
-        if both.iter().all(|place| is_equivalenced(place.variable)) {
+        // A Cray pointer may lead to anything, whatever its type and attributes.
+        let is_anywhere = |place: &&Self| place.variable.is("cray_pointee");
+        if both.iter().all(|place| is_equivalenced(place.variable))
+            || self.variable.overlaps_in_block(other.variable)
+            || both.iter().any(is_anywhere)
+        {
             return true;
         }
         let is_movable = |place: &&Self| place.is_through_pointer() || is_dummy(place.variable);

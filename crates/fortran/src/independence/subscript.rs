@@ -75,6 +75,8 @@ pub(super) struct Subscripts<'e> {
     /// The variable of each index.
     indices: Vec<Option<Declare<'e>>>,
     written: HashSet<String>,
+    /// The pointers that the loop assigns, and the records whose pointers it may.
+    reassociated: HashSet<String>,
 }
 
 impl<'e> Subscripts<'e> {
@@ -88,11 +90,20 @@ impl<'e> Subscripts<'e> {
             found,
             indices: indices.map(variable).collect(),
             written: HashSet::new(),
+            reassociated: HashSet::new(),
         }
     }
 
     pub fn note_write(&mut self, variable: Declare<'e>) {
         self.written.insert(variable.unique_name());
+    }
+
+    pub fn note_association(&mut self, variable: Declare<'e>) {
+        self.reassociated.insert(variable.unique_name());
+    }
+
+    pub fn is_reassociated(&self, variable: Declare<'e>) -> bool {
+        self.reassociated.contains(&variable.unique_name())
     }
 
     pub fn rank(&self) -> usize {
@@ -161,6 +172,7 @@ impl<'e> Subscripts<'e> {
             {
                 operand(0)
             }
+            "arith.addi" | "arith.subi" | "arith.muli" if may_wrap(op) => None,
             "arith.addi" => operand(0)?.plus(1, &operand(1)?),
             "arith.subi" => operand(0)?.plus(-1, &operand(1)?),
             "arith.muli" => match [operand(0)?, operand(1)?] {
@@ -190,6 +202,16 @@ impl<'e> Subscripts<'e> {
             _ => None,
         }
     }
+}
+
+/// Whether two iterations may get one result from `op` by overflow. Fortran forbids overflow, but
+/// `-fwrapv` and unsigned kinds define it, and short integers count round in programs that rely on it.
+fn may_wrap(op: Op<'_>) -> bool {
+    let Some(bits) = op.result().ty().integer_width() else {
+        return false;
+    };
+    let flags = op.attribute("overflowFlags").map(|flags| flags.to_string());
+    bits < 32 || op.is("arith.muli") && !flags.is_some_and(|flags| flags.contains("nsw"))
 }
 
 fn is_integer(value: Value<'_>) -> bool {

@@ -2,12 +2,14 @@
 
 use super::data::{DataClauses, Raised};
 use super::host_link::EQUIVALENCED;
+use super::pointers::{self, Changes, Statements};
 use super::private::Private;
 use super::{members, usage};
 use crate::fir::Declare;
 use crate::independence::effects::is_library_function;
 use crate::storage::{Storage, or_zeros};
 use acclower::acc::{self, Clause, Directive, Group};
+use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op, TypeExt, Value};
 use acclower::{Error, Result};
 use std::collections::HashSet;
@@ -17,6 +19,10 @@ pub(super) struct Variable<'a, 'e> {
     pub declare: Declare<'e>,
     /// Another of the construct's variables may share its memory, though neither is a target.
     pub is_aliased: bool,
+    /// How the construct may assign it, if it is a pointer.
+    pub changes: Changes<'e>,
+    /// A pointer may be left pointing at it, so it cannot be firstprivate.
+    is_pointed_at: bool,
     /// Its privatising clause, and whether that reads the original.
     private: Option<&'a (Private<'e>, bool)>,
     /// It lies within a record that has a clause on the construct.
@@ -56,6 +62,8 @@ pub(super) fn find<'a, 'e>(
     construct: Directive<'e>,
     data: &DataClauses<'_, 'e>,
     private: &'a [(Private<'e>, bool)],
+    statements: &Statements<'e>,
+    emitter: &mut Emitter<'e>,
 ) -> Result<Vec<Variable<'a, 'e>>> {
     let op = construct.0;
     let private_of = |declare| {
@@ -80,7 +88,13 @@ pub(super) fn find<'a, 'e>(
             .map(|raised| raised.clause.0.name());
         let is_mapped = !matches!(clause, Some("acc.deviceptr" | "acc.nocreate"))
             && private_of(declare).is_none();
-        let members = if is_mapped {
+        let mut changes = statements.changes(declare, data.declared, &emitter.symbols);
+        if private_of(declare).is_some() {
+            changes.keep_private();
+        } else if listed(declare).is_none() {
+            pointers::follow(&Builder::before(op), declare.raw(), emitter)?;
+        }
+        let members = if is_mapped && !changes.is_shared {
             members::split(declare, op)?
         } else {
             Vec::new()
@@ -97,10 +111,14 @@ pub(super) fn find<'a, 'e>(
             );
             continue;
         }
+        if is_mapped {
+            statements.list_components(declare, emitter)?;
+        }
         let is_constant = declare.is("intent_in") && !declare.is("pointer");
         variables.push(Variable {
             declare,
             is_aliased: false,
+            is_pointed_at: false,
             private: private_of(declare),
             is_in_listed_record,
             is_only_read: is_constant
@@ -109,10 +127,12 @@ pub(super) fn find<'a, 'e>(
                     .results()
                     .into_iter()
                     .all(|value| usage::is_only_read(value, op)),
-            is_only_measured: !declare
-                .users()
-                .into_iter()
-                .any(|user| user.is_inside(op) && usage::is_real_use(user)),
+            is_only_measured: changes.is_set_first
+                || !declare
+                    .users()
+                    .into_iter()
+                    .any(|user| user.is_inside(op) && usage::is_real_use(user)),
+            changes,
         });
     }
     find_aliases(&mut variables);
@@ -127,7 +147,7 @@ pub(super) fn find<'a, 'e>(
     Ok(variables)
 }
 
-fn is_static(declare: Declare<'_>) -> bool {
+pub(super) fn is_static(declare: Declare<'_>) -> bool {
     let is_root = |op: Op<'_>| {
         op.is("hlfir.declare") && Declare(op).is_global()
             || op.operand(0).defined_by("fir.address_of").is_some()
@@ -136,11 +156,17 @@ fn is_static(declare: Declare<'_>) -> bool {
 }
 
 /// An `associate` name, or a component with a clause of its own, is a part of another variable.
-fn find_aliases(variables: &mut [Variable<'_, '_>]) {
+/// Two scopes may name the same part of a common block, and a Cray pointer may lead anywhere.
+fn find_aliases<'e>(variables: &mut [Variable<'_, 'e>]) {
     let origins: Vec<(String, bool)> = variables
         .iter()
         .map(|variable| origin(variable.declare))
         .collect();
+    let in_block = |variable: &Variable<'_, 'e>| {
+        root_of(variable.declare.raw()).filter(|root| root.block_symbol().is_some())
+    };
+    let in_blocks: Vec<Option<Declare<'e>>> = variables.iter().map(in_block).collect();
+    let has_pointee = (variables.iter()).any(|variable| variable.declare.is("cray_pointee"));
     let holds = |outer: &str, inner: &str| {
         inner
             .strip_prefix(outer)
@@ -151,8 +177,16 @@ fn find_aliases(variables: &mut [Variable<'_, '_>]) {
             .iter()
             .enumerate()
             .filter(|&(other, _)| other != index);
-        variables[index].is_aliased =
-            *is_target || others.any(|(_, (other, _))| holds(path, other) || holds(other, path));
+        let shares_block = |at: usize| {
+            in_blocks[index]
+                .zip(in_blocks[at])
+                .is_some_and(|(a, b)| a.overlaps_in_block(b))
+        };
+        variables[index].is_aliased = *is_target
+            || has_pointee
+            || others.any(|(at, (other, _))| {
+                holds(path, other) || holds(other, path) || shares_block(at)
+            });
     }
 }
 
@@ -170,6 +204,12 @@ pub fn steps_to(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
     ];
     std::iter::successors(value.definition(), |op| op.operands().first()?.definition())
         .take_while(|op| STEPS.contains(&op.name()))
+}
+
+/// The variable that `value` is, or is a part of.
+pub(super) fn root_of(value: Value<'_>) -> Option<Declare<'_>> {
+    let declarations = steps_to(value).filter(|op| op.is("hlfir.declare"));
+    declarations.last().map(Declare)
 }
 
 /// The variable and components that `declare` lies in, and whether a pointer may lead there.
@@ -193,6 +233,14 @@ fn origin(declare: Declare<'_>) -> (String, bool) {
 impl<'e> Variable<'_, 'e> {
     pub fn is_private(&self) -> bool {
         self.private.is_some()
+    }
+
+    /// Keeps it shared if `construct`, whose pointer assignments outlast it, may point at it.
+    pub fn share_if_target(&mut self, construct: Op<'e>) {
+        let takes_address = |user: Op<'e>| user.is("fir.embox") || user.is("fir.call");
+        let mut users = self.declare.users().into_iter();
+        self.is_pointed_at = self.declare.is("target")
+            && users.any(|user| user.is_inside(construct) && takes_address(user));
     }
 
     /// Builds, inside the construct, the variable as its code is to see it.
@@ -268,8 +316,13 @@ impl<'e> Variable<'_, 'e> {
 
         let is_scalar =
             covered.ty.is_scalar() && covered.bounds.is_empty() && covered.pointer.is_none();
-        if is_scalar && visible.is_none() && data.declared.clause_of(declare).is_some() {
-            // The core cannot see a `declare` that is in another file or in the host procedure.
+        let is_assigned_procedure = declare.is("pointer") && !self.is_only_read;
+        if is_scalar
+            && visible.is_none()
+            && (is_assigned_procedure || data.declared.clause_of(declare).is_some())
+        {
+            // The core cannot see a `declare` that is in another file or in the host procedure,
+            // and would take a procedure pointer for a number, which is firstprivate.
             let clause = covered.build(b, "acc.copyin");
             if !self.is_only_read || self.is_aliased {
                 clause
@@ -284,7 +337,10 @@ impl<'e> Variable<'_, 'e> {
                 .storage(covered.ty)
                 .ok_or_else(|| Error::unsupported(construct.0, "a variable of this type"))?;
             let is_component = declare.unique_name().contains('%');
-            if is_component || visible.is_some_and(|outer| !outer.names(declare)) {
+            if is_component
+                || self.is_pointed_at
+                || visible.is_some_and(|outer| !outer.names(declare))
+            {
                 // It is a part of something that is shared, so it must not become firstprivate.
                 covered.ty = b.array(ty, 1);
             } else if let Some(is_present) = storage.is_present.filter(|_| visible.is_none()) {

@@ -1,10 +1,11 @@
 //! Data clauses and `use_device`.
 
-use super::Declared;
+use super::{Declared, pointers};
 use crate::fir::Declare;
 use crate::storage::Storage;
 use acclower::Result;
 use acclower::acc::{Clause, Directive, Group, NewClause};
+use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op, Value};
 use std::collections::HashMap;
 
@@ -54,12 +55,16 @@ impl<'a, 'e> DataClauses<'a, 'e> {
     }
 
     /// Rewrites the data clauses of `directive`.
-    pub fn raise(&mut self, directive: Directive<'e>) -> Result {
+    pub fn raise(&mut self, directive: Directive<'e>, emitter: &mut Emitter<'e>) -> Result {
         let mut raised = Vec::new();
         for clause in directive.clauses(Group::Data)? {
             // All of a directive's sections are evaluated before any clause takes effect.
             let b = Builder::before(clause.0);
             let variable = clause.variable();
+            // These two are how the host gives the device's pointer a new target.
+            if !directive.0.is("acc.enter_data") && !clause.0.is("acc.attach") {
+                pointers::follow(&b, variable, emitter)?;
+            }
             let storage = Storage::of(&b, plainest(variable), clause.0)?;
             let mut data = storage.covered(&b, &clause.bounds());
             if clause.0.is("acc.use_device") {

@@ -166,7 +166,7 @@ impl<'e> Locals<'e> {
 }
 
 /// Whether `write` has run whenever `read` does. Only the plain cases are seen.
-fn surely_precedes<'e>(write: Op<'e>, read: Op<'e>) -> bool {
+pub(super) fn surely_precedes<'e>(write: Op<'e>, read: Op<'e>) -> bool {
     let region = write.block().region();
     let mut holders = [read].into_iter().chain(read.ancestors());
     let holder = holders.find(|op| op.parent().is_none() || op.block().region() == region);

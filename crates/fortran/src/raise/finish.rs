@@ -2,13 +2,13 @@
 
 use super::private::STAND_IN;
 use super::region::PREFIX;
-use super::{CAST, Declared, descriptors};
-use crate::fir;
-use acclower::ir::{Attribute, AttributeExt, Builder, Op, Symbols, Type};
+use super::{Declared, atomics, descriptors, pointers};
+use acclower::ir::{Attribute, AttributeExt, Builder, Op, Symbols};
 use acclower::{Result, acc};
 
 /// Puts each construct's code back, and removes the last of FIR's types.
 pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result {
+    pointers::add_constructor(module)?;
     let mut symbols = Symbols::new(module);
     declared.add_constructor(&mut symbols);
     for routine in module
@@ -27,7 +27,7 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
     });
     ops.iter()
         .filter(|op| op.name().starts_with("acc.atomic."))
-        .for_each(|&op| retype_atomic(op));
+        .for_each(|&op| atomics::retype(op));
 
     let constructs: Vec<Op<'_>> = ops
         .iter()
@@ -36,7 +36,9 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
         .collect();
     for call in ops.into_iter().filter(|op| op.is("llvm.call")) {
         let callee = call.text("callee").unwrap_or_default();
-        if callee == STAND_IN {
+        if callee == atomics::KEEP {
+            call.erase();
+        } else if callee == STAND_IN {
             let (local, private) = (call.operand(0), call.operand(1));
             call.erase();
             local
@@ -63,9 +65,8 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
     hosts.dedup();
     constructs.into_iter().for_each(take_back_temporaries);
     hosts.into_iter().for_each(descriptors::forward_fields);
-    symbols
-        .get(STAND_IN)
-        .inspect(|declaration| declaration.erase());
+    let markers = [STAND_IN, atomics::KEEP].map(|name| symbols.get(name));
+    markers.into_iter().flatten().for_each(Op::erase);
     Ok(())
 }
 
@@ -109,37 +110,4 @@ fn take_back_temporaries(construct: Op<'_>) {
 /// Debug information for a variable belongs to the scope of the procedure that is going away.
 fn describes_variable(op: Op<'_>) -> bool {
     op.name().starts_with("llvm.intr.dbg.")
-}
-
-/// flang leaves the operands and the region of an atomic operation behind casts to FIR's types.
-fn retype_atomic<'e>(op: Op<'e>) {
-    let lowered = |ty: Type<'e>| fir::stored_as(op, ty).unwrap_or(ty);
-    for holder in [op].into_iter().chain(
-        op.children()
-            .into_iter()
-            .filter(|child| child.is("acc.yield")),
-    ) {
-        for (index, operand) in holder.operands().into_iter().enumerate() {
-            if let Some(cast) = operand.defined_by(CAST) {
-                holder.set_operand(index, cast.operand(0));
-                cast.erase_if_dead();
-            }
-        }
-    }
-    for parameter in op
-        .regions()
-        .into_iter()
-        .filter_map(|region| region.entry())
-        .flat_map(|block| block.arguments())
-    {
-        parameter.set_type(lowered(parameter.ty()));
-        parameter
-            .users()
-            .into_iter()
-            .filter(|user| user.is(CAST))
-            .for_each(|cast| cast.replace_with(&[parameter]));
-    }
-    if let Some(ty) = op.attribute("element_type").and_then(|ty| ty.held_type()) {
-        op.set_attribute("element_type", op.editor().type_attribute(lowered(ty)));
-    }
 }

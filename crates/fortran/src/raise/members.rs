@@ -54,6 +54,32 @@ pub(super) fn split<'e>(record: Declare<'e>, construct: Op<'e>) -> Result<Vec<De
     Ok(members)
 }
 
+/// The names and addresses of the pointers in the first element of `record`, at any depth. They are
+/// null if it has no data.
+pub(super) fn pointers_in<'e>(
+    b: &Builder<'e>,
+    record: Declare<'e>,
+    storage: &Storage<'e>,
+) -> Vec<(String, Value<'e>)> {
+    let mut found = Vec::new();
+    let whole = fir::retype_address(b, storage.address, storage.element.reference());
+    let mut pending = vec![(record.name(), whole, storage.element)];
+    while let Some((path, place, ty)) = pending.pop() {
+        for (name, ty) in ty.components() {
+            let part = || designate(b, place, &name, ty, None);
+            let path = format!("{path}%{name}");
+            if ty.has_pointer_component() {
+                pending.push((path, part(), ty));
+            } else if ty.described().is_some() && ty.has(Trait::Pointer) {
+                let address = fir::retype_address(b, part(), b.ptr());
+                let address = b.select(b.is_nonzero(storage.address), address, b.null());
+                found.push((path, fir::retype_address(b, address, ty.reference())));
+            }
+        }
+    }
+    found
+}
+
 /// Collects the component designators that `value` leads to, and the steps on the way to them.
 fn find_designators<'e>(
     value: Value<'e>,

@@ -6,9 +6,12 @@
 //! nothing across the construct's edge. [`finish`] puts the code back.
 
 mod allocation;
+mod assignments;
+mod atomics;
 pub mod captures;
 mod collapse;
 mod constructors;
+mod cray;
 mod data;
 mod declared;
 mod descriptors;
@@ -16,9 +19,12 @@ mod finish;
 pub mod host_link;
 mod locals;
 mod members;
+mod parts;
+mod pointers;
 mod private;
 pub mod region;
 mod renaming;
+mod subscripted;
 mod unstructured;
 pub mod usage;
 
@@ -30,6 +36,7 @@ use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op};
 use acclower::{Config, Result};
 use acclower_fortran_scan::Modules;
+use assignments::Procedures;
 use data::DataClauses;
 
 const CAST: &str = "builtin.unrealized_conversion_cast";
@@ -39,14 +46,19 @@ pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
     let declared = Declared::take_from(module, modules);
     let ops = module.descendants_where(|op| !op.is("fir.global"));
     host_link::mark_equivalences(&ops);
+    pointers::mark_seen_elsewhere(&ops);
     let mut directives = ops.iter().copied().filter(|&op| acc::is_acc(op));
     directives.try_for_each(acc::check_directive)?;
     constructors::drop_needless_initialisation(&ops);
 
     let mut emitter = Emitter::new(module, &Config::default());
     let items = module.children();
+    let mut procedures = Procedures::default();
     for &function in items.iter().filter(|op| op.has("function_type")) {
-        raise_function(function, &declared, &mut emitter)?;
+        if function.has("acc.routine_info") {
+            pointers::note_unlisted(function, &mut procedures, &emitter.symbols);
+        }
+        raise_function(function, &declared, &mut procedures, &mut emitter)?;
     }
     // flang's recipes have wrong identities and lose lower bounds, so the clauses have new ones.
     items
@@ -69,21 +81,34 @@ pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
     Ok(declared)
 }
 
-fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitter<'e>) -> Result {
+fn raise_function<'e>(
+    function: Op<'e>,
+    declared: &Declared,
+    procedures: &mut Procedures<'e>,
+    emitter: &mut Emitter<'e>,
+) -> Result {
     // The directive names its procedure, which is all that the core needs.
     function.remove_attribute("acc.routine_info");
     let mut ops = function.descendants();
     ops.retain(|&op| acc::is_acc(op) && !op.is("acc.declare_exit"));
     declared.follow_allocations(function)?;
     locals::forget_at_return(function)?;
+    let mut components = Vec::new();
     for &op in &ops {
-        renaming::undo(op)?;
+        components.extend(renaming::undo(op)?.into_iter().map(|found| (found, op)));
+        atomics::raise(op, &mut emitter.symbols);
     }
     ops.retain(|op| !op.is_erased());
+    for (component, scope) in components {
+        subscripted::follow(component, scope);
+    }
+    cray::associate_on_host(function, &ops);
     host_link::rebuild_links(function, &ops, &emitter.symbols);
+    pointers::mark_scratch(function);
     let loops: Vec<Loop<'e>> = ops.iter().copied().filter_map(Loop::of).collect();
     (loops.iter().copied()).try_for_each(unstructured::hoist_limits)?;
     loops.iter().copied().for_each(unstructured::recover_bounds);
+    ops.iter().try_for_each(|&op| parts::separate(op))?;
     loops.iter().copied().for_each(crate::independence::examine);
     loops.iter().copied().for_each(collapse::guard_inner_limits);
     private::raise_loop_clauses(&loops, emitter)?;
@@ -103,9 +128,9 @@ fn raise_function<'e>(function: Op<'e>, declared: &Declared, emitter: &mut Emitt
             directive.set_operands(Group::If, &[opaque]);
         }
         if acc::is_compute_construct(op) {
-            region::raise(directive, &mut data, emitter)?;
+            region::raise(directive, &mut data, procedures, emitter)?;
         } else {
-            data.raise(directive)?;
+            data.raise(directive, emitter)?;
         }
     }
     Ok(())

@@ -1,7 +1,9 @@
 //! Moves the code of a compute construct into a procedure, which the construct then calls.
 
+use super::assignments::Procedures;
 use super::captures::{self, Variable};
 use super::data::DataClauses;
+use super::pointers::{self, Statements};
 use super::{allocation, private};
 use crate::fir::Declare;
 use acclower::Result;
@@ -18,21 +20,35 @@ pub const KERNELS: &str = "acclower.kernels";
 pub(super) fn raise<'e>(
     construct: Directive<'e>,
     data: &mut DataClauses<'_, 'e>,
+    procedures: &mut Procedures<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    data.raise(construct)?;
+    data.raise(construct, emitter)?;
     let mut private = Vec::new();
     for clause in construct.privatising_clauses()? {
         let reads_original = !clause.0.is("acc.private");
+        if reads_original {
+            pointers::follow(&Builder::before(clause.0), clause.variable(), emitter)?;
+        }
         private.push((private::raise(construct, clause, emitter)?, reads_original));
     }
-    let variables = captures::find(construct, data, &private)?;
+    let statements = Statements::of(construct.0, procedures, &emitter.symbols);
+    let mut variables = captures::find(construct, data, &private, &statements, emitter)?;
+    let assigns_unlisted = pointers::note_unlisted(construct.0, procedures, &emitter.symbols);
+    if assigns_unlisted || variables.iter().any(|variable| variable.changes.comes_back) {
+        variables
+            .iter_mut()
+            .for_each(|variable| variable.share_if_target(construct.0));
+    }
 
     let name = emitter.symbols.free_name(PREFIX);
     let function = emitter
         .symbols
         .add(&name, |b| b.op("func.func").regions(1).build());
     function.set_location(construct.0.location());
+    if construct.0.is("acc.kernels") {
+        function.set_attribute(KERNELS, function.editor().unit());
+    }
     function.body().take_blocks(construct.0.body());
     let call_site = Builder::at_end(construct.0.body().append_block(&[]));
     let entry = function.body().entry_or_new();
@@ -47,16 +63,29 @@ pub(super) fn raise<'e>(
         .b
         .op("fir.dummy_scope")
         .value(procedure.b.ty("!fir.dscope"));
-    let mut dummies = Vec::new();
+    let (mut dummies, mut assigned) = (Vec::new(), Vec::new());
     for variable in &variables {
-        let argument = variable.on_device(&call_site, construct, data)?;
-        dummies.push((procedure.pass_variable(variable, argument, scope), variable));
+        let mut argument = variable.on_device(&call_site, construct, data)?;
+        let shared = variable.changes.on_device(construct, variable.declare);
+        if let Some((address, _)) = shared.filter(|_| variable.changes.is_shared) {
+            argument = crate::fir::retype_address(&call_site, address, argument.ty());
+        }
+        let dummy = procedure.pass_variable(variable, argument, scope);
+        assigned.push((
+            dummy,
+            &variable.changes,
+            shared.map(|(address, layout)| (procedure.pass(address), layout)),
+        ));
+        dummies.push((dummy, variable));
     }
     function
         .captures()
         .into_iter()
         .for_each(|value| procedure.import(value));
     function.remap_inside(&procedure.map);
+    for (dummy, changes, shared) in assigned {
+        changes.write_through(dummy, shared);
+    }
     for (dummy, variable) in dummies
         .into_iter()
         .filter(|(dummy, _)| dummy.is("allocatable"))
@@ -71,7 +100,7 @@ pub(super) fn raise<'e>(
         allocation::guard(dummy, variable.is_private().then(first_address), emitter)?;
     }
 
-    finish_function(function, &procedure.arguments, construct.0);
+    finish_function(function, &procedure.arguments);
     call_site
         .op("fir.call")
         .operands(&procedure.arguments)
@@ -145,15 +174,12 @@ impl<'e> Procedure<'e> {
     }
 }
 
-fn finish_function<'e>(function: Op<'e>, arguments: &[Value<'e>], construct: Op<'e>) {
+fn finish_function<'e>(function: Op<'e>, arguments: &[Value<'e>]) {
     let editor = function.editor();
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let signature = melior::ir::r#type::FunctionType::new(editor.context(), &types, &[]);
     function.set_attribute("function_type", editor.type_attribute(signature.into()));
     function.set_attribute("llvm.linkage", editor.attribute("#llvm.linkage<internal>"));
-    if construct.is("acc.kernels") {
-        function.set_attribute(KERNELS, editor.unit());
-    }
     let ends = function
         .body()
         .blocks()

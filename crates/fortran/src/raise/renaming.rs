@@ -6,8 +6,10 @@ use acclower::Result;
 use acclower::acc::{self, Clause, Directive, Group};
 use acclower::ir::{Builder, Op, Value, ValueMap};
 
-/// Makes the code under the clauses of `op` use the variables that they name.
-pub(super) fn undo(op: Op<'_>) -> Result {
+/// Makes the code under the clauses of `op` use the variables that they name. Returns the
+/// declarations of the components that its data clauses name.
+pub(super) fn undo(op: Op<'_>) -> Result<Vec<Declare<'_>>> {
+    let mut components = Vec::new();
     if op.is("acc.cache") {
         undo_clause(Clause(op), op.block().parent());
         Clause(op).drop_as_hint();
@@ -18,16 +20,14 @@ pub(super) fn undo(op: Op<'_>) -> Result {
                 name_each_member(directive, group, clause);
             }
         }
-        for clause in [
-            directive.clauses(Group::Data)?,
-            directive.privatising_clauses()?,
-        ]
-        .concat()
-        {
+        for clause in directive.clauses(Group::Data)? {
+            components.extend(undo_clause(clause, op));
+        }
+        for clause in directive.privatising_clauses()? {
             undo_clause(clause, op);
         }
     }
-    Ok(())
+    Ok(components)
 }
 
 /// Replaces a privatising clause on a common block by one on each of its variables.
@@ -56,7 +56,8 @@ fn name_each_member<'e>(directive: Directive<'e>, group: Group, clause: Clause<'
     clause.erase_if_unused();
 }
 
-fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
+/// Returns the declaration of the component that `clause` names, if it has made one.
+fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) -> Option<Declare<'e>> {
     // The index of a `do concurrent` may have no declaration outside its loop.
     if let Some(index) = clause.variable().defined_by("fir.alloca") {
         let name = index.text("bindc_name").unwrap_or_default();
@@ -93,6 +94,7 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
         .copied()
         .chain(unboxed)
         .filter(|user| user.is("hlfir.declare"));
+    let mut component = None;
     for inner in declarations.map(Declare).collect::<Vec<_>>() {
         match Declare::of(clause.variable()) {
             // flang gives all the indices of a `do concurrent` the name of the first.
@@ -108,10 +110,12 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) {
                 inner.0.replace_with(&outer.results());
                 clause.0.set_operand(0, outer.result());
                 clause.result().set_type(outer.result().ty());
+                component = Some(Declare(outer));
             }
             _ => {}
         }
     }
+    component
 }
 
 fn merge<'e>(inner: Declare<'e>, outer: Declare<'e>) {

@@ -2,7 +2,7 @@
 
 use crate::fir::FirType;
 use crate::storage::Storage;
-use acclower::ir::{Op, Value};
+use acclower::ir::{Op, TypeExt, Value};
 
 /// On a use of a variable: only its shape is read, to size a private copy.
 const SHAPE_ONLY: &str = "acclower.shape_only";
@@ -15,6 +15,11 @@ pub(super) fn mark_as_shape_only(storage: &Storage<'_>) {
             false => reader.set_attribute(SHAPE_ONLY, reader.editor().unit()),
         }
     }
+}
+
+/// Records the same of another name for a variable.
+pub(super) fn mark_alias_as_shape_only(alias: Op<'_>) {
+    alias.set_attribute(SHAPE_ONLY, alias.editor().unit());
 }
 
 /// Whether `user` of a variable may touch its data.
@@ -30,6 +35,11 @@ pub(super) fn is_only_read<'e>(value: Value<'e>, construct: Op<'e>) -> bool {
         .filter(|found| found.op.is_inside(construct) && is_real_use(found.op));
     uses.all(|found| match found.op.name() {
         "fir.load" if found.op.result().ty().described().is_none() => true,
+        // An address that has become a number, as in `loc` and `c_loc`, may be written through.
+        "fir.convert" if found.op.result().ty().integer_width().is_some() => {
+            let users = found.op.result().users();
+            users.iter().all(|user| user.is("arith.cmpi"))
+        }
         "fir.load" | "fir.convert" | "fir.box_addr" | "fir.embox" | "fir.rebox"
         | "hlfir.designate" | "hlfir.declare" => found
             .op

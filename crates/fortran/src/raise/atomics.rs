@@ -1,0 +1,103 @@
+//! The `atomic` construct.
+
+use super::CAST;
+use crate::fir::{self, FirType};
+use acclower::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value};
+
+/// A call of this function keeps the update in a capture from being folded away.
+pub(super) const KEEP: &str = "acclower.keep";
+
+/// Readies an `acc.atomic.*` operation for flang's pipelines.
+pub(super) fn raise<'e>(op: Op<'e>, symbols: &mut Symbols<'e>) {
+    let capture = op.parent().filter(|outer| outer.is("acc.atomic.capture"));
+    if op.is("acc.atomic.read") {
+        convert_read(op, capture.unwrap_or(op));
+    } else if op.is("acc.atomic.write") && op.operand(1).ty().complex_part().is_some() {
+        // Code generation fails on a value that was put together from its parts, but not on a load.
+        let b = Builder::before(capture.unwrap_or(op));
+        let temporary = fir::local(&b, op.operand(1).ty(), "");
+        fir::store(&b, op.operand(1), temporary);
+        op.set_operand(1, fir::load(&b, temporary));
+    } else if op.is("acc.atomic.update") && capture.is_some() {
+        // `x = x + 0` and `x = x * 0` would become nothing and a write, leaving no valid capture.
+        let b = Builder::at_start(op.body().entry_or_new());
+        if symbols.get(KEEP).is_none() {
+            symbols.add_function(KEEP, b.signature(&[], None));
+        }
+        b.call(KEEP, &[], None);
+    }
+}
+
+/// flang reads straight into a variable of another type. This reads into a temporary, and assigns
+/// that after `construct`.
+fn convert_read<'e>(read: Op<'e>, construct: Op<'e>) {
+    let target = read.operand(1);
+    let types = [read.operand(0), target].map(|variable| variable.ty().pointee());
+    let [Some(from), Some(to)] = types else {
+        return;
+    };
+    if from == to {
+        return;
+    }
+    let b = Builder::before(construct);
+    let temporary = fir::local(&b, from, "");
+    // This shows that it carries no value from one iteration to the next.
+    fir::store(&b, b.op("fir.zero_bits").value(from), temporary);
+    read.set_operand(1, temporary);
+
+    let b = Builder::after(construct);
+    let value = match to.character_kind() {
+        Some(_) => temporary,
+        None => converted(&b, fir::load(&b, temporary), to),
+    };
+    b.op("hlfir.assign").operands(&[value, target]).build();
+}
+
+/// `value` as Fortran assigns it to a variable of type `ty`.
+fn converted<'e>(b: &Builder<'e>, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+    let of_real_part = |name, operands: &[Value<'e>], ty| {
+        let op = b.op(name).operands(operands);
+        op.parsed("coor", "[0 : index]").value(ty)
+    };
+    match (value.ty().complex_part(), ty.complex_part()) {
+        (Some(part), None) => converted(b, of_real_part("fir.extract_value", &[value], part), ty),
+        (None, Some(part)) => {
+            let zero = b.op("fir.zero_bits").value(ty);
+            of_real_part("fir.insert_value", &[zero, converted(b, value, part)], ty)
+        }
+        _ => b.cast("fir.convert", value, ty),
+    }
+}
+
+/// flang leaves the operands and the region of an atomic operation behind casts to FIR's types.
+pub(super) fn retype<'e>(op: Op<'e>) {
+    let lowered = |ty: Type<'e>| fir::stored_as(op, ty).unwrap_or(ty);
+    for holder in [op].into_iter().chain(
+        op.children()
+            .into_iter()
+            .filter(|child| child.is("acc.yield")),
+    ) {
+        for (index, operand) in holder.operands().into_iter().enumerate() {
+            if let Some(cast) = operand.defined_by(CAST) {
+                holder.set_operand(index, cast.operand(0));
+                cast.erase_if_dead();
+            }
+        }
+    }
+    for parameter in op
+        .regions()
+        .into_iter()
+        .filter_map(|region| region.entry())
+        .flat_map(|block| block.arguments())
+    {
+        parameter.set_type(lowered(parameter.ty()));
+        parameter
+            .users()
+            .into_iter()
+            .filter(|user| user.is(CAST))
+            .for_each(|cast| cast.replace_with(&[parameter]));
+    }
+    if let Some(ty) = op.attribute("element_type").and_then(|ty| ty.held_type()) {
+        op.set_attribute("element_type", op.editor().type_attribute(lowered(ty)));
+    }
+}

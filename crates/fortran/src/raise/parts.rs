@@ -1,0 +1,429 @@
+//! `private`, `firstprivate` and `reduction` on parts of an array.
+//!
+//! Each such clause has a private copy of its own, with the whole array's shape. So in
+//! `reduction(+:s(1)) reduction(max:s(2))`, each clause gets another name for `s`, and each use of an
+//! element goes to the name whose part holds it. An element in no part is the original's.
+
+use super::{private, usage};
+use crate::fir::{self, Declare, FirType};
+use crate::storage::Storage;
+use acclower::Result;
+use acclower::acc::{self, Clause, Directive, Group, Loop};
+use acclower::ir::{AttributeExt, Builder, Compare, Op, Value, ValueMap};
+
+/// The group of `hlfir.designate`'s operands that holds its subscripts.
+const INDICES: usize = 2;
+
+/// Sorts out the uses of the arrays of which the directive `scope` makes parts private.
+pub(super) fn separate(scope: Op<'_>) -> Result {
+    if !scope.is("acc.loop") && !acc::is_compute_construct(scope) {
+        return Ok(());
+    }
+    let mut arrays: Vec<Parts<'_>> = Vec::new();
+    for clause in Directive(scope).privatising_clauses()? {
+        // Of a pointer, only a reduction makes the target private.
+        let has_data = |array: &Declare<'_>| !array.is("pointer") || clause.0.is("acc.reduction");
+        let array = Declare::of(clause.variable()).filter(has_data);
+        let Some(array) = array.filter(|_| !clause.bounds().is_empty()) else {
+            continue;
+        };
+        match arrays.iter_mut().find(|parts| parts.array == array) {
+            Some(parts) => parts.clauses.push(clause),
+            None => arrays.push(Parts {
+                scope,
+                array,
+                clauses: vec![clause],
+            }),
+        }
+    }
+    arrays.iter().try_for_each(Parts::separate)
+}
+
+/// A subscript: a value, or a number if that is known.
+#[derive(Clone, Copy)]
+enum Subscript<'e> {
+    Number(i64),
+    Value(Value<'e>),
+    Unknown,
+}
+
+impl<'e> Subscript<'e> {
+    fn of(value: Value<'e>) -> Self {
+        match value.defined_by("fir.convert") {
+            Some(convert) => Self::of(convert.operand(0)),
+            None => value.constant().map_or(Self::Value(value), Self::Number),
+        }
+    }
+
+    /// The first and last subscript of `bounds`, from which flang has subtracted the lower bound.
+    fn range(bounds: Value<'e>) -> [Self; 2] {
+        let [lower, upper, start] = operands_of(bounds);
+        [lower, upper].map(|index| {
+            let difference = index.defined_by("arith.subi");
+            match (difference, Self::of(index), Self::of(start)) {
+                (Some(op), ..) if op.operand(1) == start => Self::of(op.operand(0)),
+                (_, Self::Number(index), Self::Number(start)) => Self::Number(index + start),
+                _ => Self::Unknown,
+            }
+        })
+    }
+}
+
+/// The first and last index of an `acc.bounds`, counted from zero, and the array's lower bound.
+fn operands_of(bounds: Value<'_>) -> [Value<'_>; 3] {
+    let op = bounds.definition().expect("flang makes bounds in place");
+    [0, 1, op.operand_count() - 1].map(|index| op.operand(index))
+}
+
+/// The subscripts of the first element that a designator gives.
+fn first_element(designator: Op<'_>) -> Vec<Value<'_>> {
+    let mut operands = designator.operand_groups().swap_remove(INDICES).into_iter();
+    let first = |is_triplet| {
+        let first = operands.next();
+        if is_triplet != 0 {
+            operands.nth(1);
+        }
+        first
+    };
+    let triplets = designator.attribute("is_triplet").map(|all| all.integers());
+    let triplets = triplets.unwrap_or_default().into_iter();
+    triplets.filter_map(first).collect()
+}
+
+/// Where an element may be: in these parts, by their indices, and perhaps in none of them.
+#[derive(PartialEq)]
+struct Home {
+    parts: Vec<usize>,
+    may_be_shared: bool,
+}
+
+impl Home {
+    fn part(index: usize) -> Self {
+        Self {
+            parts: vec![index],
+            may_be_shared: false,
+        }
+    }
+}
+
+/// The clauses of one directive on one array.
+struct Parts<'e> {
+    scope: Op<'e>,
+    array: Declare<'e>,
+    clauses: Vec<Clause<'e>>,
+}
+
+impl<'e> Parts<'e> {
+    fn separate(&self) -> Result {
+        let (elements, whole) = self.uses();
+        let homes: Vec<Home> = (elements.iter().map(|&op| self.home(op, &elements))).collect();
+        if self.clauses.len() == 1 && homes.iter().all(|home| *home == Home::part(0)) {
+            return Ok(());
+        }
+        let mut names: Vec<Declare<'e>> = self.clauses.iter().map(|&c| self.rename(c)).collect();
+        let is_measure = |op: &Op<'e>| op.is("fir.box_dims") || op.is("fir.box_elesize");
+        if !whole.iter().all(is_measure) {
+            self.gather_in_first(&names);
+            let first = names[0];
+            names.fill(first);
+        }
+        let shared = homes.iter().any(|home| home.may_be_shared);
+        let shared = shared.then(|| self.original()).transpose()?;
+
+        whole.into_iter().for_each(|op| self.redirect(op, names[0]));
+        for (op, home) in elements.into_iter().zip(homes) {
+            let mut choices: Vec<_> = home.parts.iter().map(|&i| (i, names[i])).collect();
+            let default = match shared.filter(|_| home.may_be_shared) {
+                Some(shared) => shared,
+                None => choices.pop().expect("an element is somewhere").1,
+            };
+            self.choose(op, &choices, default);
+        }
+        Ok(())
+    }
+
+    /// The designators and inner clauses that select from the array, and its other users.
+    fn uses(&self) -> (Vec<Op<'e>>, Vec<Op<'e>>) {
+        let mut users = self.scope.descendants();
+        users.retain(|&op| {
+            let mut operands = op.operands().into_iter();
+            !self.is_load(op) && operands.any(|value| self.stands_for_array(value))
+        });
+        users.into_iter().partition(|&op| match Clause::of(op) {
+            Some(clause) => !clause.bounds().is_empty(),
+            None => {
+                op.is("hlfir.designate") && !op.has("component") && !first_element(op).is_empty()
+            }
+        })
+    }
+
+    fn stands_for_array(&self, value: Value<'e>) -> bool {
+        Declare::of(value) == Some(self.array)
+            || value.definition().is_some_and(|op| self.is_load(op))
+    }
+
+    /// Whether `op` reads the array's descriptor.
+    fn is_load(&self, op: Op<'e>) -> bool {
+        op.is("fir.load")
+            && op.result().ty().described().is_some()
+            && Declare::of(op.operand(0)) == Some(self.array)
+    }
+
+    /// Where the first element that `op` selects is. `all` are the operations that select.
+    fn home(&self, op: Op<'e>, all: &[Op<'e>]) -> Home {
+        let inner = Clause::of(op);
+        let subscripts: Vec<Subscript<'e>> = match inner {
+            Some(clause) => (clause.bounds().into_iter())
+                .map(|bounds| Subscript::range(bounds)[0])
+                .collect(),
+            None => first_element(op).into_iter().map(Subscript::of).collect(),
+        };
+        let (mut parts, mut is_in_ranges) = (Vec::new(), true);
+        'parts: for (index, clause) in self.clauses.iter().enumerate() {
+            let (mut is_sure, mut is_likely) = (true, true);
+            for (bounds, &subscript) in clause.bounds().into_iter().zip(&subscripts) {
+                let [lower, upper] = Subscript::range(bounds);
+                match (lower, subscript, upper) {
+                    (Subscript::Number(a), Subscript::Number(b), _)
+                    | (_, Subscript::Number(a), Subscript::Number(b))
+                        if a > b =>
+                    {
+                        continue 'parts;
+                    }
+                    (Subscript::Number(a), Subscript::Number(b), Subscript::Number(c))
+                        if a <= b && b <= c => {}
+                    _ if self.are_same(subscript, lower) || self.are_same(subscript, upper) => {}
+                    _ => {
+                        let [first, last, _] = operands_of(bounds);
+                        let is_element = first == last || self.are_same(lower, upper);
+                        is_sure = false;
+                        is_likely &= !is_element && !self.follows_index(subscript);
+                    }
+                }
+            }
+            if is_sure {
+                return Home::part(index);
+            }
+            parts.push(index);
+            is_in_ranges &= is_likely && (!clause.0.is("acc.reduction") || self.is_update(op, all));
+        }
+        // A subscript that ranges over a part is taken to keep within it, as under a data clause.
+        let may_be_shared = parts.is_empty() || !is_in_ranges && inner.is_none();
+        parts.truncate(if inner.is_some() { 1 } else { usize::MAX });
+        Home {
+            parts,
+            may_be_shared,
+        }
+    }
+
+    /// Whether two subscripts have one value throughout the scope.
+    fn are_same(&self, a: Subscript<'e>, b: Subscript<'e>) -> bool {
+        let is_fixed = |variable: Declare<'e>| {
+            let mut values = variable.0.results().into_iter();
+            values.all(|value| usage::is_only_read(value, self.scope))
+        };
+        are_alike(a, b, &is_fixed)
+    }
+
+    /// Whether `subscript` moves with the index of the scope's loop, as that of a shared array does.
+    fn follows_index(&self, subscript: Subscript<'e>) -> bool {
+        let (Subscript::Value(value), Some(found)) = (subscript, Loop::of(self.scope)) else {
+            return false;
+        };
+        value.definition().is_some_and(|op| match op.name() {
+            "fir.load" => private::dimension_of(found, op.operand(0)).is_some(),
+            "arith.addi" | "arith.subi" => {
+                let mut operands = op.operands().into_iter();
+                operands.any(|operand| self.follows_index(Subscript::of(operand)))
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether the element that `designator` gives is both read and written, as in a reduction.
+    fn is_update(&self, designator: Op<'e>, all: &[Op<'e>]) -> bool {
+        let is_read = |op: Op<'e>| usage::is_only_read(op.result(), self.scope);
+        let is_assigned = |op: Op<'e>| {
+            let mut uses = op.result().uses().into_iter();
+            uses.any(|found| found.op.is("hlfir.assign") && found.index == 1)
+        };
+        let is_other_half = |&other: &Op<'e>| {
+            let pairs = || {
+                first_element(designator)
+                    .into_iter()
+                    .zip(first_element(other))
+            };
+            other.is("hlfir.designate")
+                && is_read(other) != is_read(designator)
+                && pairs().all(|(a, b)| are_alike(Subscript::of(a), Subscript::of(b), &|_| true))
+        };
+        !is_read(designator) && !is_assigned(designator) || all.iter().any(is_other_half)
+    }
+
+    /// Gives `clause` a name of its own for the array.
+    fn rename(&self, clause: Clause<'e>) -> Declare<'e> {
+        let b = Builder::before(clause.0);
+        let name = (self.array).again(&b, self.array.raw(), None, &mut ValueMap::new());
+        if clause.0.is("acc.private") {
+            usage::mark_alias_as_shape_only(name.0);
+        }
+        self.redirect(clause.0, name);
+        name
+    }
+
+    /// A name for the array that no clause makes private. All of it is then needed on the device.
+    fn original(&self) -> Result<Declare<'e>> {
+        let mut scopes = [self.scope].into_iter().chain(self.scope.ancestors());
+        if let Some(construct) = scopes.find(|&op| acc::is_compute_construct(op)) {
+            for clause in Directive(construct).clauses(Group::Data)? {
+                if clause.is_implicit() && Declare::of(clause.variable()) == Some(self.array) {
+                    clause.0.set_operand_group(2, &[]);
+                }
+            }
+        }
+        let b = match self.scope.is("acc.loop") {
+            true => Builder::before(self.scope),
+            false => Builder::at_start(self.scope.body().entry_or_new()),
+        };
+        let storage = Storage::of(&b, self.array.raw(), self.scope)?;
+        // The core takes the address that a clause names for the private copy's.
+        let address = b.op("llvm.freeze").operands(&[storage.address]);
+        let (ty, name) = (self.array.raw().ty(), self.array.unique_name());
+        let memory = storage.relocated(&b, ty, address.value(b.ptr()), &[], &name);
+        Ok(self.array.again(&b, memory, None, &mut ValueMap::new()))
+    }
+
+    /// Makes `op` use `name` for the array.
+    fn redirect(&self, op: Op<'e>, name: Declare<'e>) {
+        let mut map: ValueMap<'e> =
+            (self.array.0.results().into_iter().zip(name.0.results())).collect();
+        let mut loads: Vec<Op<'e>> = op
+            .operands()
+            .into_iter()
+            .filter_map(Value::definition)
+            .collect();
+        loads.retain(|&load| self.is_load(load));
+        for &load in &loads {
+            Builder::before(op).clone_op(load, &mut map);
+        }
+        op.remap_operands(&map);
+        for load in loads {
+            if !load.is_erased() && load.is_unused() {
+                load.erase();
+            }
+        }
+    }
+
+    /// Makes `op` select from the first of `choices` whose part holds the element, else from `default`.
+    fn choose(&self, op: Op<'e>, choices: &[(usize, Declare<'e>)], default: Declare<'e>) {
+        let (b, uses) = (Builder::after(op), op.result().uses());
+        let mut chosen = op.result();
+        for &(index, name) in choices.iter().rev() {
+            let copy = b.clone_op(op, &mut ValueMap::new());
+            self.redirect(copy, name);
+            let mut is_inside = b.bool(true);
+            for (bounds, subscript) in self.clauses[index]
+                .bounds()
+                .into_iter()
+                .zip(first_element(op))
+            {
+                let [lower, upper, start] = operands_of(bounds).map(|value| b.to_i64(value));
+                let index = b.sub(b.cast("fir.convert", subscript, b.int(64)), start);
+                for (low, high) in [(lower, index), (index, upper)] {
+                    let holds = b.not(b.compare(low, Compare::Greater, high));
+                    is_inside = b.binary("llvm.and", is_inside, holds);
+                }
+            }
+            let select = b.op("arith.select");
+            chosen = select
+                .operands(&[is_inside, copy.result(), chosen])
+                .value(chosen.ty());
+        }
+        uses.into_iter()
+            .for_each(|found| found.op.set_operand(found.index, chosen));
+        self.redirect(op, default);
+    }
+
+    /// Code that uses the array as a whole needs all the parts in one copy, so they move to the first
+    /// name's while the scope's code runs.
+    fn gather_in_first(&self, names: &[Declare<'e>]) {
+        let body = self.scope.body();
+        let mut ends: Vec<Op<'e>> = (body
+            .blocks()
+            .into_iter()
+            .filter_map(|block| block.terminator()))
+        .collect();
+        ends.retain(|&end| acc::is_acc(end));
+        for (&clause, &name) in self.clauses.iter().zip(names).skip(1) {
+            copy_part(
+                &Builder::at_start(body.entry_or_new()),
+                clause,
+                [name, names[0]],
+            );
+            for &end in &ends {
+                copy_part(&Builder::before(end), clause, [names[0], name]);
+            }
+        }
+    }
+}
+
+/// Whether two subscripts are written alike, with only variables that pass `is_fixed`.
+fn are_alike<'e>(
+    a: Subscript<'e>,
+    b: Subscript<'e>,
+    is_fixed: &dyn Fn(Declare<'e>) -> bool,
+) -> bool {
+    let (a, b) = match (a, b) {
+        (Subscript::Number(a), Subscript::Number(b)) => return a == b,
+        (Subscript::Value(a), Subscript::Value(b)) => (a, b),
+        _ => return false,
+    };
+    let Some((x, y)) = a.definition().zip(b.definition()) else {
+        return a == b;
+    };
+    if x.is("hlfir.declare") {
+        return x == y && is_fixed(Declare(x));
+    }
+    let mut pairs = x.operands().into_iter().zip(y.operands());
+    a == b
+        || x.name() == y.name()
+            && x.operand_count() == y.operand_count()
+            && ["component", "callee", "predicate", "value"]
+                .iter()
+                .all(|name| x.attribute(name) == y.attribute(name))
+            && pairs.all(|(a, b)| are_alike(Subscript::of(a), Subscript::of(b), is_fixed))
+}
+
+/// Assigns the part that `clause` covers from one name of its array to another.
+fn copy_part<'e>(b: &Builder<'e>, clause: Clause<'e>, from_and_to: [Declare<'e>; 2]) {
+    let as_index = |value| b.cast("fir.convert", value, b.ty("index"));
+    let (mut triplets, mut extents) = (Vec::new(), Vec::new());
+    for bounds in clause.bounds() {
+        let [lower, upper, start] = operands_of(bounds).map(|value| b.to_i64(value));
+        triplets.extend([b.add(lower, start), b.add(upper, start), b.i64(1)].map(as_index));
+        let extent = b.add(b.sub(upper, lower), b.i64(1));
+        extents.push(as_index(b.binary("llvm.intr.smax", extent, b.i64(0))));
+    }
+    let rank = extents.len();
+    let shape = b.op("fir.shape").operands(&extents);
+    let shape = shape.value(b.ty(&format!("!fir.shape<{rank}>")));
+    let sections = from_and_to.map(|name| {
+        let mut array = name.0.result();
+        if array.ty().pointee().and_then(FirType::described).is_some() {
+            array = fir::load(b, array);
+        }
+        let data = array.ty().pointee().or(array.ty().described());
+        let element = data.expect("a variable").element();
+        b.op("hlfir.designate")
+            .groups(&[&[array], &[], &triplets, &[], &[shape], &[]])
+            .parsed(
+                "is_triplet",
+                &format!("array<i1: {}>", vec!["true"; rank].join(", ")),
+            )
+            .value(b.ty(&format!(
+                "!fir.box<!fir.array<{}{element}>>",
+                "?x".repeat(rank)
+            )))
+    });
+    b.op("hlfir.assign").operands(&sections).build();
+}
