@@ -93,6 +93,19 @@ static void parts(int *p, int two) {
   for (int i = 0; i < N; i++)
     ++*p;
   CHECK(p[0] == N / 2 + N);
+#pragma acc parallel loop copy(p[ : 5]) reduction(+ : p[ : two])
+  for (int i = 0; i < N; i++)
+    p[i % 2] += p[3 + i % 2] % 2;
+  CHECK(p[0] == N / 2 + N && p[1] == N);
+  int c[4] = {0, 0, 2, 3};
+#pragma acc parallel loop reduction(+ : c[0 : 2])
+  for (int i = 0; i < N / 10; i++)
+#pragma acc loop reduction(+ : c[0 : 2])
+    for (int j = 0; j < 10; j++)
+      c[j % 2] += c[2 + j % 2];
+#pragma acc parallel num_gangs(2) reduction(+ : c[0 : 1]) firstprivate(c[2 : 1])
+  c[0] += ++c[2] + c[3];
+  CHECK(c[0] == N + 12 && c[1] == 3 * N / 2 && c[2] == 2);
 #pragma acc parallel loop reduction(+ : global[0 : 2])                         \
     reduction(max : global[2])
   for (int i = 0; i < N; i++)

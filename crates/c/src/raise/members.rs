@@ -8,10 +8,12 @@ use acclower::ir::{AttributeExt, Builder, Op, TypeExt, Use, Value, ValueMap};
 
 /// The operations of an expression with no side effects.
 #[rustfmt::skip]
-const STEPS: [&str; 19] = [
+const STEPS: [&str; 28] = [
     "llvm.getelementptr", "llvm.load", "llvm.sext", "llvm.zext", "llvm.trunc", "llvm.add", "llvm.sub",
     "llvm.mul", "llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fdiv", "llvm.fneg", "llvm.fpext",
     "llvm.fptrunc", "llvm.sitofp", "llvm.intr.fabs", "llvm.intr.abs", "llvm.intr.fmuladd",
+    "llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem", "llvm.and", "llvm.shl", "llvm.ashr",
+    "llvm.lshr", "llvm.fptosi",
 ];
 
 pub fn step_to(value: Value<'_>) -> Option<Op<'_>> {

@@ -37,7 +37,7 @@ impl<'e> Reference<'e> {
     }
 
     /// Whether the subarray plainly leaves out some of its array.
-    pub fn is_partial(&self) -> bool {
+    fn is_partial(&self) -> bool {
         self.dimensions.iter().any(|axis| {
             let length = axis.length.and_then(Value::constant);
             let bytes = length.zip(axis.stride.constant()).map(|(a, b)| a * b);
@@ -82,12 +82,17 @@ impl<'e> Axis<'e> {
     }
 }
 
-impl Touch<'_> {
+impl<'e> Touch<'e> {
+    fn address(&self) -> Value<'e> {
+        self.found.op.operand(self.found.index)
+    }
+
     /// Whether the code that gets the address may go on to other elements.
     pub fn hands_on(&self) -> bool {
         let (name, index) = (self.found.op.name(), self.found.index);
         let is_access = matches!((name, index), ("llvm.load", 0) | ("llvm.store", 1));
-        !is_access && !name.starts_with("acc.")
+        // A choice is that of a loop inside, between its own copy and the array.
+        !is_access && name != "llvm.select" && !name.starts_with("acc.")
     }
 
     pub fn is_at_origin(&self) -> bool {
@@ -136,6 +141,36 @@ pub fn touches<'e>(
     Some(touches)
 }
 
+/// Whether `touches` may stray from `section`, which is the only part of its array with a copy. They
+/// are taken not to if nothing suggests it, since a test at each access is slow.
+pub fn may_stray<'e>(
+    b: &Builder<'e>,
+    section: &Reference<'e>,
+    is_reduced: bool,
+    touches: &[Touch<'e>],
+) -> bool {
+    let span = section.span(b);
+    let declared = section.dimensions[0].bytes.and_then(Value::constant);
+    if span.is_some() && span == declared.map(|bytes| (0, bytes)) {
+        return false;
+    }
+    let is_outside = |touch: &Touch<'e>| {
+        (touch.offset.zip(span))
+            .is_some_and(|(offset, (start, end))| !(start..end).contains(&offset))
+    };
+    // What is reduced is both read and written.
+    let is_no_update = |touch: &Touch<'e>| {
+        let pairs = |other: &Touch<'e>| {
+            other.found.op.name() != touch.found.op.name()
+                && members::are_alike(other.address(), touch.address())
+        };
+        !touch.found.op.name().starts_with("acc.") && !touches.iter().any(pairs)
+    };
+    section.is_partial()
+        || touches.iter().any(is_outside)
+        || is_reduced && touches.iter().any(is_no_update)
+}
+
 /// All of the array that `section` is reduced in, if it has a size and the region of `op` uses more.
 pub fn whole_if_used<'e>(op: Op<'e>, section: &Reference<'e>) -> Option<Reference<'e>> {
     let mut whole = section.clone();
@@ -173,7 +208,7 @@ pub fn constant_indices(op: Op<'_>) -> Option<Vec<i64>> {
 
 fn size_of(ty: Type<'_>) -> Option<i64> {
     match ty.array_parts() {
-        Some((length, element)) => Some(length as i64 * size_of(element)?),
+        Some((length, element)) => Some(length * size_of(element)?),
         None => Some(ty.bit_width()?.div_ceil(8).next_power_of_two().into()),
     }
 }
@@ -182,7 +217,7 @@ fn size_of(ty: Type<'_>) -> Option<i64> {
 pub fn dispatch<'e>(touches: &[Touch<'e>], parts: &[Part<'_, 'e>]) {
     for touch in touches {
         let b = Builder::before(touch.found.op);
-        let original = touch.found.op.operand(touch.found.index);
+        let original = touch.address();
         let number = |address| b.cast("llvm.ptrtoint", address, b.int(64));
         let offset = (touch.offset).map_or_else(
             || b.sub(number(original), number(touch.origin)),

@@ -2,8 +2,9 @@
 
 use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
+use crate::aliasing;
 use crate::report::{self, Axis, Kind, Marker, Reference, Shape, aligned_bytes};
-use acclower::acc::{Dimension, Directive, Group, NewClause, Operator, RecipeKind};
+use acclower::acc::{Clause, Dimension, Directive, Group, NewClause, Operator, RecipeKind};
 use acclower::ir::{Builder, Op, Type, Use, Value};
 use acclower::{Error, Result};
 
@@ -112,15 +113,19 @@ impl<'e> Raiser<'_, 'e> {
         };
         let spelled: Vec<Vec<Use<'e>>> = group.iter().map(spelled).collect();
         let is_lone = group.len() == 1;
-        let array = sections
-            .first()
-            .filter(|array| !is_lone || !first.is_subarray || array.is_partial());
-        let touches = array.and_then(|array| parts::touches(op, array, &spelled.concat()));
-        let Some(mut touches) = touches.filter(|touches| {
-            !is_lone
-                || !touches.is_empty()
-                    && !(first.is_subarray && touches.iter().any(Touch::hands_on))
-        }) else {
+        let touches =
+            (sections.first()).and_then(|array| parts::touches(op, array, &spelled.concat()));
+        let needs_search = |touches: &Vec<Touch<'e>>| match first.is_subarray {
+            _ if !is_lone => true,
+            true if touches.iter().any(Touch::hands_on) => false,
+            true => {
+                let is_reduced = matches!(group[0].0, RecipeKind::Reduction(_));
+                !touches.is_empty()
+                    && parts::may_stray(&Builder::before(op), first, is_reduced, touches)
+            }
+            false => !touches.is_empty(),
+        };
+        let Some(mut touches) = touches.filter(needs_search) else {
             if !is_lone && sections.len() > spelled.iter().filter(|uses| !uses.is_empty()).count() {
                 return Err(refuse_parts(op, first, "whose pointer changes"));
             }
@@ -217,7 +222,7 @@ impl<'e> Raiser<'_, 'e> {
         &mut self,
         directive: Directive<'e>,
         b: &Builder<'e>,
-        item @ (_, reference): Item<'_, 'e>,
+        item @ (kind, reference): Item<'_, 'e>,
     ) -> Result<Value<'e>> {
         let mention = match reference.is_pointer {
             true => b.load(b.ptr(), reference.object()),
@@ -231,6 +236,14 @@ impl<'e> Raiser<'_, 'e> {
         let op = mention.definition().expect("it was just made");
         self.give_copy(directive, item, &[Use { op, index: 0 }])?;
         let address = if reference.is_pointer { holder } else { op }.operand(0);
+        // The lowering would take each use of the array's own address for one of the copy.
+        if let Some(clause) = Clause::defining(aliasing::base_of(address))
+            && reference.is_subarray
+            && kind != RecipeKind::Private
+        {
+            let distinct = Builder::before(clause.0).field(b.int(8), clause.0.operand(0), &[]);
+            clause.0.set_operand(0, distinct);
+        }
         holder.erase();
         if !op.is_erased() {
             op.erase();
