@@ -37,6 +37,11 @@ INTERCEPT("_ZN4mlir11PassManager3runEPNS_9OperationE", mlir::LogicalResult,
   return stockRunPasses(passes, module);
 }
 
+INTERCEPT("_ZN4mlir6verifyEPNS_9OperationEb", mlir::LogicalResult, Verify,
+          mlir::Operation *op, bool isRecursive) {
+  return stopsAtHlfir ? mlir::success() : stockVerify(op, isRecursive);
+}
+
 static void reportCrash(void *) {
   if (std::string position = currentPosition ? currentPosition() : "";
       !position.empty())
