@@ -14,6 +14,7 @@ mod fortran;
 pub mod gpu;
 pub mod in_kernels;
 pub mod memory;
+mod packing;
 pub mod queues;
 mod rows;
 

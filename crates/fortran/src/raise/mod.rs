@@ -19,6 +19,7 @@ mod finish;
 pub mod host_link;
 mod locals;
 mod members;
+mod packed;
 mod parts;
 mod pointers;
 mod private;
@@ -129,6 +130,7 @@ fn raise_function<'e>(
         }
         if acc::is_compute_construct(op) {
             region::raise(directive, &mut data, procedures, emitter)?;
+            packed::map_pieces(directive);
         } else {
             data.raise(directive, emitter)?;
         }

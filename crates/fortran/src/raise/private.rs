@@ -1,6 +1,6 @@
 //! `private`, `firstprivate` and `reduction`.
 
-use super::{allocation, usage};
+use super::{allocation, packed, usage};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
 use acclower::acc::{
@@ -58,12 +58,13 @@ pub(super) fn raise<'e>(
             storage,
         });
     }
-    if storage.element.has(Trait::AllocatableComponents)
-        || declare.raw().ty().has(Trait::Polymorphic)
-    {
-        return Err(unsupported(
-            "it is polymorphic or has allocatable components",
-        ));
+    if packed::is_needed(declare, &storage) {
+        return Ok(Private {
+            declare,
+            strides: storage.packed_strides(&b),
+            address: packed::raise(directive, (group, clause), declare, emitter)?,
+            storage,
+        });
     }
 
     let may_be_null = storage.descriptor.is_some() || declare.is("optional");

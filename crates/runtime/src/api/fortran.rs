@@ -41,6 +41,13 @@ struct Axis {
 pub struct Descriptor(*const Header);
 
 impl Descriptor {
+    /// # Safety
+    ///
+    /// A valid descriptor must lie at `address`.
+    pub(super) unsafe fn at(address: usize) -> Self {
+        Self(address as *const Header)
+    }
+
     fn header(&self) -> &Header {
         // SAFETY: the descriptor is valid.
         unsafe { &*self.0 }
@@ -49,6 +56,35 @@ impl Descriptor {
     fn axes(&self) -> &[Axis] {
         // SAFETY: `rank` dimensions follow the header.
         unsafe { slice(self.0.add(1).cast(), self.header().rank) }
+    }
+
+    pub(super) fn element_bytes(self) -> usize {
+        self.header().element_bytes
+    }
+
+    /// The address of flang's description of the elements' type, if that is a derived one.
+    pub(super) fn derived_type(self) -> Option<usize> {
+        let addendum = self.axes().as_ptr_range().end.cast::<usize>();
+        // SAFETY: the flag says that it is there.
+        let described = (self.header().extra & HAS_ADDENDUM != 0).then(|| unsafe { *addendum });
+        described.filter(|&address| address != 0)
+    }
+
+    /// The address of each element, in array order.
+    pub(super) fn elements(self) -> impl Iterator<Item = usize> {
+        let extent = |axis: &Axis| axis.extent.max(0);
+        let count = match self.header().base {
+            0 => 0,
+            _ => self.axes().iter().map(extent).product(),
+        };
+        (0..count).map(move |mut index| {
+            let mut offset = 0;
+            for axis in self.axes() {
+                offset += index % axis.extent * axis.stride;
+                index /= axis.extent;
+            }
+            self.header().base.wrapping_add_signed(offset as isize)
+        })
     }
 
     /// Every element.
