@@ -29,6 +29,13 @@ contains
       s%bins(mod(i, 3) + 1) = s%bins(mod(i, 3) + 1) + 1
       s%spare(0) = s%spare(0) + 1
       s%nested%most = max(s%nested%most, i)
+      block
+        type own
+          integer :: total
+        end type
+        type(own) :: s
+        s%total = -1
+      end block
     end do
     if (s%total /= 601 .or. any(s%bins /= 100) .or. s%nested%most /= 300) error stop 'components'
     if (any(s%spare /= [300, 0])) error stop 'an allocatable component'
@@ -53,8 +60,12 @@ contains
   end subroutine
 
   subroutine strides(n)
+    type box
+      integer :: v(9)
+    end type
     integer, parameter :: none = 0
-    integer :: n, a(n), b(n), i
+    integer :: n, a(n), b(n), c(n), grid(2, 6), i
+    type(box), pointer :: nothing
     logical :: is_separate
     a = 1
     !$acc data copyin(a) create(b(1:none))
@@ -70,9 +81,20 @@ contains
     if (is_separate .and. sum(a) /= 35) error stop 'a stride with no limits'
     !$acc end data
 
+    grid = 1
+    nothing => null()
+    !$acc data copyin(grid)
+    !$acc kernels default(none) present(grid(2:1:-1, :))
+    grid = 2
+    !$acc end kernels
+    !$acc update self(grid(2, 1:6:2))
+    if (is_separate .and. sum(grid) /= 15) error stop 'a stride beside a subscript'
+    !$acc update device(nothing%v(1:9:2)) if(associated(nothing))
+    !$acc end data
+
     a = 0
     !$acc data copyout(a(2::2))
-    !$acc parallel loop private(b(1:n:2))
+    !$acc parallel loop private(b, c(1:none))
     do i = 2, n, 2
       b(3) = i
       a(i) = b(3)
@@ -128,14 +150,18 @@ contains
     end type
     integer, parameter :: weights(2) = [1, 2]
     integer :: n, a(n), b(n), i
+    integer :: offset
+    !$acc declare create(offset)
     type(record) :: r
+    offset = 0
+    !$acc update device(offset)
     b = 1
     !$acc data copyin(b(1:n))
     !$acc parallel default(none) copyout(a(1:n)) firstprivate(n) copyin(r%scale, r%work)
     !$acc loop gang private(r%work)
     do i = 1, n
       r%work = i * weights
-      a(i) = r%scale * r%work(2) + b(i)
+      a(i) = r%scale * r%work(2) + b(i) + offset
     end do
     !$acc end parallel
     !$acc end data

@@ -39,18 +39,19 @@ contains
   end subroutine
 
   subroutine forced()
-    integer :: a(4, 5, 6), before(6), after(5, 6), t, total, i, j, k
+    integer :: a(4, 5, 6), before(6), w(2), after(5, 6), t, total, i, j, k
     a = 0
     before = 0
     after = 0
     total = 0
-    !$acc parallel loop collapse(force: 3) private(t) reduction(+:total)
+    !$acc parallel loop collapse(force: 3) private(t, w) reduction(+:total)
     do k = 1, 6
       t = 100 * k
       before(k) = t
       do j = 1, 5
         do i = 1, 4
-          a(i, j, k) = t + i
+          w = [t, i]
+          a(i, j, k) = w(1) + w(2)
           total = total + 1
         end do
         after(j, k) = j
@@ -77,6 +78,18 @@ contains
       end do
     end do
     if (sum(a) /= 37) error stop 'a step that is an outer index'
+    a = 0
+    !$acc serial
+    !$acc loop seq collapse(2)
+    columns: do j = 1, n
+      do i = 1, j
+        if (i > 2) cycle columns
+        if (j > 4) exit columns
+        a(i, j) = 1
+      end do
+    end do columns
+    !$acc end serial
+    if (sum(a) /= 7) error stop 'branches to an outer loop of the nest'
   end subroutine
 
   subroutine empty_outer_loop(rows, width)

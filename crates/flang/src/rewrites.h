@@ -34,13 +34,15 @@ const Rewrite beforeNamesAreResolved[] = {
 
 const Rewrite afterNamesAreResolved[] = {
     {resolveCommonBlocks},
+    {listAgain},
     {nameUnusualSections},
     {spellOutConcurrent},
     {countOnce},
+    {limitNest},
     {routeBranchesOut, Order::InnerFirst},
+    // The code that routes a branch ends a tight nest.
     {limitNest},
     {markLoopWithBranches},
-    {listAgain},
 };
 
 const Rewrite afterDirectivesAreResolved[] = {
@@ -116,23 +118,24 @@ INTERCEPT("_ZN7Fortran9semantics15ResolveAccPartsERNS0_16SemanticsContextERKNS_"
           "6parser11ProgramUnitEPNS0_5ScopeE",
           void, ResolveDirectives, SemanticsContext &checked, ProgramUnit &unit,
           Scope *top) {
+  noteDeclared(unit);
   forEachProcedure(unit, [](Block &procedure) {
     refuseBranchesIn(procedure, *context);
     applyAll(afterNamesAreResolved, procedure);
   });
   // flang looks up each name in a construct again, from the directive's scope.
   // That loses the names of `block`, `associate` and `select type` inside it.
-  std::map<const char *, Symbol *> meanings;
+  std::map<std::pair<const char *, const char *>, Symbol *> meanings;
   forEachNameInConstructs(unit, [&](Name &name) {
     if (name.symbol)
-      meanings[name.source.begin()] = name.symbol;
+      meanings[{name.source.begin(), name.source.end()}] = name.symbol;
   });
   stockResolveDirectives(checked, unit, top);
   forEachProcedure(unit, [](Block &procedure) {
     applyAll(afterDirectivesAreResolved, procedure);
   });
   forEachNameInConstructs(unit, [&](Name &name) {
-    if (auto found = meanings.find(name.source.begin());
+    if (auto found = meanings.find({name.source.begin(), name.source.end()});
         found != meanings.end())
       name.symbol = found->second;
   });

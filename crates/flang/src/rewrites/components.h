@@ -39,6 +39,42 @@ inline DataRef *componentOf(AccObject &object) {
                                                            : nullptr;
 }
 
+/// A walk that enters statements, but no block.
+inline Visit ownStatements() {
+  Visit visit;
+  visit.block = [](Block &) {};
+  visit.target = [](Label &) {};
+  return visit;
+}
+
+/// Whether `construct` gives `name` another meaning in its blocks.
+inline bool hides(Item &construct, CharBlock name) {
+  if (!as<BlockConstruct>(construct) && !as<AssociateConstruct>(construct) &&
+      !as<SelectTypeConstruct>(construct) &&
+      !as<SelectRankConstruct>(construct))
+    return false;
+  int declarations = 0;
+  Visit visit = ownStatements();
+  visit.name = [&](Name &found) { declarations += found.source == name; };
+  visit.dataRef = [&](DataRef &reference) {
+    auto *used = in<Name>(reference.u);
+    declarations -= used && used->source == name;
+  };
+  walk(construct, visit);
+  return declarations > 0;
+}
+
+/// Walks the parts of `item` in which `name` means what it does around it.
+inline void walkScopeOf(CharBlock name, Item &item, Visit visit) {
+  bool isHidden = hides(item, name);
+  visit.block = [&](Block &block) {
+    if (!isHidden)
+      for (Item &held : block)
+        walkScopeOf(name, held, visit);
+  };
+  walk(item, visit);
+}
+
 inline void nameComponent(const Site &site, DataRef &reduced,
                           SemanticsContext &context) {
   Name alias{textOf(*in<StructureComponent>(reduced.u))};
@@ -71,7 +107,7 @@ inline void nameComponent(const Site &site, DataRef &reduced,
     }
     return false;
   };
-  Visit visit;
+  Visit visit = ownStatements();
   visit.dataRef = [&](DataRef &reference) {
     if (isReduced(in<StructureComponent>(reference.u)))
       reference = DataRef{Name{alias}};
@@ -82,7 +118,7 @@ inline void nameComponent(const Site &site, DataRef &reduced,
     if (bound && isReduced(&bound->v.thing))
       callee = ProcedureDesignator{Name{alias}};
   };
-  walk(*site, visit);
+  walkScopeOf(GetFirstName(selector).source, *site, visit);
   make.associate(*site, alias, std::move(selector));
 }
 

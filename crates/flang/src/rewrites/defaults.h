@@ -10,6 +10,23 @@
 
 #include "../nodes.h"
 
+#include <set>
+
+/// What `declare` has named so far, in this file and its modules.
+inline std::set<const Symbol *> declared;
+
+inline void noteDeclared(ProgramUnit &unit) {
+  Visit specifications;
+  specifications.block = [](Block &) {};
+  specifications.objects = [](AccObjectList &objects) {
+    for (AccObject &object : objects.v)
+      if (auto *designator = in<Designator>(object.u))
+        if (const Symbol *symbol = GetFirstName(*designator).symbol)
+          declared.insert(&symbol->GetUltimate());
+  };
+  walk(unit, specifications);
+}
+
 inline void listAgain(const Site &site, SemanticsContext &context) {
   auto acc = Acc::of(*site);
   if (!acc || !(acc->loop || acc->block))
@@ -32,9 +49,8 @@ inline void listAgain(const Site &site, SemanticsContext &context) {
     walk(clause, variables);
   Visit constants;
   constants.name = [&](Name &name) {
-    if (name.symbol &&
-        (IsNamedConstant(name.symbol->GetUltimate()) ||
-         name.symbol->GetUltimate().test(Symbol::Flag::AccDeclare)))
+    if (name.symbol && (IsNamedConstant(name.symbol->GetUltimate()) ||
+                        declared.count(&name.symbol->GetUltimate())))
       listed.emplace_back(make.designator(name));
   };
   if (acc->has<AccClause::Default>())
@@ -44,10 +60,13 @@ inline void listAgain(const Site &site, SemanticsContext &context) {
     const Symbol *symbol = GetFirstName(*in<Designator>(object.u)).symbol;
     return !symbol || !(IsVariableName(*symbol) || IsNamedConstant(*symbol));
   });
-  acc->add(AccClause::Present{AccObjectList{std::move(listed)}});
+  // It alone has no position.
+  acc->clauses.emplace_back(
+      AccClause::Present{AccObjectList{std::move(listed)}});
 }
 
 inline void unlistAgain(const Site &site, SemanticsContext &) {
-  if (auto acc = Acc::of(*site); acc && (acc->loop || acc->block))
-    acc->clauses.pop_front();
+  if (auto acc = Acc::of(*site))
+    acc->clauses.remove_if(
+        [](AccClause &clause) { return clause.source.empty(); });
 }

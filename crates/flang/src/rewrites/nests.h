@@ -27,21 +27,26 @@ inline DoConstruct *onlyLoopIn(Block &body) {
 }
 
 /// Up to `wanted` tightly nested loops whose limits use none of their indices.
-inline std::vector<DoConstruct *> joinable(DoConstruct &outer,
-                                           std::size_t wanted) {
+inline std::vector<DoConstruct *>
+joinable(DoConstruct &outer, std::size_t wanted, SemanticsContext &context) {
   std::vector<DoConstruct *> nest{&outer};
   while (nest.size() < wanted) {
     DoConstruct *inner = onlyLoopIn(bodyOf(*nest.back()));
     if (!inner || !countingOf(*inner))
       break;
-    bool usesIndex = false;
-    Visit visit;
-    visit.name = [&](Name &name) {
-      for (DoConstruct *joined : nest)
-        usesIndex |= name.source == countingOf(*joined)->name.thing.source;
+    auto isIndex = [&](const Symbol &symbol) {
+      return llvm::any_of(nest, [&](DoConstruct *joined) {
+        return symbol.name() == countingOf(*joined)->name.thing.source;
+      });
     };
-    walk(*controlOf(*inner), visit);
-    if (usesIndex)
+    // After folding, `size(a(:, j))` does not use `j`.
+    auto usesIndex = [&](ScalarExpr &limit) {
+      auto value = Fortran::semantics::AnalyzeExpr(context, limit);
+      return value &&
+             llvm::any_of(Fortran::evaluate::CollectSymbols(*value), isIndex);
+    };
+    auto &[index, lower, upper, step] = *countingOf(*inner);
+    if (usesIndex(lower) || usesIndex(upper) || (step && usesIndex(*step)))
       break;
     nest.push_back(inner);
   }
@@ -79,25 +84,53 @@ inline std::size_t loopsOf(Acc &acc, SemanticsContext &context) {
   return most;
 }
 
-/// The next loop of a nest can keep the directive's promise if it is the only
-/// one, and its iterations would share nothing that the clauses gave each.
-inline Item *restOfNest(Acc &acc, Block &body) {
+/// The next loop of a nest, if it is the only one.
+inline Item *restOfNest(Block &body) {
   Item *only = nullptr;
   for (Item &item : body)
     if (depthOf(item) > 0 && std::exchange(only, &item))
       return nullptr;
   auto *loop = only ? as<DoConstruct>(*only) : nullptr;
-  bool canPromise = loop && countingOf(*loop) && !std::get<0>(loop->t).label;
-  Visit visit;
-  visit.name = [&](Name &name) {
-    const auto *type = name.symbol ? name.symbol->GetType() : nullptr;
-    canPromise &= type && name.symbol->Rank() == 0 && !type->AsDerived();
+  return loop && countingOf(*loop) && !std::get<0>(loop->t).label ? only
+                                                                  : nullptr;
+}
+
+/// The private arrays and records of which each iteration of `rest` needs a
+/// copy too. That cannot be, if the code around it uses one.
+inline std::optional<std::vector<Name>> copiesFor(Item &rest, Acc &acc,
+                                                  Block &body) {
+  std::vector<Name> copies;
+  bool isPossible = true;
+  Visit listed;
+  listed.objects = [&](AccObjectList &objects) {
+    for (AccObject &object : objects.v) {
+      auto *designator = in<Designator>(object.u);
+      const Name *name =
+          designator ? GetDesignatorNameIfDataRef(*designator) : nullptr;
+      const auto *type =
+          name && name->symbol ? name->symbol->GetType() : nullptr;
+      isPossible &= type != nullptr;
+      if (type && (name->symbol->Rank() > 0 || type->AsDerived() ||
+                   type->category() == type->Character))
+        copies.push_back(*name);
+    }
   };
   for (AccClause &clause : acc.clauses)
     if (in<AccClause::Private>(clause.u) ||
-        in<AccClause::Firstprivate>(clause.u))
-      walk(clause, visit);
-  return canPromise ? only : nullptr;
+        in<AccClause::Firstprivate>(clause.u)) {
+      std::size_t before = copies.size();
+      walk(clause, listed);
+      isPossible &= in<AccClause::Private>(clause.u) || copies.size() == before;
+    }
+  Visit used;
+  used.name = [&](Name &name) {
+    for (Name &copy : copies)
+      isPossible &= name.source != copy.source;
+  };
+  for (Item &item : body)
+    if (&item != &rest)
+      walk(item, used);
+  return isPossible ? std::optional{copies} : std::nullopt;
 }
 
 inline void limitNest(const Site &site, SemanticsContext &context) {
@@ -106,7 +139,7 @@ inline void limitNest(const Site &site, SemanticsContext &context) {
     return;
   Nodes make{context, acc->source};
   std::size_t wanted = loopsOf(*acc, context);
-  auto nest = joinable(*acc->doLoop(), wanted);
+  auto nest = joinable(*acc->doLoop(), wanted, context);
   bool isForced = false;
   for (AccClause &clause : acc->clauses) {
     std::size_t loops = std::min(loopsOf(clause, context), nest.size());
@@ -132,8 +165,9 @@ inline void limitNest(const Site &site, SemanticsContext &context) {
     return;
 
   Block &body = bodyOf(*nest.back());
-  Item *rest = isForced || onlyLoopIn(body) ? restOfNest(*acc, body) : nullptr;
-  if (!rest) {
+  Item *rest = isForced || onlyLoopIn(body) ? restOfNest(body) : nullptr;
+  auto copies = rest ? copiesFor(*rest, *acc, body) : std::nullopt;
+  if (!copies) {
     make.warn(
         "only %zd of these %zd loops can be joined; the others run in order within each iteration"_warn_en_US,
         nest.size(), wanted);
@@ -141,6 +175,8 @@ inline void limitNest(const Site &site, SemanticsContext &context) {
   }
   Nodes inner{context, std::get<0>(as<DoConstruct>(*rest)->t).source};
   Acc added = inner.addLoopDirective(*rest);
+  for (Name &copy : *copies)
+    added.add(AccClause::Private{inner.objects(copy)});
   if (wanted - nest.size() > 1)
     added.add(AccClause::Collapse{
         AccCollapseArg{bool{isForced}, inner.constant(wanted - nest.size())}});
@@ -158,8 +194,9 @@ inline void markLoopWithBranches(const Site &site, SemanticsContext &context) {
       !site.around(&Acc::isKernels))
     return;
   if (auto outer = site.around(&Acc::doLoop))
-    if (llvm::is_contained(joinable(*outer->doLoop(), loopsOf(*outer, context)),
-                           loop))
+    if (llvm::is_contained(
+            joinable(*outer->doLoop(), loopsOf(*outer, context), context),
+            loop))
       return;
   bool hasBranch = false;
   Visit visit;

@@ -52,34 +52,63 @@ unusualRanges(AccObject &object, SemanticsContext &context) {
 ///   !$acc update self(a(1:n:2))   =>   associate (s => a(1:n:2))
 ///                                        !$acc update self(s)
 ///
-/// A private copy or a reduction can cover the whole dimension instead.
+/// An empty one needs no private copy.
 inline void nameUnusualSections(const Site &site, SemanticsContext &context) {
   auto acc = Acc::of(*site);
   if (!acc)
     return;
   Nodes make{context, acc->source};
+  bool isStandalone = !acc->loop && !acc->block;
   std::vector<std::pair<Name, Designator>> sections;
+  auto isDropped = [&](AccObject &object, AccClause &clause) {
+    auto ranges = unusualRanges(object, context);
+    if (ranges.empty())
+      return false;
+    Designator &section = *in<Designator>(object.u);
+    const Symbol *variable = GetFirstName(section).symbol;
+    bool hasStride = llvm::any_of(ranges, [](SubscriptTriplet *range) {
+      return std::get<2>(range->t).has_value();
+    });
+    bool mayBeAbsent = variable && IsOptional(*variable) &&
+                       !(isStandalone && acc->has<AccClause::If>());
+    if (isPrivatising(clause) || mayBeAbsent) {
+      if (hasStride)
+        context.Say(
+            section.source,
+            "this subarray cannot have a stride, since it is %s"_err_en_US,
+            mayBeAbsent ? "of an optional argument" : "private or reduced");
+      return isPrivatising(clause);
+    }
+    Nodes there{context, section.source};
+    if (in<AccClause::UseDevice>(clause.u))
+      for (SubscriptTriplet *range : ranges)
+        range->t = {};
+    else if (auto alias = there.alias(section.source, section))
+      sections.emplace_back(*alias,
+                            std::exchange(section, there.designator(*alias)));
+    return false;
+  };
   for (AccClause &clause : acc->clauses) {
-    bool isPrivate =
-        isPrivatising(clause) || in<AccClause::UseDevice>(clause.u);
     Visit visit;
     visit.objects = [&](AccObjectList &objects) {
-      for (AccObject &object : objects.v) {
-        auto ranges = unusualRanges(object, context);
-        if (isPrivate || ranges.empty()) {
-          for (SubscriptTriplet *range : ranges)
-            range->t = {};
-          continue;
-        }
-        Designator &section = *in<Designator>(object.u);
-        Nodes there{context, section.source};
-        if (auto alias = there.alias(section.source, section))
-          sections.emplace_back(
-              *alias, std::exchange(section, there.designator(*alias)));
-      }
+      objects.v.remove_if(
+          [&](AccObject &object) { return isDropped(object, clause); });
     };
     walk(clause, visit);
   }
+  if (sections.empty())
+    return;
+
+  // A directive that is turned off must not touch its variables.
+  std::optional<Expr> condition;
+  for (AccClause &clause : acc->clauses)
+    if (auto *test = in<AccClause::If>(clause.u); test && isStandalone)
+      condition = std::move(test->v.thing.value());
+  if (condition)
+    acc->remove<AccClause::If>();
   for (auto &[alias, section] : sections)
     make.associate(*site, alias, std::move(section));
+  if (condition)
+    *site = make.ifThen(make.condition(std::move(*condition)),
+                        make.blockOf(std::move(*site)));
 }
