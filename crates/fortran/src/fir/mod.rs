@@ -6,7 +6,7 @@ mod types;
 
 pub use declare::Declare;
 pub use pipelines::{Flang, Settings};
-pub use types::{FirType, Trait, stored_as};
+pub use types::{FirType, Trait, stored_as, stored_bytes};
 
 use acclower::ir::{Builder, Type, Value};
 

@@ -4,12 +4,16 @@
 //! `reduction(+:s(1)) reduction(max:s(2))`, each clause gets another name for `s`, and each use of an
 //! element goes to the name whose part holds it. An element in no part is the original's.
 
+mod gather;
+mod reach;
+
 use super::{private, usage};
-use crate::fir::{self, Declare, FirType};
+use crate::fir::{Declare, FirType};
 use crate::storage::Storage;
 use acclower::Result;
 use acclower::acc::{self, Clause, Directive, Group, Loop};
-use acclower::ir::{AttributeExt, Builder, Compare, Op, Value, ValueMap};
+use acclower::ir::{AttributeExt, Builder, Compare, Op, Type, Value, ValueMap};
+use reach::Reach;
 
 /// The group of `hlfir.designate`'s operands that holds its subscripts.
 const INDICES: usize = 2;
@@ -116,19 +120,41 @@ struct Parts<'e> {
 impl<'e> Parts<'e> {
     fn separate(&self) -> Result {
         let (elements, whole) = self.uses();
-        let homes: Vec<Home> = (elements.iter().map(|&op| self.home(op, &elements))).collect();
-        if self.clauses.len() == 1 && homes.iter().all(|home| *home == Home::part(0)) {
+        let mut homes: Vec<Home> = (elements.iter().map(|&op| self.home(op, &elements))).collect();
+        let mut reaches: Vec<_> = (whole.iter().map(|&op| (op, self.reach_of_whole(op)))).collect();
+        reaches.extend(elements.iter().map(|&op| (op, self.reach_of_selection(op))));
+        let mut beyond: Vec<Op<'e>> = (reaches.iter())
+            .filter_map(|&(op, reach)| (reach == Reach::Rest).then_some(op))
+            .collect();
+        let has_rest = self.can_gather_rest(&beyond)?;
+        if self.clauses.len() == 1 && !has_rest && homes.iter().all(|home| *home == Home::part(0)) {
             return Ok(());
         }
+        if has_rest {
+            // What is written to a shared element must show in the whole, and the other way round.
+            for (&op, home) in elements.iter().zip(&mut homes) {
+                if beyond.contains(&op) || home.may_be_shared && self.can_wait_in_copy(op) {
+                    *home = Home::part(0);
+                    beyond.push(op);
+                }
+            }
+        }
         let mut names: Vec<Declare<'e>> = self.clauses.iter().map(|&c| self.rename(c)).collect();
-        let is_measure = |op: &Op<'e>| op.is("fir.box_dims") || op.is("fir.box_elesize");
-        if !whole.iter().all(is_measure) {
-            self.gather_in_first(&names);
+        let is_gathered = reaches.iter().any(|&(_, reach)| reach > Reach::OnePlace)
+            || !whole.iter().copied().all(reach::is_measure);
+        let start = self.scope.body().entry_or_new().first();
+        let start = Builder::before(start.expect("a block has a terminator"));
+        let shared = has_rest || homes.iter().any(|home| home.may_be_shared);
+        let shared = shared.then(|| self.original()).transpose()?;
+        if let Some(shared) = shared.filter(|_| has_rest) {
+            let is_written = beyond.iter().any(|&op| self.may_write(op));
+            self.gather_rest(&start, [shared, names[0]], is_written)?;
+        }
+        if is_gathered {
+            self.gather_parts(&start, &names);
             let first = names[0];
             names.fill(first);
         }
-        let shared = homes.iter().any(|home| home.may_be_shared);
-        let shared = shared.then(|| self.original()).transpose()?;
 
         whole.into_iter().for_each(|op| self.redirect(op, names[0]));
         for (op, home) in elements.into_iter().zip(homes) {
@@ -152,7 +178,10 @@ impl<'e> Parts<'e> {
         users.into_iter().partition(|&op| match Clause::of(op) {
             Some(clause) => !clause.bounds().is_empty(),
             None => {
-                op.is("hlfir.designate") && !op.has("component") && !first_element(op).is_empty()
+                op.is("hlfir.designate")
+                    && !op.has("component")
+                    && !first_element(op).is_empty()
+                    && !reach::visits_all(op)
             }
         })
     }
@@ -194,10 +223,9 @@ impl<'e> Parts<'e> {
                         if a <= b && b <= c => {}
                     _ if self.are_same(subscript, lower) || self.are_same(subscript, upper) => {}
                     _ => {
-                        let [first, last, _] = operands_of(bounds);
-                        let is_element = first == last || self.are_same(lower, upper);
                         is_sure = false;
-                        is_likely &= !is_element && !self.follows_index(subscript);
+                        is_likely &=
+                            !self.is_one_subscript(bounds) && !self.follows_index(subscript);
                     }
                 }
             }
@@ -214,6 +242,18 @@ impl<'e> Parts<'e> {
             parts,
             may_be_shared,
         }
+    }
+
+    fn is_one_subscript(&self, bounds: Value<'e>) -> bool {
+        let ([first, last, _], [lower, upper]) = (operands_of(bounds), Subscript::range(bounds));
+        first == last || self.are_same(lower, upper)
+    }
+
+    /// The array's type, without a reference or a descriptor.
+    fn data_type(&self) -> Type<'e> {
+        let ty = self.array.raw().ty();
+        let ty = ty.pointee().unwrap_or(ty);
+        ty.described().unwrap_or(ty)
     }
 
     /// Whether two subscripts have one value throughout the scope.
@@ -321,19 +361,7 @@ impl<'e> Parts<'e> {
         for &(index, name) in choices.iter().rev() {
             let copy = b.clone_op(op, &mut ValueMap::new());
             self.redirect(copy, name);
-            let mut is_inside = b.bool(true);
-            for (bounds, subscript) in self.clauses[index]
-                .bounds()
-                .into_iter()
-                .zip(first_element(op))
-            {
-                let [lower, upper, start] = operands_of(bounds).map(|value| b.to_i64(value));
-                let index = b.sub(b.cast("fir.convert", subscript, b.int(64)), start);
-                for (low, high) in [(lower, index), (index, upper)] {
-                    let holds = b.not(b.compare(low, Compare::Greater, high));
-                    is_inside = b.binary("llvm.and", is_inside, holds);
-                }
-            }
+            let is_inside = holds(&b, self.clauses[index], &first_element(op));
             let select = b.op("arith.select");
             chosen = select
                 .operands(&[is_inside, copy.result(), chosen])
@@ -342,28 +370,6 @@ impl<'e> Parts<'e> {
         uses.into_iter()
             .for_each(|found| found.op.set_operand(found.index, chosen));
         self.redirect(op, default);
-    }
-
-    /// Code that uses the array as a whole needs all the parts in one copy, so they move to the first
-    /// name's while the scope's code runs.
-    fn gather_in_first(&self, names: &[Declare<'e>]) {
-        let body = self.scope.body();
-        let mut ends: Vec<Op<'e>> = (body
-            .blocks()
-            .into_iter()
-            .filter_map(|block| block.terminator()))
-        .collect();
-        ends.retain(|&end| acc::is_acc(end));
-        for (&clause, &name) in self.clauses.iter().zip(names).skip(1) {
-            copy_part(
-                &Builder::at_start(body.entry_or_new()),
-                clause,
-                [name, names[0]],
-            );
-            for &end in &ends {
-                copy_part(&Builder::before(end), clause, [names[0], name]);
-            }
-        }
     }
 }
 
@@ -394,36 +400,16 @@ fn are_alike<'e>(
             && pairs.all(|(a, b)| are_alike(Subscript::of(a), Subscript::of(b), is_fixed))
 }
 
-/// Assigns the part that `clause` covers from one name of its array to another.
-fn copy_part<'e>(b: &Builder<'e>, clause: Clause<'e>, from_and_to: [Declare<'e>; 2]) {
-    let as_index = |value| b.cast("fir.convert", value, b.ty("index"));
-    let (mut triplets, mut extents) = (Vec::new(), Vec::new());
-    for bounds in clause.bounds() {
+/// Whether the part that `clause` covers holds the element with these subscripts.
+fn holds<'e>(b: &Builder<'e>, clause: Clause<'e>, subscripts: &[Value<'e>]) -> Value<'e> {
+    let mut is_inside = b.bool(true);
+    for (bounds, &subscript) in clause.bounds().into_iter().zip(subscripts) {
         let [lower, upper, start] = operands_of(bounds).map(|value| b.to_i64(value));
-        triplets.extend([b.add(lower, start), b.add(upper, start), b.i64(1)].map(as_index));
-        let extent = b.add(b.sub(upper, lower), b.i64(1));
-        extents.push(as_index(b.binary("llvm.intr.smax", extent, b.i64(0))));
-    }
-    let rank = extents.len();
-    let shape = b.op("fir.shape").operands(&extents);
-    let shape = shape.value(b.ty(&format!("!fir.shape<{rank}>")));
-    let sections = from_and_to.map(|name| {
-        let mut array = name.0.result();
-        if array.ty().pointee().and_then(FirType::described).is_some() {
-            array = fir::load(b, array);
+        let index = b.sub(b.cast("fir.convert", subscript, b.int(64)), start);
+        for (low, high) in [(lower, index), (index, upper)] {
+            let is_ordered = b.not(b.compare(low, Compare::Greater, high));
+            is_inside = b.binary("llvm.and", is_inside, is_ordered);
         }
-        let data = array.ty().pointee().or(array.ty().described());
-        let element = data.expect("a variable").element();
-        b.op("hlfir.designate")
-            .groups(&[&[array], &[], &triplets, &[], &[shape], &[]])
-            .parsed(
-                "is_triplet",
-                &format!("array<i1: {}>", vec!["true"; rank].join(", ")),
-            )
-            .value(b.ty(&format!(
-                "!fir.box<!fir.array<{}{element}>>",
-                "?x".repeat(rank)
-            )))
-    });
-    b.op("hlfir.assign").operands(&sections).build();
+    }
+    is_inside
 }
