@@ -35,7 +35,23 @@ program indices
 
   call fill(i)
   if (i /= 11) error stop 'argument'
+
+  !$acc data copy(a)
+  !$acc kernels async(1)
+  do i = 1, 10
+    a(i, 3) = i
+  end do
+  !$acc end kernels
+  call reuse(i)
+  !$acc wait
+  !$acc end data
+  if (i /= 42) error stop 'reused before the wait'
 contains
+  subroutine reuse(k)
+    integer, intent(out) :: k
+    k = 42
+  end subroutine
+
   subroutine fill(k)
     integer :: k
     !$acc kernels

@@ -290,7 +290,11 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
         .into_iter()
         .any(|user| scope.is_some_and(|scope| user.is_inside(scope)) && usage::is_real_use(user));
     let construct = scope.filter(|&scope| acc::is_compute_construct(scope));
-    let is_read_on_host = || construct.is_some_and(|op| is_read_after(op, outer));
+    // An asynchronous copy could land on what the host has put there since.
+    let is_waited_for =
+        |op: Op<'e>| !op.has("asyncOnly") && Directive(op).operands(Group::Async).is_empty();
+    let is_read_on_host =
+        || construct.is_some_and(|op| is_waited_for(op) && is_read_after(op, outer));
     if found.0.has("independent") || !is_read && !is_read_on_host() {
         return;
     }
