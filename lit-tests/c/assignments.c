@@ -148,6 +148,62 @@ static void links(void) {
   CHECK(linked[0] == 22 && linked[1] == 3);
 }
 
+static void not_copied_back(void) {
+  double a[N] = {1}, b[N] = {2};
+  Field s = {N, a, b}, t = {0};
+  int is_shared = acc_is_present(&s, sizeof s);
+#pragma acc serial copyin(s, s.x[ : N])
+  s.x += 3;
+  CHECK(s.x == a + 3 * is_shared);
+  s.x = a;
+#pragma acc enter data copyin(s, t, s.x[ : N], s.y[ : N])
+#pragma acc serial present(s, t)
+  flip(&s), s.x[0] += 10, t.y = s.x;
+  CHECK(is_shared || (s.x == a && !t.y));
+#pragma acc update self(t)
+  CHECK(t.y == b);
+#pragma acc exit data copyout(s, t, s.x[ : N], s.y[ : N])
+  CHECK(s.x == b && s.y == a && b[0] == 12);
+}
+
+static void tables(int n) {
+  double a[N] = {1}, b[N] = {2}, *rows[2] = {a, b};
+#pragma acc enter data copyin(rows[ : 2][ : N])
+#pragma acc serial present(rows)
+  swap(&rows[n - 1], &rows[n]), rows[0][0] += 10;
+#pragma acc update self(rows[ : 2][ : N])
+  CHECK(rows[0] == b && rows[0][0] == 12);
+#pragma acc exit data delete(rows[ : 2][ : N])
+
+  struct {
+    double *at[2];
+  } s = {{0, a}}, t = {{0, b}}, spare;
+#pragma acc serial copy(s, t, s.at[1][ : N], t.at[1][ : N]) private(spare)
+  spare = s, s = t, t = spare;
+  CHECK(s.at[1] == b && t.at[1] == a);
+}
+
+static void cursors(void) {
+  int *a = calloc(N, sizeof *a), *at = a;
+#pragma acc data copy(a[ : N])
+  {
+#pragma acc kernels loop seq
+    for (int i = 0; i < N; i++)
+      *at++ = i;
+#pragma acc kernels loop seq
+    for (int i = 0; i < N; i++)
+      *--at += 1;
+  }
+  CHECK(at == a && a[7] == 8);
+#pragma acc parallel loop copy(at) copy(at[ : N])
+  for (int i = 0; i < 9; i++) {
+#pragma acc atomic
+    at++;
+  }
+  CHECK(at == a + 9);
+  free(a);
+}
+
 int main(void) {
   variables(3);
   device_addresses();
@@ -155,4 +211,7 @@ int main(void) {
   declared();
   subscripts();
   links();
+  not_copied_back();
+  tables(1);
+  cursors();
 }

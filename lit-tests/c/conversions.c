@@ -35,6 +35,9 @@ int main(void) {
   SAME(signed char, -100, int, update, x = x / 3);
   SAME(int, 5, int, update, x = x + big % 7 - 2 * -half + 1);
   SAME(long, 5, int, capture, v[1] = x = x * (half + 0.5) * big);
+  SAME(double, 0, int, update, x = x + 3u - 5u);
+  SAME(long, 1, int, update, x = x * (int)(big / 4) * 64);
+  SAME(long, -1, int, update, x = x & big & -2);
   SAME(bool, 1, int, update, x += 1);
   SAME(bool, 0, int, capture, v[1] = x--);
   SAME(int, 5, double, capture, v[1] = x++);

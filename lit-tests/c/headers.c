@@ -59,6 +59,8 @@ static void changing(void) {
       } u;
       u.n = 9, for (int i = 0; i < u.n; i++) if (trips++) u.f = 0);
   TRIPS(23, , for (unsigned char i = 0; i < 250; i += 100) trips++);
+  TRIPS(5, int by = -1;
+        unsigned n = 5, for (int i = 4; i < n; i += by) trips++);
 }
 
 int later(int *n) { return --*n; }
@@ -117,7 +119,7 @@ static void jumps(void) {
   next:
     found[k] += i + square;
   }
-  CHECK(found[9] == 1100 && found[10] == 1104 && found[19] == 1105);
+  CHECK(found[9] == 1003 && found[10] == 1008 && found[19] == 1009);
 }
 
 static void private_indices(int k) {
@@ -146,11 +148,54 @@ static void private_indices(int k) {
     seen[3] = k;
 #pragma acc loop seq
     for (outside = 0; outside < 9; outside++)
-      if (outside == 2)
-        break;
+      ;
   }
   CHECK(sum == 32 && seen[0] == 50 && seen[1] == 50 && seen[2] == 110);
   CHECK(seen[3] == 3 && outside == 7);
+}
+
+#pragma acc routine seq
+static int root_of(int square) {
+  int k = 0;
+#pragma acc loop seq
+  for (k = 0; k < 9; k++)
+    if (k * k >= square)
+      break;
+  return k;
+}
+
+// Later code gets the index of a search, and that of a variable with no value.
+static void last_indices(void) {
+  int got[5][9], j, k = 0, at = 7;
+  for (j = 0; j < 9; j++)
+    got[0][j] = -1;
+#pragma acc parallel loop private(k)
+  for (int i = 0; i < 9; i++) {
+    int m = 0, unset;
+#pragma acc loop seq
+    for (j = 0; j < i; j++)
+      ;
+#pragma acc loop seq
+    for (k = 0; k < i; k++)
+      ;
+#pragma acc loop seq
+    for (m = 0; m < 9 && m != i; m++)
+      ;
+#pragma acc loop seq
+    for (unset = 0; unset < i; unset++)
+      ;
+    got[0][i] = j, got[1][i] = k, got[2][i] = m, got[3][i] = unset;
+    unset = root_of(i * i);
+    got[4][i] = unset;
+  }
+  for (int i = 0; i < 45; i++)
+    CHECK(got[i / 9][i % 9] == i % 9);
+#pragma acc serial copy(at)
+#pragma acc loop seq
+  for (at = 0; at < 9; at++)
+    if (at == 2)
+      break;
+  CHECK(at == 2 && root_of(25) == 5);
 }
 
 static void no_trips(int none, struct queue *absent) {
@@ -209,6 +254,7 @@ int main(int argc, char **argv) {
   forms();
   jumps();
   private_indices(3);
+  last_indices();
   no_trips(argc - 1, NULL);
   nests(8, &width);
 }

@@ -70,7 +70,17 @@ static void own_limit(void) {
   CHECK(each[3] == 3);
 }
 
+static int overwrite(int *length, int *out) {
+  int trips = 0;
+#pragma acc kernels loop copy(out[ : 9]) present(length[ : 1])
+  for (int i = 0; i < length[0]; i++)
+    out[i] = 7, trips++;
+  return trips;
+}
+
 int main(void) {
+  int both[9] = {3};
+  CHECK(overwrite(both, both) == 7);
   headers();
   own_limit();
 }

@@ -151,6 +151,17 @@ static void thread_locals(void) {
   CHECK(row[0] == N && mine == N + 2);
 }
 
+struct tally {
+  int count;
+};
+
+static void spellings(struct tally *p) {
+#pragma acc parallel loop reduction(+ : p->count) num_gangs(4)
+  for (int i = 0; i < N; i++)
+    p->count++, (*p).count++, p[0].count++;
+  CHECK(p->count == 3 * N);
+}
+
 int main(void) {
   int p[5] = {0};
   complex_numbers();
@@ -160,4 +171,5 @@ int main(void) {
   parts(p, 2);
   private_rows(NULL, 3);
   thread_locals();
+  spellings(&(struct tally){0});
 }

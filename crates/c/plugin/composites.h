@@ -1,11 +1,11 @@
-// A reduction on a structure whose members differ in type becomes one on each
-// member:
+// Clauses on structures and their members. A reduction on a structure whose
+// members differ in type becomes one on each member:
 //
 //   reduction(+ : s)    reduction(+ : s.count, s.sum)
 
 #pragma once
 
-#include "variables.h"
+#include "effects.h"
 
 namespace acclower {
 
@@ -71,6 +71,107 @@ inline void splitComposites(ASTContext &ast, Stmt *function) {
       }
       clause = newReduction(ast, reduction, reduction->getReductionOp(), data);
     }
+}
+
+// Where `body` hands on the address of a structure that holds `reference`, to
+// code that may write that member. It would miss the member's private copy.
+inline Expr *wayRoundCopy(Stmt *body, Expr *reference) {
+  SmallVector<FieldDecl *> fields;
+  walk(reference, [&](Stmt *node) {
+    auto *member = dyn_cast<MemberExpr>(node);
+    if (member && rootOf(member) == rootOf(reference))
+      fields.push_back(cast<FieldDecl>(member->getMemberDecl()));
+    return true;
+  });
+  VarDecl *root = variableOf(rootOf(reference));
+  if (fields.empty() || !root)
+    return nullptr;
+  auto isHolder = [&](QualType type) {
+    return llvm::any_of(fields, [&](FieldDecl *field) {
+      return field->getParent() == type->getAsRecordDecl();
+    });
+  };
+  auto leadsToHolder = [&](Expr *value) {
+    if (!value || !value->getType()->isPointerType() ||
+        value->getType()->getPointeeType().isConstQualified())
+      return false;
+    value = value->IgnoreParenCasts();
+    auto *address = dyn_cast<UnaryOperator>(value);
+    Expr *object = address && address->getOpcode() == UO_AddrOf
+                       ? address->getSubExpr()
+                       : value;
+    return variableOf(rootOf(object)) == root &&
+           isHolder(
+               QualType(value->getType()->getPointeeOrArrayElementType(), 0));
+  };
+  auto mayBeMember = [&](Expr *write) {
+    return !write || isHolder(write->getType()) ||
+           contains(write, [&](Stmt *node) {
+             auto *member = dyn_cast<MemberExpr>(node);
+             return member && member->getMemberDecl() == fields.front();
+           });
+  };
+  Expr *found = nullptr;
+  walk(body, [&](Stmt *node) {
+    if (auto *call = dyn_cast<CallExpr>(node);
+        call && llvm::any_of(call->arguments(), leadsToHolder) &&
+        llvm::any_of(Effects(call, Trust::Auto).writes, mayBeMember))
+      found = call;
+    if (auto *declaration = dyn_cast<DeclStmt>(node))
+      for (Decl *decl : declaration->decls())
+        if (auto *alias = dyn_cast<VarDecl>(decl);
+            alias && leadsToHolder(alias->getInit()))
+          for (Effects all(body, Trust::Auto); Expr *write : all.writes)
+            if (write && mentions(write, alias) && mayBeMember(write))
+              found = write;
+    return !found;
+  });
+  return found;
+}
+
+// Turns `(*p).m` and `p[0].m` into `p->m` where that may be `reference`, since
+// the uses of a member's copy are found by their spelling.
+inline void spellWithArrows(ASTContext &ast, Stmt *construct, Expr *reference) {
+  auto *reduced = dyn_cast<MemberExpr>(reference->IgnoreParens());
+  if (!reduced)
+    return;
+  walk(construct, [&](Stmt *node) {
+    auto *member = dyn_cast<MemberExpr>(node);
+    if (!member || member->isArrow() ||
+        member->getMemberDecl() != reduced->getMemberDecl())
+      return true;
+    Expr *base = member->getBase()->IgnoreParens(), *pointer = nullptr;
+    if (auto *unary = dyn_cast<UnaryOperator>(base);
+        unary && unary->getOpcode() == UO_Deref)
+      pointer = unary->getSubExpr();
+    else if (auto *element = dyn_cast<ArraySubscriptExpr>(base))
+      if (auto at = element->getIdx()->getIntegerConstantExpr(ast);
+          at && at->isZero())
+        pointer = element->getBase();
+    if (pointer && pointer->IgnoreParenImpCasts()->getType()->isPointerType()) {
+      member->setBase(pointer);
+      member->setArrow(true);
+    }
+    return true;
+  });
+}
+
+inline void prepareReducedMembers(ASTContext &ast, Stmt *function) {
+  walk(function, [&](Stmt *node) {
+    auto *construct = dyn_cast<OpenACCConstructStmt>(node);
+    if (!construct)
+      return true;
+    for (const OpenACCClause *clause : construct->clauses())
+      if (auto *reduction = dyn_cast<OpenACCReductionClause>(clause))
+        for (Expr *reference : reduction->getVarList()) {
+          spellWithArrows(ast, node, reference);
+          if (Expr *way = wayRoundCopy(*node->child_begin(), reference))
+            refuse(ast, way->getBeginLoc(),
+                   "a member that is reduced cannot be changed through a "
+                   "pointer to its structure; pass the member's own address");
+        }
+    return true;
+  });
 }
 
 } // namespace acclower

@@ -19,8 +19,9 @@ enum class Trust {
   // and so no scalar.
   Plain,
   // It has a directive, which promises a count, but may yet run in order. What
-  // it steps through is no other variable's, and a function that is defined
-  // elsewhere changes only what it is given.
+  // it steps through is no other variable's, unless two plain pointers lead to
+  // one type. A function that is defined elsewhere changes only what it is
+  // given.
   Auto,
   // It is independent, so only an assignment to the very same object counts.
   Independent,
@@ -208,8 +209,26 @@ private:
         (isa<MemberExpr>(object) && isa<ArraySubscriptExpr>(touched) &&
          !touched->getType()->isRecordType()))
       return true;
-    return trust == Trust::Auto &&
-           variableOf(rootOf(touched)) != variableOf(rootOf(object));
+    VarDecl *a = variableOf(rootOf(touched)), *b = variableOf(rootOf(object));
+    if (trust != Trust::Auto || a == b)
+      return false;
+    QualType stored = touched->getType();
+    if (!stored->isCharType() &&
+        ast.getTypeSize(stored) != ast.getTypeSize(object->getType()))
+      return true;
+    return a && b &&
+           (a->getType().isRestrictQualified() ||
+            b->getType().isRestrictQualified() || (isOwn(a) && isOwn(b)));
+  }
+
+  // Whether it is an array, or starts as a new allocation.
+  static bool isOwn(VarDecl *variable) {
+    Expr *first = variable->getInit();
+    auto *call =
+        first ? dyn_cast<CallExpr>(first->IgnoreParenCasts()) : nullptr;
+    FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    return variable->getType()->isArrayType() ||
+           (callee && callee->hasAttr<RestrictAttr>());
   }
 
   bool hasVaryingSubscript(Expr *object) const {

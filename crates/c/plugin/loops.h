@@ -39,6 +39,10 @@ struct Header {
     bool isPromised = trust == Trust::Independent;
     if (header.movesAway(ast) || (!isPromised && header.mayWrap(ast)))
       return std::nullopt;
+    // A signed index may step below zero, and so above an unsigned limit.
+    if (trust == Trust::None && header.step &&
+        !header.step->isEvaluatable(ast) && compared->isUnsignedIntegerType())
+      return std::nullopt;
     Body body(ast, variables, header.loop->getBody(), header.index, trust);
     // With no directive the index is shared, but a counted loop has its own.
     if (body.mayChange(Nodes{ast, nullptr, {}}.read(header.mention)) ||
@@ -57,9 +61,15 @@ struct Header {
   bool isInvariantIn(ASTContext &ast, const Variables &variables,
                      const Header &outer, Trust trust) const {
     Body body(ast, variables, outer.loop->getBody(), outer.index, trust);
-    // No directive is believed about the index itself.
+    // No directive is believed about the index itself. But that of an
+    // independent loop is a copy, to which only this function can point.
+    bool isOnlyNamed = trust == Trust::Independent &&
+                       !variables.isAddressTaken(outer.index) &&
+                       llvm::none_of(bounds(), [](Expr *bound) {
+                         return contains(bound, llvm::IsaPred<CallExpr>);
+                       });
     Body stepping(ast, variables, outer.loop->getInc(), outer.index,
-                  Trust::None);
+                  isOnlyNamed ? trust : Trust::None);
     return llvm::all_of(bounds(), [&](Expr *bound) {
       return Effects(bound, trust).writes.empty() && !body.mayChange(bound) &&
              !stepping.mayChange(bound);

@@ -202,9 +202,41 @@ private:
         continue;
       if (size_t end = directive.endOfChain(op)) {
         directive.insert(end, tok::r_paren, tokens[end].getLocation());
-        directive.insert(op + 1, tok::l_paren, tokens[op].getLocation());
+        SmallVector<Token> opening =
+            openChain(ArrayRef(tokens).slice(start, length), tokens[op]);
+        tokens.insert(tokens.begin() + op + 1, opening.begin(), opening.end());
       }
     }
+  }
+
+  // `((typeof(x - x))0 +`, or the like for another operator. The chain starts
+  // from a neutral value, to be computed in the type that `x` gives it.
+  SmallVector<Token> openChain(ArrayRef<Token> x, Token op) {
+    SmallVector<Token> tokens;
+    auto add = [&](tok::TokenKind kind) -> Token & {
+      Token &token = tokens.emplace_back();
+      token.startToken();
+      token.setKind(kind);
+      token.setLocation(op.getLocation());
+      return token;
+    };
+    add(tok::l_paren);
+    add(tok::l_paren);
+    add(tok::kw_typeof)
+        .setIdentifierInfo(preprocessor.getIdentifierInfo("__typeof__"));
+    add(tok::l_paren);
+    llvm::append_range(tokens, x);
+    add(tok::minus);
+    llvm::append_range(tokens, x);
+    add(tok::r_paren);
+    add(tok::r_paren);
+    if (op.is(tok::amp))
+      add(tok::tilde);
+    preprocessor.CreateString(op.is(tok::star) ? "1" : "0",
+                              add(tok::numeric_constant), op.getLocation(),
+                              op.getLocation());
+    tokens.push_back(op);
+    return tokens;
   }
 
   // clang wants `for` straight after the directive, and so no `while`, `do`,

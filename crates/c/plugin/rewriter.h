@@ -22,8 +22,9 @@ public:
     if (!contains(body, isDirective))
       return;
     splitComposites(ast, body);
+    prepareReducedMembers(ast, body);
     targets = Jumps::targetsIn(body);
-    variables = Variables(ast, body);
+    variables = Variables(ast, body, targets);
     rewrite(body, {});
   }
 
@@ -314,13 +315,11 @@ private:
     return nodes.block(statements);
   }
 
-  // An index is private. With no value of its own to keep, the variable may as
-  // well get the last one, which programs that search with `break` read.
   SmallVector<Expr *> privateIndicesOf(Stmt *directive, Clauses clauses) {
     SmallVector<Expr *> indices;
     for (Stmt *loop : loopsOf(*directive->child_begin(), depthOf(ast, clauses)))
       if (Expr *index = outerIndexOf(loop);
-          index && variables.hasValue(variableOf(index), directive))
+          index && variables.keepsValue(index))
         indices.push_back(index);
     return indices;
   }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "nodes.h"
+#include "jumps.h"
 
 namespace acclower {
 
@@ -97,15 +97,45 @@ inline Expr *outerIndexOf(Stmt *node) {
   return index;
 }
 
+// Whether what the loop finds decides where it stops, so that its last index is
+// a result.
+inline bool isSearch(ForStmt *loop, VarDecl *index,
+                     const Jumps::Targets &targets) {
+  Jumps jumps(loop->getBody(), targets);
+  Expr *condition = loop->getCond();
+  auto *test =
+      condition ? dyn_cast<BinaryOperator>(condition->IgnoreParens()) : nullptr;
+  return jumps.breaks || jumps.crosses || !test || !test->isComparisonOp() ||
+         (variableOf(test->getLHS()) != index &&
+          variableOf(test->getRHS()) != index);
+}
+
+// Whether `code` uses `variable` outside the loops that have it as their index.
+inline bool usesOutsideItsLoops(Stmt *code, VarDecl *variable) {
+  bool found = false;
+  walk(code, [&](Stmt *node) {
+    found |= variableOf(node) == variable;
+    return !found && variableOf(outerIndexOf(node)) != variable;
+  });
+  return found;
+}
+
 class Variables {
 public:
   Variables() = default;
 
-  Variables(ASTContext &ast, Stmt *function) { search(ast, function, 0); }
+  Variables(ASTContext &ast, Stmt *function, const Jumps::Targets &targets)
+      : function(function), targets(&targets) {
+    search(ast, function);
+  }
 
   // Whether a pointer or another function may reach `variable`.
   bool isExposed(VarDecl *variable) const {
-    return !variable->hasLocalStorage() || exposed.contains(variable);
+    return !variable->hasLocalStorage() || isAddressTaken(variable);
+  }
+
+  bool isAddressTaken(VarDecl *variable) const {
+    return exposed.contains(variable);
   }
 
   void addCopy(VarDecl *copy, VarDecl *original) {
@@ -113,57 +143,158 @@ public:
       exposed.insert(copy);
   }
 
-  // Whether `variable` may have been given a value when `directive` is reached.
-  bool hasValue(VarDecl *variable, Stmt *directive) const {
-    auto write = firstWrites.find(variable);
-    return isExposed(variable) || isa<ParmVarDecl>(variable) ||
-           variable->hasInit() || shadowed.contains({variable, directive}) ||
-           (write != firstWrites.end() &&
-            write->second < positions.lookup(directive));
+  // Whether the variable of a loop directive's `index` must keep the value that
+  // it had. Otherwise it gets the last index.
+  bool keepsValue(Expr *index) const {
+    Index found = directiveIndices.lookup(index);
+    const Life &life = lives[found.life];
+    VarDecl *variable = variableOf(index);
+    if (found.isShadowing || found.isResult)
+      return found.isShadowing;
+    // What an earlier loop left in its index is not what later code is after.
+    unsigned write =
+        found.isUsedOutside ? life.firstOtherWrite : life.firstWrite;
+    if (write < found.position || isAddressTaken(variable))
+      return true;
+    return !life.isPrivate &&
+           (isExposed(variable) || isa<ParmVarDecl>(variable) ||
+            variable->hasInit());
   }
 
 private:
-  llvm::DenseSet<VarDecl *> exposed;
-  // Nodes are numbered in order. A write in a loop counts from the loop's
-  // start.
-  unsigned count = 0;
-  llvm::DenseMap<VarDecl *, unsigned> firstWrites;
-  llvm::DenseMap<Stmt *, unsigned> positions;
-  // The indices of the loop directives that are being searched.
-  SmallVector<VarDecl *> indices;
-  // Each directive whose index is also that of a directive around it.
-  llvm::DenseSet<std::pair<VarDecl *, Stmt *>> shadowed;
+  // A variable from its declaration on, or a private copy of it. Nodes are
+  // numbered in order, and a write in a loop counts from the loop's start.
+  struct Life {
+    unsigned start = 0, firstWrite = -1;
+    // The first that is not in a loop which has it as its index.
+    unsigned firstOtherWrite = -1;
+    bool isPrivate = false;
+  };
+  struct Index {
+    unsigned life = 0, position = 0;
+    // It is also the index of a directive around its own.
+    bool isShadowing = false;
+    // Later code wants to know where the loop stopped.
+    bool isResult = false;
+    // Its construct uses the variable outside loops that have it as their
+    // index.
+    bool isUsedOutside = false;
+  };
 
-  void search(ASTContext &ast, Stmt *node, unsigned loopStart) {
+  Stmt *function = nullptr;
+  const Jumps::Targets *targets = nullptr;
+  llvm::DenseSet<VarDecl *> exposed;
+  unsigned count = 0;
+  SmallVector<Life> lives{Life()};
+  llvm::DenseMap<VarDecl *, unsigned> currentLives;
+  llvm::DenseMap<Expr *, Index> directiveIndices;
+  // What lies around the node that is being searched, outermost first.
+  SmallVector<VarDecl *> indices;
+  SmallVector<unsigned> loopStarts;
+  SmallVector<VarDecl *> loopIndices;
+  SmallVector<OpenACCConstructStmt *> constructs;
+
+  unsigned lifeOf(VarDecl *variable) {
+    auto [found, isNew] = currentLives.try_emplace(variable, lives.size());
+    if (isNew)
+      lives.emplace_back();
+    return found->second;
+  }
+
+  void search(ASTContext &ast, Stmt *node) {
     if (!node)
       return;
     unsigned position = ++count;
-    if (!loopStart && isa<ForStmt, WhileStmt, DoStmt>(node))
-      loopStart = position;
+    size_t outerIndices = indices.size(), outerLoops = loopStarts.size(),
+           outerConstructs = constructs.size();
+    if (isa<ForStmt, WhileStmt, DoStmt>(node)) {
+      loopStarts.push_back(position);
+      loopIndices.push_back(variableOf(outerIndexOf(node)));
+    }
+    if (auto *declaration = dyn_cast<DeclStmt>(node))
+      for (Decl *decl : declaration->decls())
+        if (auto *local = dyn_cast<VarDecl>(decl);
+            local && local->hasLocalStorage())
+          lives[lifeOf(local)].start = position;
     VarDecl *written = variableOf(targetOf(node));
-    if (written && !llvm::is_contained(indices, written))
-      firstWrites.try_emplace(written, loopStart ? loopStart : position);
+    if (written && !llvm::is_contained(indices, written)) {
+      Life &life = lives[lifeOf(written)];
+      auto *loop = llvm::upper_bound(loopStarts, life.start);
+      unsigned write = loop == loopStarts.end() ? position : *loop;
+      life.firstWrite = std::min(life.firstWrite, write);
+      if (!llvm::is_contained(loopIndices, written))
+        life.firstOtherWrite = std::min(life.firstOtherWrite, write);
+    }
 
-    size_t outerIndices = indices.size();
-    if (isa<OpenACCLoopConstruct, OpenACCCombinedConstruct>(node))
-      enterDirective(ast, cast<OpenACCConstructStmt>(node), position);
-    search(ast, outlinedBodyOf(node), loopStart);
+    SmallVector<std::pair<VarDecl *, unsigned>> hidden;
+    bool isLoop = isa<OpenACCLoopConstruct, OpenACCCombinedConstruct>(node);
+    if (isLoop || isa<OpenACCComputeConstruct>(node)) {
+      auto *directive = cast<OpenACCConstructStmt>(node);
+      if (isLoop)
+        enterLoop(ast, directive, position);
+      constructs.push_back(directive);
+      for (VarDecl *variable : privatesOf(directive)) {
+        hidden.push_back({variable, lifeOf(variable)});
+        currentLives[variable] = lives.size();
+        // A loop's copy lasts for one trip.
+        lives.push_back({position + isLoop, -1u, -1u, true});
+      }
+    }
+    search(ast, outlinedBodyOf(node));
     for (Stmt *child : node->children()) {
       noteAddress(node, child);
-      search(ast, child, loopStart);
+      search(ast, child);
     }
+    for (auto [variable, life] : llvm::reverse(hidden))
+      currentLives[variable] = life;
     indices.truncate(outerIndices);
+    loopStarts.truncate(outerLoops);
+    loopIndices.truncate(outerLoops);
+    constructs.truncate(outerConstructs);
   }
 
-  void enterDirective(ASTContext &ast, OpenACCConstructStmt *directive,
-                      unsigned position) {
+  static SmallVector<VarDecl *> privatesOf(OpenACCConstructStmt *directive) {
+    SmallVector<VarDecl *> found;
+    for (const OpenACCClause *clause : directive->clauses())
+      if (auto *list = dyn_cast<OpenACCPrivateClause>(clause))
+        for (Expr *reference : list->getVarList())
+          if (VarDecl *variable = variableOf(reference))
+            found.push_back(variable);
+    return found;
+  }
+
+  // Whether only one thread reaches `directive`.
+  bool isAlone(Stmt *directive) const {
+    if (constructs.empty())
+      return isa<OpenACCCombinedConstruct>(directive);
+    OpenACCDirectiveKind kind = constructs.front()->getDirectiveKind();
+    return kind == OpenACCDirectiveKind::Serial ||
+           kind == OpenACCDirectiveKind::SerialLoop ||
+           (kind == OpenACCDirectiveKind::Kernels && constructs.size() == 1);
+  }
+
+  void enterLoop(ASTContext &ast, OpenACCConstructStmt *directive,
+                 unsigned position) {
     Stmt *node = directive;
-    positions[node] = position;
+    Stmt *around =
+        constructs.empty()
+            ? function
+            : *static_cast<Stmt *>(constructs.front())->child_begin();
     unsigned depth = depthOf(ast, directive->clauses());
+    bool searches = true;
     for (Stmt *loop : loopsOf(*node->child_begin(), depth)) {
-      VarDecl *index = variableOf(outerIndexOf(loop));
-      if (llvm::is_contained(indices, index))
-        shadowed.insert({index, node});
+      Expr *name = outerIndexOf(loop);
+      VarDecl *index = variableOf(name);
+      searches =
+          searches && index && isSearch(cast<ForStmt>(loop), index, *targets);
+      bool isUsed = index && (searches || !constructs.empty()) &&
+                    usesOutsideItsLoops(around, index);
+      // Threads that may share the variable leave it alone if they can.
+      bool isResult = searches && (isAlone(node) || isUsed);
+      if (index)
+        directiveIndices[name] = {lifeOf(index), position,
+                                  llvm::is_contained(indices, index), isResult,
+                                  isUsed};
       indices.push_back(index);
     }
   }

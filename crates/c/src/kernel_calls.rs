@@ -88,7 +88,7 @@ fn may_assign_pointer<'e>(op: Op<'e>, code: Op<'e>, symbols: &Symbols<'e>) -> bo
         })
 }
 
-fn holds_pointer(ty: Type<'_>) -> bool {
+pub fn holds_pointer(ty: Type<'_>) -> bool {
     match ty.array_parts() {
         Some((_, element)) => holds_pointer(element),
         None => ty.is_pointer() || ty.fields().into_iter().any(holds_pointer),

@@ -142,14 +142,16 @@ impl<'a> Environment<'a> {
         Some(block.to_device(slot.pointer))
     }
 
-    /// The device address of a pointer with no extent that is just past the data of one of `slots`.
+    /// The device address of a pointer with no extent that is just past the data of one of `slots`,
+    /// or that a kernel left just past other data.
     pub fn end_address(&self, slot: &Slot, slots: &[Slot]) -> Option<usize> {
         let block = self.table.block_at(slot.pointer.checked_sub(1)?)?;
         let is_in_block = |other: &Slot| {
             (other.extent.probe()).is_some_and(|probe| block.host.contains(&probe.span().start))
         };
         let is_pointer = slot.has(map::NO_CREATE) && matches!(slot.extent, Extent::Unknown(_));
-        (is_pointer && slots.iter().any(is_in_block)).then(|| block.to_device(slot.pointer))
+        (is_pointer && (block.has_pointer_to_end || slots.iter().any(is_in_block)))
+            .then(|| block.to_device(slot.pointer))
     }
 
     pub fn host_address(&self, device_address: usize) -> Option<usize> {

@@ -75,6 +75,8 @@ pub struct Slot<'a> {
     pub record: Option<Span>,
     /// The bytes of one element, if the slot has bounds.
     pub element_bytes: Option<usize>,
+    /// It covers pointers to rows that are copied to the host.
+    pub rows_come_back: bool,
     pub name: Name<'a>,
 }
 
@@ -87,6 +89,7 @@ impl Slot<'_> {
             extent,
             record: None,
             element_bytes: None,
+            rows_come_back: false,
             name: Name::default(),
         }
     }

@@ -15,7 +15,7 @@ use crate::aliasing::type_at;
 use crate::report::{self, Marker};
 use crate::{kernel_calls, maths};
 use acclower::Result;
-use acclower::acc::{self, Clause, Directive, Group, NewClause};
+use acclower::acc::{self, Clause, Dimension, Directive, Group, NewClause};
 use acclower::emit::EntryPoint;
 use acclower::ir::{AttributeExt, Builder, Compare, Op, Symbols, Type, TypeExt, Use, Value};
 
@@ -73,14 +73,25 @@ impl<'a, 'e> Raiser<'a, 'e> {
             let loads = uses.iter().filter(|_| is_pointer && is_only_read);
             let targets: Vec<_> = loads.flat_map(|found| found.op.result().uses()).collect();
             let target = Search::of(&targets, &self.emitter.symbols);
+            // Present data stays as it is on the host until it is copied back, unless the host has to
+            // find its members for other clauses.
+            let mut clauses = named.iter().filter(|(_, data)| data.variable == variable);
+            let is_present = (marker.references())
+                .any(|(clause, data)| clause.name == "present" && data.variable == variable)
+                || marker
+                    .clause("default")
+                    .is_some_and(|clause| clause.words[0] == "present")
+                    && clauses.clone().next().is_none();
+            let waits = is_present && !is_declared && clauses.all(|(_, data)| data.part.is_none());
             if reaches_host && !own.is_empty() {
-                own.list(directive, variable, &capture.text);
+                own.list(directive, variable, &capture.text, waits && !is_pointer);
             }
             if reaches_host && !target.is_empty() {
                 target.list(
                     directive,
                     data::current_value(&b, b.ptr(), variable),
                     &capture.text,
+                    waits,
                 );
             }
         }
@@ -103,7 +114,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                 );
             }
             if reaches_host && !found.is_empty() {
-                found.list(directive, b.address_of(&name), &name);
+                found.list(directive, b.address_of(&name), &name, false);
             }
         }
         Ok(())
@@ -183,6 +194,14 @@ impl<'s, 'e> Search<'s, 'e> {
             {
                 self.add(path.clone())
             }
+            ("acc.atomic.update", 0)
+                if op
+                    .body()
+                    .entry()
+                    .is_some_and(|block| block.arguments()[0].ty().is_pointer()) =>
+            {
+                self.add(path.clone())
+            }
             ("llvm.store", 0) if op.operand(1).defined_by("llvm.alloca").is_some() => {
                 let users = op.operand(1).users();
                 self.has_other_name |= op.ancestors().any(acc::is_compute_construct);
@@ -232,13 +251,20 @@ impl<'s, 'e> Search<'s, 'e> {
         if ty.is_pointer() {
             return self.add(path);
         }
-        for (index, field) in ty.fields().into_iter().enumerate() {
+        let fields = match ty.array_parts() {
+            Some((length, element)) if kernel_calls::holds_pointer(element) => {
+                vec![element; MOST_POINTERS.min(length as usize)]
+            }
+            _ => ty.fields(),
+        };
+        for (index, field) in fields.into_iter().enumerate() {
             self.add_all([&path[..], &[(ty, vec![0, index as i64])]].concat(), field);
         }
     }
 
-    /// Lists what was found, in the object at `address`, on `construct`. That maps nothing.
-    pub fn list(&self, construct: Directive<'e>, address: Value<'e>, name: &str) {
+    /// Lists what was found, in the object at `address`, on `construct`. That maps nothing. A
+    /// pointer that `waits` is listed as an array of one, which is read back with its structure.
+    pub fn list(&self, construct: Directive<'e>, address: Value<'e>, name: &str, waits: bool) {
         let b = Builder::before(construct.0);
         for path in &self.found {
             let start = b.field(b.int(8), address, &[]);
@@ -247,7 +273,18 @@ impl<'s, 'e> Search<'s, 'e> {
                 let inner: Vec<usize> = indices[1..].iter().map(|&index| index as usize).collect();
                 b.field(*ty, element, &inner)
             });
-            let clause = add_clause(construct, pointer, name, "acc.nocreate");
+            let one = || {
+                Dimension {
+                    lower: b.i64(0),
+                    upper: b.i64(0),
+                    extent: b.i64(1),
+                    stride: b.size_of(b.ptr()),
+                    start: b.i64(0),
+                }
+                .build(&b)
+            };
+            let bounds = Vec::from_iter(waits.then(one));
+            let clause = add_clause(construct, (pointer, bounds), name, "acc.nocreate");
             clause.0.set_attribute(acc::ASSIGNED, b.unit());
         }
     }
@@ -287,13 +324,14 @@ fn in_callees<'e>(construct: Op<'e>, symbols: &Symbols<'e>) -> (Vec<(String, Vec
 
 fn add_clause<'e>(
     construct: Directive<'e>,
-    pointer: Value<'e>,
+    (pointer, bounds): (Value<'e>, Vec<Value<'e>>),
     name: &str,
     operation: &'static str,
 ) -> Clause<'e> {
     let b = Builder::before(construct.0);
     let data = NewClause {
         name: Some(name.into()),
+        bounds,
         ..NewClause::whole(pointer, b.ptr())
     };
     let clause = data.build(&b, operation);
@@ -323,7 +361,7 @@ impl<'e> WriteBack<'e> {
         is_device_address: bool,
     ) -> Self {
         let editor = construct.0.editor();
-        let clause = add_clause(construct, variable, name, "acc.copyin");
+        let clause = add_clause(construct, (variable, Vec::new()), name, "acc.copyin");
         match is_device_address {
             true => (clause.0)
                 .set_attribute("dataClause", editor.attribute("#acc<data_clause acc_copy>")),

@@ -68,6 +68,7 @@ pub fn raise(module: Op<'_>) -> Result {
         raiser.pending.settle();
     }
     let device_code = kernel_calls::device_code(module, &emitter.symbols);
+    thread_locals::refuse_in_callees(&device_code, &emitter.symbols)?;
     kernel_calls::simplify(&device_code, &mut emitter.symbols);
     kernel_calls::announce_assignments(&device_code, &mut emitter)?;
 

@@ -82,6 +82,16 @@ impl<'e> Raiser<'_, 'e> {
             );
             return Err(Error::invalid(op, message));
         }
+        let wanted = match (&*clause.words[0], reduced_number(&reference.element).kind) {
+            ("&" | "|" | "^", Kind::Real | Kind::Complex) => Some("integers"),
+            ("max" | "min", Kind::Complex) => Some("integers or real numbers"),
+            _ => None,
+        };
+        if let Some(wanted) = wanted {
+            let (name, own) = (&reference.text, &clause.words[0]);
+            let message = format!("'{name}' cannot be reduced with '{own}', which needs {wanted}");
+            return Err(Error::invalid(op, message));
+        }
         let mut around = self.around(marker).flat_map(Marker::references);
         let closest = around.find(|(outer, data)| {
             (outer.name == "reduction" || outer.name.ends_with("private"))

@@ -1,7 +1,8 @@
 //! A construct uses the thread-local variables of the thread that meets it.
 
-use crate::report;
-use acclower::ir::{Builder, Op, ValueMap};
+use crate::{kernel_calls, report};
+use acclower::ir::{Builder, Op, Symbols, ValueMap};
+use acclower::{Error, Result, acc};
 
 pub const ADDRESS: &str = "llvm.intr.threadlocal.address";
 
@@ -22,4 +23,20 @@ pub fn find_once(function: Op<'_>) {
             addresses.insert(global, op.result());
         }
     }
+}
+
+/// A function that a construct calls runs on other threads, and cannot find the right variable.
+pub fn refuse_in_callees<'e>(device_code: &[Op<'e>], symbols: &Symbols<'e>) -> Result {
+    let constructs = (device_code.iter().copied()).filter(|&op| acc::is_compute_construct(op));
+    let reached = kernel_calls::reached_from(constructs.collect(), symbols);
+    let callees = reached.into_iter().filter(|op| op.is("llvm.func"));
+    let Some(op) = callees.flat_map(Op::descendants).find(|op| op.is(ADDRESS)) else {
+        return Ok(());
+    };
+    let global = op.operand(0).definition();
+    let name = global
+        .and_then(|op| op.text("global_name"))
+        .unwrap_or_default();
+    let what = format!("the thread-local variable '{name}' in a function that a construct calls");
+    Err(Error::unsupported(op, what))
 }

@@ -91,6 +91,11 @@ unsafe fn data_call(
         }
         DataCall::Update => {
             data = data.follow_slots(&slots, false)?;
+            if slots.iter().any(|slot| slot.rows_come_back) {
+                // The host's pointers may lead to other rows now.
+                // SAFETY: the module's contract.
+                slots = unsafe { arrays.read() }?;
+            }
             data.update(&slots)?;
         }
     }

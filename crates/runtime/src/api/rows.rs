@@ -31,6 +31,7 @@ pub unsafe fn cover<'a>(
         rows.push(row);
     }
     // The device's pointers mean nothing to the host.
+    slot.rows_come_back = slot.has(map::FROM);
     slot.flags &= !(map::FROM | map::INIT_ZERO);
     Ok(pointers)
 }

@@ -65,6 +65,7 @@ impl Environment<'_> {
     pub fn follow_slots(self, slots: &[Slot], is_exit: bool) -> Result<Self> {
         let listed = slots.iter().filter_map(|slot| self.assigned_record(slot));
         let mut records: Vec<Span> = listed.map(|(_, record)| record).collect();
+        records.retain(|record| !is_exit || !self.is_discarded(record, slots));
         if ASSIGNS_UNLISTED.load(Ordering::Relaxed) {
             let place = |slot: &Slot| self.table.look_up(slot.extent.probe()?).place();
             let mut leaving: BTreeMap<Place, u64> = BTreeMap::new();
@@ -77,6 +78,23 @@ impl Environment<'_> {
         }
         let own = self.queue.number();
         self.follow(records, Queues::Listed(own.as_slice()))
+    }
+
+    /// Whether `record` is on the device only by a clause among `slots` that copies nothing back.
+    fn is_discarded(&self, record: &Span, slots: &[Slot]) -> bool {
+        let own = self.table.look_up(&Section::from_span(record.clone()));
+        let Some(own) = own.place() else {
+            return false;
+        };
+        let place = |slot: &Slot| self.table.look_up(slot.extent.probe()?).place();
+        let holders =
+            || (slots.iter()).filter(|slot| !slot.has(MAPS_NOTHING) && place(slot) == Some(own));
+        let mapping = self.table.mapping(own);
+        let may_come_back = |slot: &Slot| {
+            slot.rows_come_back || slot.has(map::FROM | map::IMPLICIT | map::ASSIGNED)
+        };
+        mapping.structured + mapping.declared + mapping.dynamic <= holders().count() as u64
+            && holders().all(|slot| slot.has(map::NO_CREATE) || !may_come_back(slot))
     }
 
     /// `leaving` has the number of references to each mapping that the call lets go of.
@@ -94,7 +112,8 @@ impl Environment<'_> {
             let attachments = block.attachments.range(own);
             records.extend(attachments.filter(|(_, found)| found.count == 1).map(span));
         }
-        if let Some(copied) = slot.extent.known().filter(|_| slot.has(map::FROM))
+        let comes_back = slot.has(map::FROM) || slot.rows_come_back;
+        if let Some(copied) = slot.extent.known().filter(|_| comes_back)
             && let Some(place) = self.table.look_up(copied).place()
         {
             let (block, mapping) = (self.table.block(place.block), self.table.mapping(place));
@@ -152,6 +171,13 @@ impl Environment<'_> {
     fn adopt(&mut self, block: usize, record: &Span, bytes: Vec<u8>) {
         let address = bytes.first_chunk().copied().map_or(0, usize::from_ne_bytes);
         let target = self.host_target(address);
+        if let Some(end) = target.filter(|_| self.host_address(address).is_none())
+            && let Some(before) = self.table.block_at(end.wrapping_sub(1))
+            && before.host.end == end
+        {
+            let start = before.host.start;
+            self.table.block_mut(start).has_pointer_to_end = true;
+        }
         let attachments = &mut self.table.block_mut(block).attachments;
         let is_assigned = match attachments.get(&record.start) {
             // If the host has a new target too, that one is attached next.

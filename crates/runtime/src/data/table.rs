@@ -35,6 +35,8 @@ pub struct Block {
     pub attachments: BTreeMap<usize, Attachment>,
     /// Arrays of pointers that kernels may have assigned, each with the bytes of one.
     pub assigned: Vec<(Section, usize)>,
+    /// A kernel has given the host a pointer that is just past it.
+    pub has_pointer_to_end: bool,
 }
 
 pub struct Mapping {
@@ -191,6 +193,7 @@ impl Table {
                 mappings,
                 attachments,
                 assigned,
+                has_pointer_to_end: false,
             },
         );
     }
