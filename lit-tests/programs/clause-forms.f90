@@ -150,7 +150,7 @@ contains
     end type
     integer, parameter :: weights(2) = [1, 2]
     integer :: n, a(n), b(n), i
-    integer :: offset
+    integer :: offset, k
     !$acc declare create(offset)
     type(record) :: r
     offset = 0
@@ -159,10 +159,15 @@ contains
     !$acc data copyin(b(1:n))
     !$acc parallel default(none) copyout(a(1:n)) firstprivate(n) copyin(r%scale, r%work)
     !$acc loop gang private(r%work)
-    do i = 1, n
+    rows: do i = 1, n
       r%work = i * weights
       a(i) = r%scale * r%work(2) + b(i) + offset
-    end do
+      !$acc loop seq
+      do k = 1, 2
+        if (k == 2) cycle rows
+      end do
+      a(i) = 0
+    end do rows
     !$acc end parallel
     !$acc end data
     if (any(a /= [7, 13, 19, 25])) error stop 'default(none)'

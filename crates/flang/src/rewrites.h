@@ -129,6 +129,8 @@ INTERCEPT("_ZN7Fortran9semantics15ResolveAccPartsERNS0_16SemanticsContextERKNS_"
   forEachNameInConstructs(unit, [&](Name &name) {
     if (name.symbol)
       meanings[{name.source.begin(), name.source.end()}] = name.symbol;
+    if (needsNoClause(name))
+      name.symbol = nullptr;
   });
   stockResolveDirectives(checked, unit, top);
   forEachProcedure(unit, [](Block &procedure) {

@@ -65,6 +65,17 @@ inline void listAgain(const Site &site, SemanticsContext &context) {
       AccClause::Present{AccObjectList{std::move(listed)}});
 }
 
+/// A construct's name, or a variable that a rewrite made. No clause can list
+/// the first, so flang is not shown their symbols.
+inline bool needsNoClause(const Name &name) {
+  using Fortran::semantics::MiscDetails;
+  auto *other = name.symbol ? name.symbol->detailsIf<MiscDetails>() : nullptr;
+  return other
+             ? other->kind() == MiscDetails::Kind::ConstructName
+             : name.ToString().find('.') != std::string::npos && name.symbol &&
+                   name.symbol->has<Fortran::semantics::ObjectEntityDetails>();
+}
+
 inline void unlistAgain(const Site &site, SemanticsContext &) {
   if (auto acc = Acc::of(*site))
     acc->clauses.remove_if(
