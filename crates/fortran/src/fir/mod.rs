@@ -10,6 +10,14 @@ pub use types::{FirType, Trait, stored_as, stored_bytes};
 
 use acclower::ir::{Builder, Type, Value};
 
+/// Groups of the operands of `hlfir.designate`.
+pub mod designate {
+    pub const COMPONENT_SHAPE: usize = 1;
+    pub const INDICES: usize = 2;
+    pub const SUBSTRING: usize = 3;
+    pub const SHAPE: usize = 4;
+}
+
 /// Gives the same address another type: a FIR reference, or `!llvm.ptr`.
 pub fn retype_address<'e>(b: &Builder<'e>, address: Value<'e>, ty: Type<'e>) -> Value<'e> {
     b.cast("fir.convert", address, ty)

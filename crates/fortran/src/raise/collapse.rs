@@ -2,12 +2,9 @@
 //! loop's only if the outer ones have trips, so what could trap there waits for that.
 
 use super::captures::steps_to;
-use crate::fir::Declare;
+use crate::fir::{Declare, designate::INDICES};
 use acclower::acc::{Group, Loop};
 use acclower::ir::{Builder, Op, Value};
-
-/// The group of the operands of `hlfir.designate` that holds its subscripts.
-const INDICES: usize = 2;
 
 /// Guards the limits of each dimension of `nest` but the first.
 pub(super) fn guard_inner_limits(nest: Loop<'_>) {

@@ -4,16 +4,11 @@
 //! pointer components with their targets. Their descriptors are then read once, at the launch.
 
 use super::renaming::hoist;
+use crate::fir::designate::{COMPONENT_SHAPE, INDICES, SHAPE, SUBSTRING};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::{Storage, or_zeros};
 use acclower::Result;
 use acclower::ir::{Builder, Op, Type, Value};
-
-/// Groups of the operands of `hlfir.designate`.
-const COMPONENT_SHAPE: usize = 1;
-const INDICES: usize = 2;
-const SUBSTRING: usize = 3;
-const SHAPE: usize = 4;
 
 /// Declares, before `construct`, the components of `record` that its code uses, and has the code use
 /// those. It does nothing if the code also uses the record in any other way.

@@ -8,15 +8,13 @@ mod gather;
 mod reach;
 
 use super::{private, usage};
+use crate::fir::designate::INDICES;
 use crate::fir::{Declare, FirType};
 use crate::storage::Storage;
 use acclower::Result;
 use acclower::acc::{self, Clause, Directive, Group, Loop};
 use acclower::ir::{AttributeExt, Builder, Compare, Op, Type, Value, ValueMap};
 use reach::Reach;
-
-/// The group of `hlfir.designate`'s operands that holds its subscripts.
-const INDICES: usize = 2;
 
 /// Sorts out the uses of the arrays of which the directive `scope` makes parts private.
 pub(super) fn separate(scope: Op<'_>) -> Result {
