@@ -125,6 +125,10 @@ entry_points! {
     PrivateAlloc = "__acclower_private_alloc", &[I64], Some(Ptr);
     /// Extension, `storage`: frees private storage.
     PrivateFree = "__acclower_private_free", &[Ptr], None;
+    /// Extension, `descriptor, count, sizes`: `count` of the Fortran variable that is described, with
+    /// its allocatable components, in one piece from `malloc`. `sizes` gets the piece's words of data
+    /// and its number of links.
+    PackVariable = "__acclower_fortran_pack", &[Ptr, I64, Ptr], Some(Ptr);
     /// Extension, `ident, host_key, name`: the name that a kernel has in the program's images.
     RegisterKernel = "__acclower_register_kernel", &[Ptr, Ptr, Ptr], None;
     /// Extension, `address, bytes, role, name`: the same for a global, with its

@@ -8,13 +8,10 @@ use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
 
 use acclower::acc::{self, Clause, Dimension, Directive, Group, NewClause, RecipeKind};
-use acclower::emit::Emitter;
+use acclower::emit::{Emitter, EntryPoint};
 use acclower::ir::{Builder, Op, Value};
 use acclower::{Error, Result};
 
-/// It takes a descriptor, how many of what that describes follow one another, and where to put the
-/// words of data and the number of links. The result is from `malloc`.
-const PACK: &str = "__acclower_fortran_pack";
 const WORD_BYTES: i64 = 8;
 
 /// Whether a copy of the variable's own bytes would not do.
@@ -65,7 +62,7 @@ pub(super) fn map_pieces(construct: Directive<'_>) {
     let b = Builder::before(construct.0);
     for piece in construct.0.captures() {
         if let Some(call) = piece.defined_by("llvm.call")
-            && call.text("callee").as_deref() == Some(PACK)
+            && call.text("callee").as_deref() == Some(EntryPoint::PackVariable.symbol())
         {
             let [words, links] = sizes(&b, call);
             let all = b.add(words, b.add(links, links));
@@ -103,12 +100,8 @@ fn pack<'e>(
             (fir::retype_address(b, copy, b.ptr()), count)
         }
     };
-    if emitter.symbols.get(PACK).is_none() {
-        let parameters = [b.ptr(), b.int(64), b.ptr()];
-        (emitter.symbols).add_function(PACK, b.signature(&parameters, Some(b.ptr())));
-    }
     let room = b.frame_slot(b.array(b.int(64), 2));
-    let call = b.call(PACK, &[descriptor, count, room], Some(b.ptr()));
+    let call = emitter.call(b, EntryPoint::PackVariable, &[descriptor, count, room])?;
     let [words, links] = sizes(b, call);
     Ok((call.result(), words, links))
 }
