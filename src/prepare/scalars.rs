@@ -224,17 +224,24 @@ fn on_host(variable: Value<'_>) -> Value<'_> {
     Clause::defining(variable).map_or(variable, Clause::host_variable)
 }
 
-/// Whether `variable` is a local that nothing sets, on the host or in any construct, but innermost
-/// loops, which take it for scratch space.
+/// Whether `variable` is a local that nothing sets, on the host or in any construct, but loops
+/// that take it for scratch space: innermost ones, and callers whose inner loops only read it.
 fn has_no_value(variable: Value<'_>) -> bool {
-    fn is_never_set(address: Value<'_>) -> bool {
-        let mut accesses = memory::accesses(address).into_iter();
-        accesses.all(|(op, access)| match Clause::of(op) {
+    fn is_never_set<'e>(address: Value<'e>) -> bool {
+        let accesses = memory::accesses(address);
+        let is_only_read_in = |inner: &Loop<'e>| {
+            let mut inside = accesses.iter().filter(|(op, _)| op.is_inside(inner.0));
+            inside.all(|&(_, access)| access == Access::Read)
+        };
+        accesses.iter().all(|&(op, access)| match Clause::of(op) {
             Some(clause) if clause.is_privatising() => clause.is_implicit(),
             Some(clause) => clause.is_implicit() && is_never_set(clause.result()),
             None if matches!(access, Access::Call | Access::Write) => {
                 let around = op.ancestors().find(|outer| outer.is("acc.loop"));
-                around.is_some_and(|found| Loop::outermost_in(found).is_empty())
+                around.is_some_and(|found| {
+                    let inner = Loop::outermost_in(found);
+                    inner.is_empty() || access == Access::Call && inner.iter().all(is_only_read_in)
+                })
             }
             None => access == Access::Read,
         })

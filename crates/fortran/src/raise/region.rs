@@ -5,7 +5,7 @@ use super::captures::{self, Variable};
 use super::data::DataClauses;
 use super::pointers::{self, Statements};
 use super::{allocation, private};
-use crate::fir::Declare;
+use crate::fir::{Declare, FirType, Trait};
 use acclower::Result;
 use acclower::acc::Directive;
 use acclower::emit::Emitter;
@@ -101,6 +101,9 @@ pub(super) fn raise<'e>(
     }
 
     finish_function(function, &procedure.arguments);
+    if may_overlap(function, &variables) {
+        mark_targets(function);
+    }
     call_site
         .op("fir.call")
         .operands(&procedure.arguments)
@@ -172,6 +175,34 @@ impl<'e> Procedure<'e> {
             }
         }
     }
+}
+
+/// Whether two of the procedure's variables may share memory. Being targets is not enough for whole
+/// locals and globals, and a needless doubt costs array syntax a temporary.
+fn may_overlap(function: Op<'_>, variables: &[Variable<'_, '_>]) -> bool {
+    let is_whole = |variable: &Variable<'_, '_>| {
+        let memory = variable.declare.memory().definition();
+        memory.is_some_and(|op| op.is("fir.alloca") || op.is("fir.address_of"))
+    };
+    let loads_pointer = |op: &Op<'_>| op.is("fir.load") && op.result().ty().has(Trait::Pointer);
+    let mut aliased = variables.iter().filter(|variable| variable.is_aliased);
+    !aliased.all(is_whole) || function.descendants().iter().any(loads_pointer)
+}
+
+/// flang's alias analysis reads `target` from a dummy's argument, not from its declaration. Without
+/// it, `where` and `forall` overwrite elements that they have yet to read.
+fn mark_targets(function: Op<'_>) {
+    let editor = function.editor();
+    let attributes = |argument: Value<'_>| {
+        let is_target = |user: &Op<'_>| user.is("hlfir.declare") && Declare(*user).is("target");
+        editor.attribute(match argument.users().iter().any(is_target) {
+            true => "{fir.target}",
+            false => "{}",
+        })
+    };
+    let arguments = function.body().entry_or_new().arguments();
+    let all: Vec<_> = arguments.into_iter().map(attributes).collect();
+    function.set_attribute("arg_attrs", editor.list(&all));
 }
 
 fn finish_function<'e>(function: Op<'e>, arguments: &[Value<'e>]) {
