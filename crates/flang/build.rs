@@ -2,11 +2,13 @@
 
 use std::fs;
 
+/// `executeCompilerInvocation`, which reaches all of the front end.
+const ENTRY: &str = "_ZN7Fortran8frontend25executeCompilerInvocationEPNS0_16CompilerInstanceE";
+
 fn main() {
     let llvm = acclower_build::Llvm::find();
     llvm.require_flang();
     println!("cargo:rerun-if-changed=src");
-    llvm.compile_with_private_access("acclower_flang_main", &["src/main.cpp", "src/walk.cpp"]);
     const LIBRARIES: [&str; 7] = [
         "libflang",
         "libFIR",
@@ -16,7 +18,8 @@ fn main() {
         "libFlangOpenMP",
         "libFortran",
     ];
-    llvm.link_group("acclower_flang_front_end", |file| {
+    let sources = ["src/main.cpp", "src/walk.cpp"];
+    llvm.compile_after_group("acclower_flang_front_end", &sources, ENTRY, |file| {
         LIBRARIES.iter().any(|prefix| file.starts_with(prefix))
     });
     println!("cargo:rustc-link-lib=dylib:+verbatim=libclang-cpp.so.22.1");

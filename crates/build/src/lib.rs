@@ -48,12 +48,36 @@ impl Llvm {
 
     /// Compiles C++ `sources` against LLVM's headers, and links them into the calling crate.
     pub fn compile(&self, library: &str, sources: &[&str]) {
-        archive(&mut self.cpp(), library, sources);
+        for source in sources {
+            println!("cargo:rerun-if-changed={source}");
+        }
+        // Clippy runs build scripts again, and links nothing.
+        if !cfg!(clippy) {
+            self.cpp().files(sources).compile(library);
+        }
     }
 
-    /// The same, for sources that reach the private members of LLVM's classes.
-    pub fn compile_with_private_access(&self, library: &str, sources: &[&str]) {
-        archive(self.cpp().flag("-fno-access-control"), library, sources);
+    /// Compiles C++ that may use private members, and links it after the static libraries whose
+    /// names pass `wanted`, of which it calls `entry`. The linker keeps the first copy of each
+    /// template, and theirs are optimised.
+    pub fn compile_after_group(
+        &self,
+        name: &str,
+        sources: &[&str],
+        entry: &str,
+        wanted: impl Fn(&str) -> bool,
+    ) {
+        let own = format!("{name}_own");
+        if !cfg!(clippy) {
+            let mut build = self.cpp();
+            build.flag("-fno-access-control").cargo_metadata(false);
+            build.files(sources).compile(&own);
+        }
+        let group = self.group(wanted);
+        link_script(
+            name,
+            &format!("EXTERN({entry}) GROUP({group} -l{own} -lstdc++)"),
+        );
     }
 
     /// Compiles C++ to a plugin for clang in `OUT_DIR`, and returns its path.
@@ -114,6 +138,10 @@ impl Llvm {
     /// Links the static libraries whose names pass `wanted` as one group called `name`, so that
     /// their order does not matter.
     pub fn link_group(&self, name: &str, wanted: impl Fn(&str) -> bool) {
+        link_script(name, &format!("GROUP({})", self.group(wanted)));
+    }
+
+    fn group(&self, wanted: impl Fn(&str) -> bool) -> String {
         let entries = self.lib_dir.read_dir().expect("LLVM's library folder");
         let mut members: Vec<String> = entries
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
@@ -125,23 +153,15 @@ impl Llvm {
             .iter()
             .map(|file| format!("\"{}\"", self.lib_dir.join(file).display()))
             .collect();
-
-        let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-        let script = format!("GROUP({})\n", members.join(" "));
-        std::fs::write(out_dir.join(format!("lib{name}.so")), script).expect("a linker script");
-        println!("cargo:rustc-link-search={}", out_dir.display());
-        println!("cargo:rustc-link-lib={name}");
+        members.join(" ")
     }
 }
 
-fn archive(build: &mut cc::Build, library: &str, sources: &[&str]) {
-    for source in sources {
-        println!("cargo:rerun-if-changed={source}");
-    }
-    // Clippy runs build scripts again, and links nothing.
-    if !cfg!(clippy) {
-        build.files(sources).compile(library);
-    }
+fn link_script(name: &str, script: &str) {
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    std::fs::write(out_dir.join(format!("lib{name}.so")), script).expect("a linker script");
+    println!("cargo:rustc-link-search={}", out_dir.display());
+    println!("cargo:rustc-link-lib={name}");
 }
 
 /// Runs a step of a build script, which must succeed.
