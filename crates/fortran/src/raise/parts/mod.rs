@@ -26,7 +26,9 @@ pub(super) fn separate(scope: Op<'_>) -> Result {
         // Of a pointer, only a reduction makes the target private.
         let has_data = |array: &Declare<'_>| !array.is("pointer") || clause.0.is("acc.reduction");
         let array = Declare::of(clause.variable()).filter(has_data);
-        let Some(array) = array.filter(|_| !clause.bounds().is_empty()) else {
+        // flang also gives bounds to a whole string, for its length.
+        let has_subscripts = clause.name().is_none_or(|name| name.contains('('));
+        let Some(array) = array.filter(|_| has_subscripts && !clause.bounds().is_empty()) else {
             continue;
         };
         match arrays.iter_mut().find(|parts| parts.array == array) {
