@@ -120,10 +120,12 @@ inline Expr *wayRoundCopy(Stmt *body, Expr *reference) {
     if (auto *declaration = dyn_cast<DeclStmt>(node))
       for (Decl *decl : declaration->decls())
         if (auto *alias = dyn_cast<VarDecl>(decl);
-            alias && leadsToHolder(alias->getInit()))
-          for (Effects all(body, Trust::Auto); Expr *write : all.writes)
+            alias && leadsToHolder(alias->getInit())) {
+          Effects all(body, Trust::Auto);
+          for (Expr *write : all.writes)
             if (write && mentions(write, alias) && mayBeMember(write))
               found = write;
+        }
     return !found;
   });
   return found;
