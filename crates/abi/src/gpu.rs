@@ -32,6 +32,32 @@ pub const PARTIALS_OFFSET: usize = 16;
 /// The threads that exchange values without memory. A block with more than one is a multiple.
 pub const WARP: usize = 32;
 
+/// What the compiler and the runtime must agree on about a family of GPUs.
+#[derive(Debug)]
+pub struct Family {
+    /// One of [`crate::device`]. An image is registered with it.
+    pub device_type: i64,
+    /// The threads of a warp, for which its kernels are generated.
+    pub warp: usize,
+    /// Whether a device of one architecture can run an image for another, both by number.
+    pub can_run: fn(device: i64, image: i64) -> bool,
+}
+
+impl Family {
+    /// The driver compiles PTX for any later architecture.
+    pub const NVIDIA: Self = Self {
+        device_type: crate::device::NVIDIA,
+        warp: WARP,
+        can_run: |device, image| image <= device,
+    };
+    /// There is one SPIR-V for all devices, whose warps are made up in block memory.
+    pub const OPENCL: Self = Self {
+        device_type: crate::device::OPENCL,
+        warp: WARP,
+        can_run: |_, _| true,
+    };
+}
+
 /// Bits of a kernel's `FLAGS`.
 pub mod flag {
     /// A gang has work for more than one thread.

@@ -8,6 +8,7 @@
 
 mod arguments;
 pub mod data;
+mod descriptor;
 pub mod devices;
 pub mod entry_points;
 mod fortran;
@@ -17,6 +18,7 @@ pub mod memory;
 mod packing;
 pub mod queues;
 mod rows;
+mod variable;
 
 /// Defines exported routines. Each body returns a `Result`, and an error names the routine.
 macro_rules! routines {
@@ -24,7 +26,7 @@ macro_rules! routines {
         $(#[$doc])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
-            $crate::error::guard(&stringify!($name), || $body)
+            $crate::process::guard(&stringify!($name), || $body)
         }
     )*};
 }

@@ -10,9 +10,11 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use crate::api::in_kernels::release_atomic_locks;
-use crate::device::{self, DISCRETE, gpu};
+use crate::context::{libraries, list, selection};
+use crate::data::declared;
+use crate::devices::{self, DISCRETE, gpu};
 use crate::process::{self, lock};
-use crate::{data, libraries, selection};
+use crate::settings;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -37,11 +39,13 @@ extern "C" fn prepare() {
     DISCRETE.finish_own_work();
     // This is the order in which any thread takes them.
     let locks = (
-        lock(&selection::READING),
+        lock(&selection::CHOOSING),
+        lock(&settings::READING),
         lock(&gpu::FINDING),
         lock(&libraries::LIBRARIES),
-        data::hold_still(&DISCRETE),
-        device::heaps().map(|heap| heap.hold_still()),
+        list::DISCRETE.hold(&"fork"),
+        declared::hold_still(),
+        devices::hold_heaps_still(),
         gpu::registry::hold_still(),
         std::io::stderr().lock(),
     );

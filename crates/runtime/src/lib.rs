@@ -1,27 +1,41 @@
 //! acclower's OpenACC runtime.
 //!
-//! - `api` is the C boundary: the entry points of generated code and the `acc_*` routines.
-//! - `data` gives data clauses their meaning on any device that has its own memory.
-//! - `device` is the interface to a device, and the devices themselves.
-//! - `cpu` runs gangs on threads.
-//! - `libraries` and `fork` keep all that right when a library is unloaded or the process is copied.
-//! - `profile` logs and times what the devices do.
+//! It is built in layers. A module uses only those above it in this table, and no file is part of a
+//! cycle of imports.
+//!
+//! | Module | Holds |
+//! | --- | --- |
+//! | `error`, `section`, `slot` | Plain data: an error, the bytes of an array section, one variable of a clause |
+//! | `process` | What is asked of the operating system, and how the program ends |
+//! | `settings` | What the environment's variables ask for |
+//! | `cpu` | The threads that run gangs |
+//! | `profile` | The log, the table and the trace. It is told of work as plain data |
+//! | `device` | The trait of a device: memory, queues and kernels |
+//! | `devices` | `host`, `multicore`, `discrete`, and GPUs behind their drivers. None knows what is mapped |
+//! | `data` | The present table, and what the data clauses mean on any device |
+//! | `context` | Each device with its memory mode and its present table; which one a call goes to; unloaded libraries |
+//! | `api` | The C boundary: the entry points of generated code and the `acc_*` routines |
+//! | `fork` | Takes the locks of all the others while the process is copied |
+//!
+//! A device that needs the address of a global variable asks through `device::Globals`, which its
+//! context implements.
 //!
 //! Addresses travel as `usize`. All of them enter through `api`, whose callers vouch for them, and
 //! the `SAFETY` comments elsewhere rest on that.
 
 mod api;
+mod context;
 mod cpu;
 mod data;
 mod device;
+mod devices;
 mod error;
 mod fork;
-mod launch;
-mod libraries;
 mod process;
 mod profile;
 mod section;
-mod selection;
+mod settings;
 mod slot;
 
 pub use api::{data::*, devices::*, entry_points::*, gpu::*, in_kernels::*, memory::*, queues::*};
+pub use devices::__acclower_separate_globals;

@@ -1,6 +1,7 @@
 //! `ACC_NOTIFY`, `ACC_TIME` and `ACC_TRACE`: telling the user what the devices do.
 //!
-//! With none of them set, each hook is one test of a flag.
+//! It is given each [`Activity`] as plain data, and knows no device. With none of the variables set,
+//! each hook is one test of a flag, and no activity is described.
 
 mod activity;
 mod table;
@@ -11,19 +12,16 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use self::activity::{Activity, Verb};
+pub use self::activity::{Activity, DeviceName, Verb};
 use self::table::Table;
 use self::trace::Trace;
-use crate::cpu::{self, Gangs};
-use crate::device::{Command, Device, Queue, Queues};
-use crate::error::{Result, Site, guard};
-use crate::launch::Launch;
-use crate::process::{self, PerProcess, lock};
-use crate::selection::integer_variable;
-use crate::slot::Slot;
+use crate::cpu;
+use crate::error::Result;
+use crate::process::{self, PerProcess, guard, lock};
+use crate::settings::integer_variable;
 
 /// The bits of `ACC_NOTIFY`, which are NVHPC's.
-mod topic {
+pub mod topic {
     pub const LAUNCHES: u32 = 1;
     pub const TRANSFERS: u32 = 2;
     pub const DIRECTIVES: u32 = 4;
@@ -97,8 +95,9 @@ pub fn is_timing() -> bool {
 pub struct Watch(Option<Box<Activity>>);
 
 impl Watch {
+    /// Logs the work if its [`topic`] is wanted.
     #[inline]
-    fn of(topic: u32, describe: impl FnOnce() -> Activity) -> Self {
+    pub fn of(topic: u32, describe: impl FnOnce() -> Activity) -> Self {
         #[cold]
         #[inline(never)]
         fn begin(topic: u32, describe: impl FnOnce() -> Activity) -> Watch {
@@ -151,107 +150,17 @@ impl Watch {
     }
 }
 
-/// A launch on CPU threads.
+/// Logs something that takes no time, if its [`topic`] is wanted.
 #[inline]
-pub fn cpu_kernel(device: &dyn Device, launch: &Launch, queue: Queue, gangs: &Gangs) -> Watch {
-    kernel(device, launch, queue, || {
-        (gangs.dims, ("threads", gangs.members))
-    })
-}
-
-/// A launch, whose `size` is the gangs in each dimension and a count of threads.
-#[inline]
-pub fn kernel(
-    device: &dyn Device,
-    launch: &Launch,
-    queue: Queue,
-    size: impl FnOnce() -> ([i64; 3], (&'static str, i64)),
-) -> Watch {
-    Watch::of(topic::LAUNCHES, || {
-        let (gangs, threads) = size();
-        let mut activity = Activity::new(Verb::Launch, launch.site, device, queue);
-        activity.counts = vec![("gangs", gangs.iter().product()), threads];
-        let trips = Some(launch.args.trip_count).filter(|&trips| trips > 0);
-        (activity.counts).extend(trips.map(|trips| ("iterations", trips)));
-        activity
-    })
-}
-
-/// Loading `bytes` of GPU code, for the launch at `site`.
-pub fn load_code(device: &dyn Device, site: Site, bytes: usize) -> Watch {
-    Watch::of(topic::MEMORY, || {
-        Activity::new(Verb::LoadCode, site, device, Queue::Sync).on_data(None, bytes)
-    })
-}
-
-/// Submits a command that the program asked for, on behalf of `slot` if there is one.
-pub fn submit(
-    device: &dyn Device,
-    command: Command,
-    queue: Queue,
-    site: Site,
-    slot: Option<&Slot>,
-) -> Result {
-    let watch = Watch::of(topic::TRANSFERS, || {
-        let (verb, bytes) = match &command {
-            Command::ToDevice { transfer, .. } => (Verb::Upload, transfer.bytes()),
-            Command::ToHost(transfer) => (Verb::Download, transfer.bytes()),
-            Command::WithinDevice(transfer) => (Verb::Copy, transfer.bytes()),
-            Command::Store { bytes, .. } => (Verb::SetPointer, bytes.len()),
-            Command::Zero(runs) => (Verb::Zero, runs.iter().map(|run| run.len()).sum()),
-        };
-        Activity::new(verb, site, device, queue).on_data(slot, bytes)
-    });
-    device.submit(command, queue, watch)
-}
-
-/// A wait of `waiter` for `queues`. Only the host's own waiting takes time.
-#[inline]
-pub fn wait(device: &dyn Device, site: Site, queues: Queues, waiter: Queue) -> Watch {
-    let watch = Watch::of(topic::WAITS, || {
-        let mut activity = Activity::new(Verb::Wait, site, device, waiter);
-        activity.subject = match queues {
-            Queues::All => "for all queues".into(),
-            Queues::Listed(listed) => {
-                let numbers: Vec<_> = listed.iter().map(i64::to_string).collect();
-                format!("for queue {}", numbers.join(" or "))
-            }
-        };
-        activity
-    });
-    Watch(watch.0.filter(|_| waiter == Queue::Sync))
-}
-
-/// A call for the data clauses of a directive, which does `what`.
-#[inline]
-pub fn directive(device: &dyn Device, site: Site, queue: Queue, what: &'static str) {
-    if wants(topic::DIRECTIVES) {
-        _ = Watch::of(topic::DIRECTIVES, || {
-            Activity::new(Verb::Other(what), site, device, queue)
-        });
+pub fn log(topic: u32, describe: impl FnOnce() -> Activity) {
+    if wants(topic) {
+        _ = Watch::of(topic, describe);
     }
 }
 
-/// The device has allocated `bytes` for a copy of `slot`.
-pub fn allocated(device: &dyn Device, site: Site, slot: &Slot, bytes: usize) {
-    change_memory(bytes as i64, || {
-        Activity::new(Verb::Other("allocate"), site, device, Queue::Sync).on_data(Some(slot), bytes)
-    });
-}
-
-/// The device is to free the `bytes` that [`allocated`] told of, which held the data `name`.
-pub fn freed(device: &dyn Device, site: Site, name: impl FnOnce() -> String, bytes: usize) {
-    change_memory(-(bytes as i64), || {
-        let activity = Activity::new(Verb::Other("free"), site, device, Queue::Sync);
-        Activity {
-            subject: name(),
-            ..activity.on_data(None, bytes)
-        }
-    });
-}
-
+/// Logs that a device holds `bytes` more of mapped data, and keeps count.
 #[inline]
-fn change_memory(bytes: i64, describe: impl FnOnce() -> Activity) {
+pub fn change_memory(bytes: i64, describe: impl FnOnce() -> Activity) {
     if let Watch(Some(activity)) = Watch::of(topic::MEMORY, describe) {
         let Records { table, trace } = &mut *records();
         if let Some(trace) = trace {

@@ -6,26 +6,15 @@ use std::ptr::null_mut;
 use acclower_abi::map::{ATTACH, DELETE, DETACH, FROM, TO};
 use acclower_abi::queue::SYNC;
 
-use super::fortran::Descriptor;
+use super::descriptor::Descriptor;
 use super::routines;
-use crate::data::{Counter, Environment};
+use super::variable::{Variable, bytes_at, slot_for};
+use crate::context::selection;
+use crate::data::Counter;
 use crate::device::Queue;
-use crate::error::{Error, Result, guard};
-use crate::selection;
-use crate::slot::{Extent, POINTER_BYTES, Slot};
-
-/// A variable's address and its bytes.
-pub(super) type Variable = (usize, Result<Extent>);
-
-pub(super) fn bytes_at(data: *mut c_void, bytes: usize) -> Variable {
-    (data as usize, Extent::contiguous(data as usize, bytes))
-}
-
-pub(super) fn slot_for((pointer, extent): Variable, flags: i64) -> Result<Slot<'static>> {
-    let mut slot = Slot::new(flags, pointer, Extent::Empty);
-    slot.extent = extent.map_err(|Error(cause)| slot.error(cause))?;
-    Ok(slot)
-}
+use crate::error::Result;
+use crate::process::guard;
+use crate::slot::{Extent, POINTER_BYTES};
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -49,8 +38,8 @@ impl Action {
         queue: i64,
     ) -> *mut c_void {
         guard(&routine, || {
-            let (device, queue) = (selection::current()?, selection::queue(queue)?);
-            let Some(mut data) = Environment::of(device, queue, &routine)? else {
+            let (context, queue) = (selection::current()?, selection::queue(queue)?);
+            let Some(mut data) = context.data(queue, &routine)? else {
                 return Ok(variable.0 as *mut c_void);
             };
             let (Self::Enter(flags) | Self::Exit(flags) | Self::Update(flags)) = self;
@@ -160,7 +149,7 @@ old_names! {
 }
 
 fn is_present(variable: Variable) -> Result<c_int> {
-    let Some(data) = Environment::of(selection::current()?, Queue::Sync, &"acc_is_present")? else {
+    let Some(data) = selection::current()?.data(Queue::Sync, &"acc_is_present")? else {
         return Ok(1);
     };
     let slot = slot_for(variable, 0)?;

@@ -6,8 +6,9 @@ use std::ptr::null;
 use acclower_abi::device::{self as types, CURRENT_NUMBER};
 
 use super::routines;
+use crate::context::{Context, list, selection};
+use crate::cpu;
 use crate::error::Result;
-use crate::{cpu, data, device, selection};
 
 /// `acc_device_property_t`.
 mod property {
@@ -35,15 +36,15 @@ pub(super) fn select_number(kind: i64, number: i64) -> Result {
 
 pub(super) fn init(kind: i64, number: i64) -> Result {
     select(kind, number)?;
-    selection::current()?.init()
+    selection::current()?.device.init()
 }
 
 pub(super) fn shut_down(kind: i64, number: i64) -> Result {
     if number >= 0 {
-        return data::shut_down(selection::find(kind, number)?);
+        return selection::find(kind, number)?.shut_down();
     }
-    let devices = device::of_type(selection::resolve_type(kind)?);
-    devices.into_iter().try_for_each(data::shut_down)
+    let contexts = list::of_type(selection::resolve_type(kind)?);
+    contexts.into_iter().try_for_each(Context::shut_down)
 }
 
 pub(super) fn text_property(
@@ -52,9 +53,9 @@ pub(super) fn text_property(
     which: c_int,
 ) -> Result<Option<&'static CStr>> {
     const DRIVER: &str = concat!("acclower ", env!("CARGO_PKG_VERSION"), "\0");
-    let device = selection::find(kind.into(), number.into())?;
+    let context = selection::find(kind.into(), number.into())?;
     Ok(match which {
-        property::NAME => Some(device.name()),
+        property::NAME => Some(context.device.name()),
         property::VENDOR => Some(c"acclower"),
         property::DRIVER => CStr::from_bytes_with_nul(DRIVER.as_bytes()).ok(),
         _ => None,
@@ -66,7 +67,7 @@ routines! {
     fn acc_get_num_devices(kind: c_int) -> c_int {
         Ok(match kind.into() {
             types::NONE => 0,
-            kind => device::of_type(selection::resolve_type(kind)?).len() as c_int,
+            kind => list::of_type(selection::resolve_type(kind)?).len() as c_int,
         })
     }
 
@@ -87,19 +88,19 @@ routines! {
 
     /// The number of the device of this type that would be used, or -1 if there is none.
     fn acc_get_device_num(kind: c_int) -> c_int {
-        if device::of_type(selection::resolve_type(kind.into())?).is_empty() {
+        if list::of_type(selection::resolve_type(kind.into())?).is_empty() {
             return Ok(-1);
         }
-        Ok(selection::find(kind.into(), CURRENT_NUMBER)?.number() as c_int)
+        Ok(selection::find(kind.into(), CURRENT_NUMBER)?.device.number() as c_int)
     }
 
     /// A numeric property, or 0 for any other.
     fn acc_get_property(number: c_int, kind: c_int, which: c_int) -> usize {
-        let device = selection::find(kind.into(), number.into())?;
+        let context = selection::find(kind.into(), number.into())?;
         Ok(match which {
-            property::MEMORY => device.total_memory(),
-            property::FREE_MEMORY => device.free_memory(),
-            property::SHARED_MEMORY_SUPPORT => device.present_table().is_none().into(),
+            property::MEMORY => context.device.total_memory(),
+            property::FREE_MEMORY => context.device.free_memory(),
+            property::SHARED_MEMORY_SUPPORT => context.shares_memory().into(),
             _ => 0,
         })
     }

@@ -7,12 +7,12 @@ use acclower_abi::{Bounds, DECLARE_REGION, Ident, KernelArgs, KernelEntry, devic
 
 use super::arguments::{Position, SlotArrays};
 use super::{devices, queues, slice};
-use crate::data::{self, Counter, Environment};
-use crate::device::{Device, Queue, Queues};
-use crate::error::{Result, Site, fail, guard};
-use crate::launch::Launch;
+use crate::context::{Context, change_declared, libraries, selection};
+use crate::data::{self, Counter, declared};
+use crate::device::{Launch, Queue, Queues, observe};
+use crate::error::{Result, Site, fail};
+use crate::process::guard;
 use crate::slot::{Extent, Slot};
-use crate::{libraries, profile, selection};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum DataCall {
@@ -41,22 +41,22 @@ unsafe fn directive<T>(ident: *const Ident, body: impl FnOnce(Site) -> Result<T>
     guard(&position, || body(&position))
 }
 
-/// The device for the directive at `ident`. One with its own memory may come to hold data or work
+/// The context for the directive at `ident`. One with its own memory may come to hold data or work
 /// of the directive's library.
 #[inline]
-fn device_for(ident: *const Ident, device_type: i64) -> Result<&'static dyn Device> {
-    let device = selection::find(device_type, types::CURRENT_NUMBER)?;
-    if device.present_table().is_some() {
+fn context_for(ident: *const Ident, device_type: i64) -> Result<&'static Context> {
+    let context = selection::find(device_type, types::CURRENT_NUMBER)?;
+    if !context.shares_memory() {
         libraries::watch(ident as usize)?;
     }
-    Ok(device)
+    Ok(context)
 }
 
 unsafe fn data_call(
     call: DataCall,
     site: Site,
     flags: i64,
-    device: &dyn Device,
+    context: &Context,
     arrays: &SlotArrays,
     queue: i64,
 ) -> Result {
@@ -64,13 +64,14 @@ unsafe fn data_call(
     unsafe {
         let ends_procedure = flags == DECLARE_REGION && call == DataCall::Exit(Counter::Structured);
         if ends_procedure && arrays.any_has(map::PTR_AND_OBJ) {
-            data::leave_procedure(&arrays.read()?, site)?;
+            let slots = arrays.read()?;
+            change_declared(site, |devices| declared::leave_procedure(&slots, devices))?;
         }
     }
     let returns_addresses = call == DataCall::Enter(Counter::Structured);
     let queue = selection::queue(queue)?;
-    profile::directive(device, site, queue, call.name());
-    let Some(mut data) = Environment::of(device, queue, site)? else {
+    observe::directive(context.device, site, queue, call.name());
+    let Some(mut data) = context.data(queue, site)? else {
         if returns_addresses {
             // SAFETY: the module's contract.
             unsafe { arrays.return_addresses(|_, host| host) };
@@ -135,7 +136,7 @@ macro_rules! data_entry_points {
             // SAFETY: the module's contract.
             unsafe {
                 directive(ident, |site| {
-                    data_call($call, site, flags, device_for(ident, device_type)?, &arrays, queue)
+                    data_call($call, site, flags, context_for(ident, device_type)?, &arrays, queue)
                 })
             }
         }
@@ -156,7 +157,7 @@ data_entry_points! {
 }
 
 macro_rules! declare_entry_points {
-    ($($(#[$doc:meta])* fn $name:ident($($extra:ident: $type:ty),*) = $change:path;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($($extra:ident: $type:ty),*) = $change:expr;)*) => {$(
         $(#[$doc])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name(
@@ -178,7 +179,8 @@ macro_rules! declare_entry_points {
             unsafe {
                 directive(ident, |site| {
                     libraries::watch(ident as usize)?;
-                    $change(&arrays.read()?, site)
+                    let slots = arrays.read()?;
+                    change_declared(site, |devices| $change(&slots, site, devices))
                 })
             }
         }
@@ -187,11 +189,11 @@ macro_rules! declare_entry_points {
 
 declare_entry_points! {
     /// `declare` of global variables.
-    fn __tgt_acc_declare(_queue: i64, _images: *const c_void) = data::declare;
+    fn __tgt_acc_declare(_queue: i64, _images: *const c_void) = declared::declare;
     /// A declared allocatable may have a new allocation.
-    fn __tgt_acc_mirror_alloc() = data::declare;
+    fn __tgt_acc_mirror_alloc() = declared::declare;
     /// The host is about to free memory that may have a copy on a device.
-    fn __tgt_acc_mirror_dealloc() = data::forget;
+    fn __tgt_acc_mirror_dealloc() = |slots, _, devices| declared::forget(slots, devices);
 }
 
 /// Launches a kernel.
@@ -220,9 +222,9 @@ pub unsafe extern "C" fn __tgt_acc_kernel(
         }
         // SAFETY: the version is ours.
         let args = unsafe { &*args };
-        let device = device_for(ident, device_type)?;
+        let context = context_for(ident, device_type)?;
         let mut firstprivates = Vec::new();
-        if args.count > 0 && device.present_table().is_some() {
+        if args.count > 0 && !context.shares_memory() {
             let KernelArgs {
                 count,
                 bases,
@@ -250,8 +252,9 @@ pub unsafe extern "C" fn __tgt_acc_kernel(
             entry,
             args,
             firstprivates: &firstprivates,
+            globals: context,
         };
-        device.launch(&launch, selection::queue(queue)?)?;
+        context.device.launch(&launch, selection::queue(queue)?)?;
         Ok(0)
     };
     // SAFETY: the module's contract.
@@ -288,7 +291,7 @@ pub unsafe extern "C" fn __tgt_acc_get_deviceptr(
     host: *mut c_void,
 ) -> *mut c_void {
     let translate = |site: Site| {
-        let data = Environment::of(selection::current()?, Queue::Sync, site)?;
+        let data = selection::current()?.data(Queue::Sync, site)?;
         let Some(data) = data.filter(|_| !base.is_null()) else {
             return Ok(base);
         };
@@ -332,7 +335,7 @@ directives! {
 #[unsafe(no_mangle)]
 pub extern "C" fn __acclower_separate_memory() -> i32 {
     guard(&"start-up", || {
-        Ok(selection::current()?.present_table().is_some().into())
+        Ok((!selection::current()?.shares_memory()).into())
     })
 }
 
@@ -351,7 +354,7 @@ pub unsafe extern "C" fn __acclower_follow_pointer(record: *mut c_void, bytes: i
     let site = &"reading a pointer";
     guard(site, || {
         let record = record as usize..record as usize + bytes as usize;
-        match Environment::of(selection::current()?, Queue::Sync, site)? {
+        match selection::current()?.data(Queue::Sync, site)? {
             Some(data) => data.follow(vec![record], Queues::All).map(drop),
             None => Ok(()),
         }

@@ -2,13 +2,15 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use acclower_abi::{Ident, device as types};
+use acclower_abi::Ident;
 
 use super::arguments::Position;
 use super::{routines, slice};
-use crate::device::gpu::{self, registry};
-use crate::error::{Result, guard};
-use crate::{libraries, selection};
+use crate::context::{libraries, selection};
+use crate::device::Global;
+use crate::devices::gpu::registry;
+use crate::error::Result;
+use crate::process::guard;
 
 unsafe fn text(string: *const c_char) -> String {
     // SAFETY: the module's contract.
@@ -45,15 +47,15 @@ pub unsafe extern "C" fn __acclower_register_global(
     role: i32,
     name: *const c_char,
 ) {
-    let global = registry::Global {
+    let global = Global {
+        // SAFETY: the module's contract.
+        name: unsafe { text(name) },
         address: address as usize,
         bytes: bytes as usize,
         role,
     };
-    // SAFETY: the module's contract.
-    let text = unsafe { text(name) };
     register(name, |library| {
-        library.add_global(text, global);
+        library.add_global(global);
         Ok(())
     });
 }
@@ -78,8 +80,6 @@ routines! {
     /// The `CUstream` of a queue on the current device, or null if that is not NVIDIA's.
     fn acc_get_cuda_stream(queue: c_int) -> *mut c_void {
         let (current, queue) = (selection::current()?, selection::queue(queue.into())?);
-        let mut all = gpu::known().filter(|_| current.kind() == types::NVIDIA);
-        let stream = all.find(|&gpu| std::ptr::addr_eq(gpu, current)).map(|gpu| gpu.lend_stream(queue));
-        Ok(stream.transpose()?.unwrap_or(0) as *mut c_void)
+        Ok(current.device.lend_cuda_stream(queue)? as *mut c_void)
     }
 }

@@ -1,18 +1,15 @@
 //! The functions that kernels and routines call. [`acclower_abi::EntryPoint`] describes each.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use acclower_abi::{Gang, device as types};
 
+use crate::context;
 use crate::cpu::{self, GangState};
 use crate::device::ALIGNMENT;
-use crate::error::{fail, guard};
-
-/// [`acclower_abi::SEPARATE_GLOBALS`].
-#[unsafe(no_mangle)]
-#[allow(non_upper_case_globals)]
-pub static __acclower_separate_globals: AtomicI32 = AtomicI32::new(0);
+use crate::error::fail;
+use crate::process::guard;
 
 /// The type of the device that the calling code runs on.
 #[unsafe(no_mangle)]
@@ -30,7 +27,7 @@ pub extern "C" fn __acclower_current_gang() -> *const Gang {
 #[unsafe(no_mangle)]
 pub extern "C" fn __acclower_global_address(host: *mut c_void, bytes: i64) -> *mut c_void {
     guard(&"in a kernel", || {
-        Ok(cpu::global_address(host as usize, bytes as usize)? as *mut c_void)
+        Ok(context::global_address(host as usize, bytes as usize)? as *mut c_void)
     })
 }
 

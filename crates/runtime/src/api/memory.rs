@@ -2,21 +2,21 @@
 
 use std::ffi::{c_int, c_void};
 
-use acclower_abi::device::{NONE as CURRENT_TYPE, OPENCL};
+use acclower_abi::device::NONE as CURRENT_TYPE;
 use acclower_abi::queue::SYNC;
 
-use super::data::{Variable, bytes_at, slot_for};
 use super::routines;
+use super::variable::{Variable, bytes_at, slot_for};
+use crate::context::selection;
 use crate::data::{self, Environment};
-use crate::device::{Command, Device, Owner, Queue, Transfer};
+use crate::device::{Command, Device, Owner, Queue, Transfer, observe};
 use crate::error::{Result, Site, fail};
-use crate::{profile, selection};
 
 type Address = *mut c_void;
 
 /// The current device's data, unless it shares the host's memory.
 fn environment(site: Site<'_>) -> Result<Option<Environment<'_>>> {
-    Environment::of(selection::current()?, Queue::Sync, site)
+    selection::current()?.data(Queue::Sync, site)
 }
 
 fn to_device(transfer: Transfer) -> Command {
@@ -36,13 +36,16 @@ fn copy(
     if bytes > 0 && (destination.is_null() || source.is_null()) {
         fail!("an address is null");
     }
-    let (device, queue) = (selection::current()?, selection::queue(queue.into())?);
+    let (device, queue) = (
+        selection::current()?.device,
+        selection::queue(queue.into())?,
+    );
     let source = slot_for(bytes_at(source, bytes), 0)?;
     let Some(source) = source.extent.known() else {
         return Ok(());
     };
     let command = direction(Transfer::contiguous(source.span(), destination as usize));
-    profile::submit(device, command, queue, &"acc_memcpy", None)
+    observe::submit(device, command, queue, &"acc_memcpy", None)
 }
 
 /// Copies from the device copy of one variable to that of another. Each comes with the number of
@@ -53,21 +56,21 @@ pub(super) fn copy_between_devices(
     queue: i64,
 ) -> Result {
     let locate = |variable, number: c_int| -> Result<(&dyn Device, _)> {
-        let (device, slot) = (
+        let (context, slot) = (
             selection::find(CURRENT_TYPE, number.into())?,
             slot_for(variable, 0)?,
         );
         let Some(section) = slot.extent.known() else {
-            return Ok((device, None));
+            return Ok((context.device, None));
         };
-        let start = match Environment::of(device, Queue::Sync, &"acc_memcpy_d2d")? {
+        let start = match context.data(Queue::Sync, &"acc_memcpy_d2d")? {
             None => Some(slot.pointer),
             Some(data) => data
                 .device_address(&slot)
                 .filter(|_| data.is_present(&slot)),
         };
         let start = start.ok_or_else(|| slot.not_present())?;
-        Ok((device, Some(start..start + section.bytes())))
+        Ok((context.device, Some(start..start + section.bytes())))
     };
     let (other, destination) = locate(destination, destination_device)?;
     let (device, source) = locate(source, source_device)?;
@@ -76,12 +79,11 @@ pub(super) fn copy_between_devices(
     };
     let queue = selection::queue(queue)?;
     let submit =
-        |device, command, queue| profile::submit(device, command, queue, &"acc_memcpy_d2d", None);
-    if device.kind() != OPENCL || std::ptr::addr_eq(device, other) {
+        |device, command, queue| observe::submit(device, command, queue, &"acc_memcpy_d2d", None);
+    if device.reaches_peers() || std::ptr::addr_eq(device, other) {
         let transfer = Transfer::contiguous(source, destination.start);
         return submit(device, Command::WithinDevice(transfer), queue);
     }
-    // An OpenCL device's addresses mean nothing to another.
     let mut staged = vec![0u8; source.len()];
     let staged = staged.as_mut_ptr_range();
     let staged = staged.start as usize..staged.end as usize;
@@ -100,7 +102,7 @@ pub(super) fn copy_between_devices(
 routines! {
     /// Allocates device memory. Returns null if `bytes` is zero or too many.
     fn acc_malloc(bytes: usize) -> Address {
-        let device = selection::current()?;
+        let device = selection::current()?.device;
         let address = (bytes > 0).then(|| device.allocate(bytes, 0, Owner::User)).transpose()?.flatten();
         Ok(address.unwrap_or(0) as Address)
     }
@@ -114,7 +116,7 @@ routines! {
         if let Some(host) = data.and_then(|data| data.host_address(address as usize)) {
             fail!("{address:p} still holds the device copy of the data at {host:#x}");
         }
-        selection::current()?.free(address as usize, Owner::User)
+        selection::current()?.device.free(address as usize, Owner::User)
     }
 
     /// Makes device memory the copy of host data.

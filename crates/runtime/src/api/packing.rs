@@ -4,8 +4,9 @@
 //! The piece starts with the variable's elements, and ends with a pair of words for each allocated
 //! component: the offsets of its descriptor and of its data.
 
-use super::fortran::Descriptor;
-use crate::error::{Error, guard};
+use super::descriptor::Descriptor;
+use crate::error::Error;
+use crate::process::guard;
 
 /// Offsets in flang's description of a derived type.
 const TYPE_BYTES: usize = 88;

@@ -6,9 +6,9 @@ use acclower_abi::device::NONE as CURRENT_TYPE;
 use acclower_abi::queue::SYNC;
 
 use super::{routines, slice};
-use crate::device::{Queue, Queues};
+use crate::context::selection;
+use crate::device::{Queue, Queues, observe};
 use crate::error::{Result, Site};
-use crate::{profile, selection};
 
 pub(super) const CURRENT_DEVICE: c_int = acclower_abi::device::CURRENT_NUMBER as c_int;
 
@@ -21,14 +21,14 @@ pub(super) fn wait(
     arguments: Option<&[i64]>,
     waiter: i64,
 ) -> Result {
-    let device = selection::find(kind, number.into())?;
+    let device = selection::find(kind, number.into())?.device;
     let mut waiter = selection::queue(waiter)?;
     // No driver orders the queues of two devices for us, so the host holds back what is to follow.
-    if !std::ptr::addr_eq(device, selection::find(kind, CURRENT_DEVICE.into())?) {
+    if !std::ptr::addr_eq(device, selection::find(kind, CURRENT_DEVICE.into())?.device) {
         waiter = Queue::Sync;
     }
     let wait_for = |queues: Queues| {
-        profile::wait(device, site, queues, waiter).time(|| device.wait(queues, waiter))
+        observe::wait(device, site, queues, waiter).time(|| device.wait(queues, waiter))
     };
     let Some(arguments) = arguments else {
         return wait_for(Queues::All);
@@ -57,7 +57,7 @@ fn wait_all(number: c_int, waiter: impl Into<i64>) -> Result {
 
 /// The index in `arguments` of a queue that has finished, or `None` if they name no queue.
 pub(super) fn wait_any(number: c_int, arguments: &[c_int]) -> Result<Option<c_int>> {
-    let device = selection::find(CURRENT_TYPE, number.into())?;
+    let device = selection::find(CURRENT_TYPE, number.into())?.device;
     let (mut indices, mut queues) = (Vec::new(), Vec::new());
     for (index, &argument) in (0..).zip(arguments) {
         if let Some(queue) = selection::queue(argument.into())?.number() {
@@ -68,7 +68,7 @@ pub(super) fn wait_any(number: c_int, arguments: &[c_int]) -> Result<Option<c_in
     if queues.is_empty() {
         return Ok(None);
     }
-    let watch = profile::wait(
+    let watch = observe::wait(
         device,
         &"acc_wait_any",
         Queues::Listed(&queues),
@@ -80,7 +80,7 @@ pub(super) fn wait_any(number: c_int, arguments: &[c_int]) -> Result<Option<c_in
 }
 
 fn test(number: c_int, queues: Queues) -> Result<c_int> {
-    let device = selection::find(CURRENT_TYPE, number.into())?;
+    let device = selection::find(CURRENT_TYPE, number.into())?.device;
     let is_idle = device.is_idle(queues);
     // A GPU's kernels print, stop and fail only when they are waited for.
     if is_idle {

@@ -4,8 +4,10 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
-use super::Team;
+use acclower_abi::KernelEntry;
+
 use super::parking::Parking;
+use super::team::{Gangs, Team};
 use crate::error::{Error, Result};
 use crate::process::{self, PerProcess};
 
@@ -37,7 +39,28 @@ struct Pool {
 }
 
 /// The sole right to use the pool.
-pub(super) struct Lease(&'static Pool);
+struct Lease(&'static Pool);
+
+/// Runs every gang, on the caller's thread among others, and returns when all are done.
+pub fn run(
+    entry: KernelEntry,
+    packed: usize,
+    gangs: Gangs,
+    device_type: i64,
+    links: Vec<(usize, usize)>,
+) -> Result {
+    let lease = match gangs.members {
+        2.. => lease(gangs.threads)?,
+        _ => None,
+    };
+    let members = if lease.is_some() { gangs.members } else { 1 };
+    let team = Team::new(entry, packed, gangs, members, device_type, links);
+    match lease {
+        Some(lease) => lease.run(&team, members as usize),
+        None => team.work_as(0),
+    }
+    Ok(())
+}
 
 /// Starts the workers ahead of the first launch.
 pub fn start_threads(threads: usize) -> Result {
@@ -46,7 +69,7 @@ pub fn start_threads(threads: usize) -> Result {
 
 /// Takes the pool, unless another launch has it. `threads` is the same in every call.
 #[inline]
-pub(super) fn lease(threads: usize) -> Result<Option<Lease>> {
+fn lease(threads: usize) -> Result<Option<Lease>> {
     static POOL: PerProcess<Pool> = PerProcess::new();
     let pool = POOL.get_or_init(|| Pool {
         leased: AtomicBool::new(false),
@@ -74,7 +97,7 @@ pub(super) fn lease(threads: usize) -> Result<Option<Lease>> {
 
 impl Lease {
     /// Runs `team` with the caller as member 0.
-    pub(super) fn run(self, team: &Team, members: usize) {
+    fn run(self, team: &Team, members: usize) {
         let mailboxes = &self.0.mailboxes[..members - 1];
         let was_short = self.0.was_short.load(Relaxed);
         for mailbox in mailboxes {

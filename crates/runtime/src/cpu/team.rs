@@ -9,12 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicI64};
 use acclower_abi::{Gang, KernelEntry, device as types};
 
 use super::deal::Deal;
+use super::float_control::FloatControl;
 use super::parking::Parking;
-use super::{FloatControl, pool};
-use crate::data::Environment;
-use crate::device::{DISCRETE, Queue};
 use crate::error::Result;
-use crate::slot::{Extent, Slot};
 
 thread_local! {
     /// The gang whose code the thread is inside, or null.
@@ -44,8 +41,11 @@ pub fn current_gang() -> *const Gang {
 }
 
 /// The device's copy of a global variable, if the calling thread is in a kernel on a device that
-/// has one. Otherwise the variable itself.
-pub fn global_address(host: usize, bytes: usize) -> Result<usize> {
+/// has one. Otherwise the variable itself. A thread calls `find_copy` once in a launch.
+pub fn global_address(
+    host: usize,
+    find_copy: impl FnOnce() -> Result<Option<usize>>,
+) -> Result<usize> {
     let translate = |state: &GangState| {
         if state.team.device_type != types::DISCRETE {
             return Ok(host);
@@ -55,12 +55,9 @@ pub fn global_address(host: usize, bytes: usize) -> Result<usize> {
         if let Some(&(_, address)) = known.find(|&&(found, _)| found == host) {
             return Ok(address);
         }
-        let slot = Slot::new(0, host, Extent::contiguous(host, bytes)?);
-        let data = Environment::of(&DISCRETE, Queue::Sync, &"a kernel")?;
-        let data = data.filter(|data| data.is_present(&slot));
-        let address = data.and_then(|data| data.device_address(&slot));
-        seen.push((host, address.unwrap_or(host)));
-        Ok(address.unwrap_or(host))
+        let address = find_copy()?.unwrap_or(host);
+        seen.push((host, address));
+        Ok(address)
     };
     with_current(translate).unwrap_or(Ok(host))
 }
@@ -97,22 +94,18 @@ pub struct Team {
 }
 
 impl Team {
-    /// Runs every gang, on the caller's thread among others, and returns when all are done.
-    pub fn run(
+    /// A team of `members` threads, which is to run `gangs`.
+    #[inline]
+    pub(super) fn new(
         entry: KernelEntry,
         packed: usize,
         gangs: Gangs,
+        members: i64,
         device_type: i64,
         links: Vec<(usize, usize)>,
-    ) -> Result {
-        let lease = if gangs.members > 1 {
-            pool::lease(gangs.threads)?
-        } else {
-            None
-        };
-        let members = if lease.is_some() { gangs.members } else { 1 };
+    ) -> Self {
         let count = gangs.dims.iter().product();
-        let team = Self {
+        Self {
             entry,
             packed,
             dims: gangs.dims,
@@ -125,12 +118,7 @@ impl Team {
             locked: AtomicBool::new(false),
             waiting: Parking::default(),
             links,
-        };
-        match lease {
-            Some(lease) => lease.run(&team, members as usize),
-            None => team.work_as(0),
         }
-        Ok(())
     }
 
     /// Like [`Team::work_as`], on a thread that is not the launcher's.

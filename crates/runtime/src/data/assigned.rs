@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use acclower_abi::map;
 
+use super::environment::{Environment, MAPS_NOTHING};
 use super::table::{Attachment, Lookup, Place};
-use super::{Environment, MAPS_NOTHING};
-use crate::device::{Command, Queue, Queues, Transfer};
+use crate::device::{Command, Queue, Queues, Transfer, observe};
 use crate::error::Result;
+use crate::process;
 use crate::section::{Section, Span};
 use crate::slot::{POINTER_BYTES, Slot};
-use crate::{process, profile};
 
 /// Whether a kernel may assign a pointer that its construct does not list.
 pub static ASSIGNS_UNLISTED: AtomicBool = AtomicBool::new(false);
@@ -149,7 +149,7 @@ impl Environment<'_> {
             let start = data.table.block(block).to_device(first);
             let transfer =
                 Transfer::contiguous(start..start + bytes.len(), bytes.as_mut_ptr() as usize);
-            profile::submit(
+            observe::submit(
                 data.device,
                 Command::ToHost(transfer),
                 Queue::Sync,

@@ -2,7 +2,7 @@
 
 use acclower_abi::map;
 
-use super::Environment;
+use super::environment::Environment;
 use super::table::{Attachment, Lookup};
 use crate::device::Command;
 use crate::error::Result;

@@ -1,7 +1,8 @@
 //! `declare`: data that is on every device for as long as it exists on the host.
 //!
 //! The process keeps one list of it. A device copies the list when it is first used, and again after
-//! a shutdown; from then on it follows each change.
+//! a shutdown; from then on it follows each change. The functions that change the list are given
+//! the `devices` that follow it.
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
@@ -9,13 +10,12 @@ use std::sync::Mutex;
 
 use acclower_abi::map;
 
-use super::{Counter, Environment};
-use crate::device::{self, Device, Queue};
+use super::environment::Environment;
+use super::table::Counter;
 use crate::error::{Result, Site};
 use crate::process::lock;
 use crate::section::{Section, Span};
 use crate::slot::{Extent, Slot};
-use crate::{cpu, selection};
 
 /// It is locked after the present tables.
 static LIST: Mutex<BTreeMap<Key, Declared>> = Mutex::new(BTreeMap::new());
@@ -70,59 +70,55 @@ impl Declared {
 }
 
 /// Records what `slots` cover now. That replaces what their descriptors led to before.
-pub fn declare(slots: &[Slot], site: Site) -> Result {
-    change_list(site, |list, devices| {
-        let slots = || slots.iter().filter(|slot| !slot.has(map::DESCRIPTOR));
-        for slot in slots() {
-            let old = match Declared::of(slot, site) {
-                Some(new) => list.insert(Key::of(slot), new),
-                None => list.remove(&Key::of(slot)),
-            };
-            // `move_alloc` hands data from one variable to another, and its copy goes with it.
-            let is_kept = |old: &Declared| slots().any(|s| s.extent.known() == Some(&old.section));
-            if let Some(old) = old.filter(|old| old.record.is_some() && !is_kept(old)) {
-                devices
-                    .iter_mut()
-                    .try_for_each(|data| data.evict(&old.section))?;
-            }
+pub fn declare(slots: &[Slot], site: Site, devices: &mut [Environment]) -> Result {
+    let mut list = lock(&LIST);
+    let slots = || slots.iter().filter(|slot| !slot.has(map::DESCRIPTOR));
+    for slot in slots() {
+        let old = match Declared::of(slot, site) {
+            Some(new) => list.insert(Key::of(slot), new),
+            None => list.remove(&Key::of(slot)),
+        };
+        // `move_alloc` hands data from one variable to another, and its copy goes with it.
+        let is_kept = |old: &Declared| slots().any(|s| s.extent.known() == Some(&old.section));
+        if let Some(old) = old.filter(|old| old.record.is_some() && !is_kept(old)) {
+            devices
+                .iter_mut()
+                .try_for_each(|data| data.evict(&old.section))?;
         }
-        (devices.iter_mut()).try_for_each(|data| slots().try_for_each(|slot| data.pin(slot)))
-    })
+    }
+    (devices.iter_mut()).try_for_each(|data| slots().try_for_each(|slot| data.pin(slot)))
 }
 
 /// Removes every copy of what `slots` cover, which the host is about to free.
-pub fn forget(slots: &[Slot], site: Site) -> Result {
-    change_list(site, |list, devices| {
-        for slot in slots.iter().filter(|slot| !slot.has(map::DESCRIPTOR)) {
-            list.remove(&Key::of(slot));
-            if let Some(freed) = slot.extent.known() {
-                devices.iter_mut().try_for_each(|data| data.evict(freed))?;
-            }
+pub fn forget(slots: &[Slot], devices: &mut [Environment]) -> Result {
+    let mut list = lock(&LIST);
+    for slot in slots.iter().filter(|slot| !slot.has(map::DESCRIPTOR)) {
+        list.remove(&Key::of(slot));
+        if let Some(freed) = slot.extent.known() {
+            devices.iter_mut().try_for_each(|data| data.evict(freed))?;
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 /// Lets go of what a procedure allocated under its own `declare`, unless a module declares it too.
-pub fn leave_procedure(slots: &[Slot], site: Site) -> Result {
-    change_list(site, |list, devices| {
-        for Span { start, .. } in slots.iter().filter_map(|slot| slot.record.clone()) {
-            if !list.contains_key(&Key::Variable(start))
-                && let Some(old) = list.remove(&Key::Allocation(start))
-            {
-                for data in devices.iter_mut() {
-                    data.exit(&[old.slot()], Counter::Declared)?;
-                }
+pub fn leave_procedure(slots: &[Slot], devices: &mut [Environment]) -> Result {
+    let mut list = lock(&LIST);
+    for Span { start, .. } in slots.iter().filter_map(|slot| slot.record.clone()) {
+        if !list.contains_key(&Key::Variable(start))
+            && let Some(old) = list.remove(&Key::Allocation(start))
+        {
+            for data in devices.iter_mut() {
+                data.exit(&[old.slot()], Counter::Declared)?;
             }
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 /// Removes the variables of the library that lay at `span` from every device, with what its declared
 /// allocatables led to.
-pub fn forget_library(span: &Span) -> Result {
-    let mut devices = followers(&"dlclose");
+pub fn forget_library(span: &Span, devices: &mut [Environment]) -> Result {
     let mut gone = vec![Section::from_span(span.clone())];
     lock(&LIST).retain(
         |&(Key::Variable(address) | Key::Allocation(address)), declared| {
@@ -136,35 +132,21 @@ pub fn forget_library(span: &Span) -> Result {
     })
 }
 
-/// Keeps other threads from the list and from the data of `device`, for as long as the result lives.
-pub fn hold_still(device: &'static dyn Device) -> impl Sized {
-    (Environment::hold(device, &"fork"), lock(&LIST))
-}
-
-/// Holds each device that has been used, and so follows the list.
-fn followers(site: Site<'_>) -> Vec<Environment<'_>> {
-    let held = device::all().filter_map(|device| Environment::hold(device, site));
-    held.filter(|data| data.table.has_declared_data).collect()
-}
-
-/// Calls `change` with the list and the devices that follow it.
-fn change_list(
-    site: Site,
-    change: impl FnOnce(&mut BTreeMap<Key, Declared>, &mut [Environment]) -> Result,
-) -> Result {
-    if cpu::executing_on().is_some_and(|kind| kind != acclower_abi::device::HOST) {
-        return Ok(());
-    }
-    // The current device starts now, so that it gets the values that the program starts with.
-    drop(Environment::of(selection::current()?, Queue::Sync, site)?);
-    let mut devices = followers(site);
-    change(&mut lock(&LIST), &mut devices)
+/// Keeps other threads from the list, for as long as the result lives.
+pub fn hold_still() -> impl Sized {
+    lock(&LIST)
 }
 
 impl Environment<'_> {
+    /// Whether the device has been used, and so follows the list.
+    #[inline]
+    pub fn has_declared_data(&self) -> bool {
+        self.table.has_declared_data
+    }
+
     /// Gives the device all declared data.
     #[cold]
-    pub(super) fn add_declared_data(&mut self) -> Result {
+    pub fn add_declared_data(&mut self) -> Result {
         self.table.has_declared_data = true;
         lock(&LIST).values().try_for_each(|declared| {
             self.declared_at = Some(declared.site.clone());
@@ -172,15 +154,6 @@ impl Environment<'_> {
             self.declared_at = None;
             pinned
         })
-    }
-
-    /// The host and device addresses of the `link` variables that are present now.
-    pub fn links(&self) -> Vec<(usize, usize)> {
-        let present = |(&host, section): (&usize, &Section)| {
-            let slot = Slot::new(0, host, Extent::Known(section.clone()));
-            Some((host, self.device_address(&slot)?))
-        };
-        self.table.links.iter().filter_map(present).collect()
     }
 
     fn pin(&mut self, slot: &Slot) -> Result {

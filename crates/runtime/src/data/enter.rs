@@ -7,11 +7,10 @@ use std::collections::BTreeSet;
 
 use acclower_abi::map;
 
-use super::table::{Borrower, Lookup, Mapping, Place};
-use super::{Counter, Environment, MAPS_NOTHING, allocate_like};
-use crate::device::{Command, Owner};
+use super::environment::{Environment, MAPS_NOTHING};
+use super::table::{Borrower, Counter, Lookup, Mapping, Place};
+use crate::device::{Command, Owner, allocate_like, observe};
 use crate::error::Result;
-use crate::profile;
 use crate::section::{Section, Span};
 use crate::slot::Slot;
 
@@ -122,7 +121,7 @@ impl Environment<'_> {
         }
         for (slot, span) in needed {
             let device = allocate_like(self.device, &span, slot)?;
-            profile::allocated(self.device, self.site(), slot, span.len());
+            observe::allocated(self.device, self.site(), slot, span.len());
             self.table.insert(span, device, Owner::Runtime);
         }
         Ok(())

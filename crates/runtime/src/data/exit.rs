@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use acclower_abi::map;
 
 use super::enter::borrows;
-use super::table::{Borrower, Lookup, Place};
-use super::{Counter, Environment, MAPS_NOTHING};
+use super::environment::{Environment, MAPS_NOTHING};
+use super::table::{Borrower, Counter, Lookup, Place};
 use crate::device::{Owner, Queue, Queues};
 use crate::error::Result;
-use crate::profile;
 use crate::section::Section;
 use crate::slot::Slot;
 
@@ -46,20 +45,6 @@ impl Environment<'_> {
             }
         }
         self.after(Queues::Listed(&queues))
-    }
-
-    /// Waits for `queues`.
-    pub(super) fn after(self, queues: Queues) -> Result<Self> {
-        if matches!(queues, Queues::Listed([])) {
-            return Ok(self);
-        }
-        // A queued kernel may need the table.
-        let (device, site, queue) = (self.device, self.site, self.queue);
-        drop(self);
-        profile::wait(device, site, queues, Queue::Sync)
-            .time(|| device.wait(queues, Queue::Sync))?;
-        let data = Self::hold(device, site).expect("the device has a table");
-        Ok(Self { queue, ..data })
     }
 
     pub fn exit(&mut self, slots: &[Slot], counter: Counter) -> Result {

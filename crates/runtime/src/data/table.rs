@@ -6,11 +6,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Counter;
 use crate::device::{Owner, Transfer};
 use crate::error::Error;
 use crate::section::{self, Section, Span};
 use crate::slot::Slot;
+
+/// Which reference counter a call changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counter {
+    Structured,
+    Dynamic,
+    /// The one reference of a `declare` directive that no region bounds.
+    Declared,
+}
 
 pub struct Table {
     /// By host address.

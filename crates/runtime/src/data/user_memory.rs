@@ -1,6 +1,6 @@
 //! Mappings onto device memory that the program allocated itself.
 
-use super::Environment;
+use super::environment::Environment;
 use super::table::Mapping;
 use crate::device::Owner;
 use crate::error::{Result, fail};

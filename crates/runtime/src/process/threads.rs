@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
-use super::{PerProcess, signals};
+use super::sharing::PerProcess;
+use super::{ending, signals};
 use crate::error::{Result, fail};
 
 /// Faults belong to the thread that makes them, and must reach the program's handler. Linux never
@@ -142,10 +143,10 @@ extern "C" fn starter_ends(_: *mut c_void) {
 
 fn end_with_the_program() {
     // A listing of threads may miss one while another ends, hence the second.
-    while !(only_helpers_remain() && only_helpers_remain()) || super::is_exiting() {
+    while !(only_helpers_remain() && only_helpers_remain()) || ending::is_exiting() {
         std::thread::sleep(TIME_BETWEEN_LOOKS);
     }
-    signals::Set::of(&[]).blocked_during(|| super::exit(0))
+    signals::Set::of(&[]).blocked_during(|| ending::exit(0))
 }
 
 fn only_helpers_remain() -> bool {

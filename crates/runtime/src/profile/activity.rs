@@ -4,9 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::device::{Device, Queue};
 use crate::error::Site;
-use crate::selection;
 use crate::slot::Slot;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +42,7 @@ impl Verb {
 
 /// Shown as its type, and its number unless it is the first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DeviceName(&'static str, usize);
+pub struct DeviceName(pub &'static str, pub usize);
 
 impl fmt::Display for DeviceName {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -72,13 +70,19 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub fn new(verb: Verb, site: Site, device: &dyn Device, queue: Queue) -> Self {
-        let runs_at_once = queue == Queue::Sync || device.present_table().is_none();
+    /// Work that `runs_at_once` holds up the calling thread, even if it names a queue.
+    pub fn new(
+        verb: Verb,
+        site: Site,
+        device: DeviceName,
+        queue: Option<i64>,
+        runs_at_once: bool,
+    ) -> Self {
         Self {
             verb,
             site: format!("{site:#}"),
-            device: DeviceName(selection::type_name(device.kind()), device.number()),
-            queue: queue.number(),
+            device,
+            queue,
             thread: runs_at_once.then(thread_number),
             subject: String::new(),
             variable: String::new(),

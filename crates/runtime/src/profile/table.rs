@@ -136,13 +136,13 @@ fn time(length: Duration) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::{DISCRETE, Queue};
 
     #[test]
     fn regions_are_summed_and_the_slowest_comes_first() {
         let mut table = Table::new();
         for (site, microseconds) in [("fast", 7), ("slow", 500), ("slow", 24_500)] {
-            let activity = Activity::new(Verb::Upload, &site, &DISCRETE, Queue::Sync);
+            let activity =
+                Activity::new(Verb::Upload, &site, DeviceName("discrete", 0), None, true);
             table.add(
                 activity.on_data(None, 8),
                 Duration::from_micros(microseconds),

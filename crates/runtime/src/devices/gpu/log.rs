@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use acclower_abi::gpu::{LOG_WORDS, Log, item, stop};
 
-use super::State;
 use super::driver::Driver;
+use super::state::State;
 use crate::error::{Result, fail};
 use crate::process;
 

@@ -57,6 +57,8 @@ fn describe(device: Device) -> Option<Found> {
         name: device.name().ok().filter(|_| is_able)?,
         is_gpu: device.dev_type().ok()? & device::CL_DEVICE_TYPE_GPU != 0,
         architecture: 0,
+        architecture_name: "spirv64".into(),
+        reaches_peers: false,
         memory: device.global_mem_size().ok()? as usize,
         units: device.max_compute_units().ok()?.into(),
         start: Box::new(move || {

@@ -4,14 +4,12 @@ use std::ffi::CStr;
 
 use acclower_abi::device as types;
 
+use super::gangs;
 use super::heap::{self, Heap};
-use super::{Command, Device, Owner, Queue, Queues};
-use crate::cpu::{self, Team};
-use crate::data::PresentTable;
+use crate::device::{Command, Device, Launch, Owner, Queue, Queues};
 use crate::error::Result;
-use crate::launch::Launch;
-use crate::profile::{self, Watch};
-use crate::selection;
+use crate::profile::Watch;
+use crate::{cpu, settings};
 
 pub static HOST: Shared = Shared {
     kind: types::HOST,
@@ -34,7 +32,7 @@ impl Shared {
         Ok(if self.kind == types::HOST {
             1
         } else {
-            selection::settings()?.threads
+            settings::get()?.threads
         })
     }
 }
@@ -48,8 +46,8 @@ impl Device for Shared {
         self.name
     }
 
-    fn present_table(&self) -> Option<&PresentTable> {
-        None
+    fn runs_queues_at_once(&self) -> bool {
+        true
     }
 
     fn init(&self) -> Result {
@@ -82,10 +80,10 @@ impl Device for Shared {
 
     fn launch(&self, launch: &Launch, queue: Queue) -> Result {
         let threads = self.threads()?;
-        let gangs = launch.cpu_gangs(threads)?;
+        let gangs = gangs::choose(launch.args, threads)?;
         let packed = launch.args.packed as usize;
-        profile::cpu_kernel(self, launch, queue, &gangs)
-            .time(|| Team::run(launch.entry, packed, gangs, self.kind, Vec::new()))
+        gangs::watch(self, launch, queue, &gangs)
+            .time(|| cpu::run(launch.entry, packed, gangs, self.kind, Vec::new()))
     }
 
     fn wait(&self, _: Queues, _: Queue) -> Result {

@@ -16,6 +16,10 @@ pub struct Found {
     pub is_gpu: bool,
     /// The highest architecture whose code it runs, such as 90.
     pub architecture: i64,
+    /// What `--offload-arch` calls that.
+    pub architecture_name: String,
+    /// Its addresses mean the same to the driver's other devices.
+    pub reaches_peers: bool,
     pub memory: usize,
     /// Its multiprocessors.
     pub units: i64,

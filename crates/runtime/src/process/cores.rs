@@ -1,5 +1,4 @@
 //! How many threads a process should run when it is not told.
-#![allow(unsafe_code)]
 
 use std::thread;
 

@@ -9,8 +9,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
-use crate::data;
-use crate::device::{DISCRETE, gpu};
+use super::list;
+use crate::data::declared;
+use crate::devices::{DISCRETE, gpu};
 use crate::error::Result;
 use crate::process::loader::Object;
 use crate::process::lock;
@@ -95,7 +96,7 @@ pub fn forget_unloaded() -> Result {
         for span in Vec::from_iter(libraries.iter().filter_map(has_gone)) {
             libraries.remove(&span.start);
             gpu::forget_library(&span);
-            data::forget_library(&span)?;
+            declared::forget_library(&span, &mut list::hold_used(&"dlclose"))?;
         }
         let any_is_left = libraries.values().any(|library| library.closed.is_some());
         ANY_IS_CLOSED.store(any_is_left, Ordering::Release);

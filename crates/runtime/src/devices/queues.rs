@@ -7,10 +7,10 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::Queues;
 use super::heap::Buffer;
-use crate::error::{Result, guard};
-use crate::process::{self, lock};
+use crate::device::Queues;
+use crate::error::Result;
+use crate::process::{self, guard, lock};
 
 const MOST_THREADS: usize = 16;
 /// How long a thread with nothing to do stays.

@@ -65,13 +65,16 @@ fn describe(number: i32) -> Result<Found> {
         call!(cuDeviceGetAttribute(&mut value, which, device)).map(|()| i64::from(value))
     };
     let most_pitch = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_PITCH)? as usize;
+    let architecture = 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+        + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     Ok(Found {
         name: unsafe { CStr::from_ptr(name.as_ptr()) }
             .to_string_lossy()
             .into(),
         is_gpu: true,
-        architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-            + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        architecture,
+        architecture_name: format!("sm_{architecture}"),
+        reaches_peers: true,
         memory,
         units: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         start: Box::new(move || {
@@ -162,7 +165,7 @@ impl Driver for Cuda {
     }
 
     fn write_log(&self, address: usize, bytes: &[u8]) -> Result {
-        crate::device::heap::copy(bytes.as_ptr() as usize, address, bytes.len());
+        process::copy(bytes.as_ptr() as usize, address, bytes.len());
         Ok(())
     }
 

@@ -7,12 +7,9 @@ use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Command, Owner, Transfer};
+use crate::device::{ALIGNMENT, Command, Owner, Transfer};
 use crate::error::{Result, fail};
-use crate::process::{self, lock};
-
-/// A cache line, and the widest vector.
-pub const ALIGNMENT: usize = 64;
+use crate::process::{self, copy, lock};
 
 /// Uninitialised memory, aligned to [`ALIGNMENT`].
 pub struct Buffer {
@@ -161,12 +158,5 @@ impl Staged {
             copy(next, run.start.wrapping_add(self.transfer.shift), run.len());
             next += run.len();
         }
-    }
-}
-
-pub fn copy(source: usize, destination: usize, bytes: usize) {
-    if bytes > 0 {
-        // SAFETY: each range is the program's, which vouches for it, or lies in a live buffer.
-        unsafe { ptr::copy(source as *const u8, destination as *mut u8, bytes) };
     }
 }

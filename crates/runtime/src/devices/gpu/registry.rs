@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use acclower_abi::gpu::Family;
+
+use crate::device::Global;
 use crate::error::{Error, Result};
 use crate::process::lock;
 
@@ -38,17 +41,8 @@ pub struct Code {
     pub place: Arc<str>,
     pub image: Arc<Image>,
     pub facts: Kernel,
-    /// Those that it reads, each with its entry in the image's table and its name.
-    pub globals: Vec<(usize, String, Global)>,
-}
-
-/// A variable that GPU code refers to.
-#[derive(Clone)]
-pub struct Global {
-    pub address: usize,
-    pub bytes: usize,
-    /// One of [`acclower_abi::gpu::role`].
-    pub role: i32,
+    /// Those that it reads, in the order of their entries in `facts`.
+    pub globals: Vec<Global>,
 }
 
 pub struct Image {
@@ -79,8 +73,11 @@ impl Library {
             .insert(host_key, Registered { name, copy, place });
     }
 
-    pub fn add_global(&mut self, name: String, global: Global) {
-        self.globals.entry(name).or_default().push(global);
+    pub fn add_global(&mut self, global: Global) {
+        self.globals
+            .entry(global.name.clone())
+            .or_default()
+            .push(global);
     }
 
     pub fn add_image(
@@ -111,10 +108,10 @@ impl Library {
         Ok(())
     }
 
-    fn code_of(&self, host_key: usize, kind: i64, architecture: i64) -> Option<Code> {
+    fn code_of(&self, host_key: usize, family: &Family, architecture: i64) -> Option<Code> {
         let Registered { name, copy, place } = self.kernels.get(&host_key)?;
         let holds_it = |image: &&Arc<Image>| {
-            image.fits(kind, architecture) && image.kernels.contains_key(name)
+            image.fits(family, Some(architecture)) && image.kernels.contains_key(name)
         };
         let images = || self.images.iter().filter(holds_it);
         let newest = images().map(|image| image.architecture).max()?;
@@ -123,8 +120,12 @@ impl Library {
         let facts = image.kernels[name].clone();
         let global = |&entry: &usize| {
             let name = image.globals.get(entry)?;
-            let global = self.globals.get(name)?.iter().take(copy + 1).next_back()?;
-            Some((entry, name.clone(), global.clone()))
+            self.globals
+                .get(name)?
+                .iter()
+                .take(copy + 1)
+                .next_back()
+                .cloned()
         };
         Some(Code {
             name: name.clone(),
@@ -137,8 +138,10 @@ impl Library {
 }
 
 impl Image {
-    fn fits(&self, kind: i64, architecture: i64) -> bool {
-        self.kind == kind && self.architecture <= architecture
+    /// Whether a device of `family` can run it: one of this `architecture`, or with none, any.
+    fn fits(&self, family: &Family, architecture: Option<i64>) -> bool {
+        self.kind == family.device_type
+            && architecture.is_none_or(|device| (family.can_run)(device, self.architecture))
     }
 }
 
@@ -176,14 +179,14 @@ pub fn hold_still() -> impl Sized {
     lock(&REGISTRY)
 }
 
-pub fn has_code(kind: i64, architecture: i64) -> bool {
+pub fn has_code(family: &Family, architecture: Option<i64>) -> bool {
     let registry = lock(&REGISTRY);
     let mut images = registry.values().flat_map(|library| &library.images);
-    images.any(|image| image.fits(kind, architecture))
+    images.any(|image| image.fits(family, architecture))
 }
 
 /// The newest code that a device can run for the kernel whose CPU version is at `host_key`.
-pub fn code_of(host_key: usize, kind: i64, architecture: i64) -> Option<Code> {
-    let code = |library: &Library| library.code_of(host_key, kind, architecture);
+pub fn code_of(host_key: usize, family: &Family, architecture: i64) -> Option<Code> {
+    let code = |library: &Library| library.code_of(host_key, family, architecture);
     lock(&REGISTRY).values().find_map(code)
 }

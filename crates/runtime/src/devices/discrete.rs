@@ -5,33 +5,35 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ffi::CStr;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use acclower_abi::device as types;
 
+use super::gangs;
 use super::heap::{self, Buffer, Heap, Staged};
 use super::queues::Scheduler;
-use super::{Command, Device, Owner, Queue, Queues, Transfer};
-use crate::cpu::{self, FloatControl, Team};
-use crate::data::{self, PresentTable};
-use crate::error::{self, Result, fail};
-use crate::launch::Launch;
+use crate::cpu::{self, FloatControl};
+use crate::device::{self, Command, Device, Launch, Owner, Queue, Queues, Transfer};
+use crate::error::{Result, fail};
 use crate::process::{self, PerProcess, lock};
-use crate::profile::{self, Watch};
+use crate::profile::Watch;
 use crate::section::Span;
-use crate::selection;
+use crate::settings;
 
 /// A NaN as `f32` and as `f64` at any alignment, and an invalid pointer.
 const POISON: u8 = 0xff;
 
+/// [`acclower_abi::SEPARATE_GLOBALS`].
+#[unsafe(no_mangle)]
+#[allow(non_upper_case_globals, unsafe_code)]
+pub static __acclower_separate_globals: AtomicI32 = AtomicI32::new(0);
+
 pub static DISCRETE: Discrete = Discrete {
-    table: PresentTable::new(),
     heap: Heap::new(Some(POISON)),
     pending: PerProcess::new(),
 };
 
 pub struct Discrete {
-    table: PresentTable,
     pub(super) heap: Heap,
     pending: PerProcess<Pending>,
 }
@@ -78,7 +80,7 @@ impl Discrete {
 
 /// After an error the queues may never finish, and a kernel would be waiting for itself.
 fn may_wait() -> bool {
-    !error::is_stopping() && cpu::executing_on().is_none()
+    !process::is_stopping() && cpu::executing_on().is_none()
 }
 
 extern "C" fn drain() {
@@ -123,12 +125,8 @@ impl Device for Discrete {
         c"discrete"
     }
 
-    fn present_table(&self) -> Option<&PresentTable> {
-        Some(&self.table)
-    }
-
     fn init(&self) -> Result {
-        cpu::start_threads(selection::settings()?.threads)
+        cpu::start_threads(settings::get()?.threads)
     }
 
     fn total_memory(&self) -> usize {
@@ -176,24 +174,23 @@ impl Device for Discrete {
     }
 
     fn launch(&self, launch: &Launch, queue: Queue) -> Result {
-        let threads = selection::settings()?.threads;
-        let (entry, gangs) = (launch.entry, launch.cpu_gangs(threads)?);
+        let threads = settings::get()?.threads;
+        let (entry, gangs) = (launch.entry, gangs::choose(launch.args, threads)?);
         let bytes = launch.args.packed_bytes as usize;
         let Some(packed) = Buffer::new(bytes) else {
             fail!("out of memory for {bytes} bytes of kernel arguments");
         };
-        heap::copy(launch.args.packed as usize, packed.address(), bytes);
-        let copies = launch.stage_firstprivates(self, packed.address(), queue)?;
+        process::copy(launch.args.packed as usize, packed.address(), bytes);
+        let copies = device::stage_firstprivates(launch, self, packed.address(), queue)?;
         let float_control = FloatControl::current();
         // The table changes when a directive is met, so it may say otherwise when the kernel runs.
-        let data = data::Environment::of(self, queue, launch.site)?;
-        let links = data.map(|data| data.links()).unwrap_or_default();
-        crate::__acclower_separate_globals.store(1, Ordering::Relaxed);
+        let links = launch.globals.links(launch.site)?;
+        __acclower_separate_globals.store(1, Ordering::Relaxed);
         let run = move || {
             float_control.install();
-            Team::run(entry, packed.address(), gangs, types::DISCRETE, links)
+            cpu::run(entry, packed.address(), gangs, types::DISCRETE, links)
         };
-        let watch = profile::cpu_kernel(self, launch, queue, &gangs);
+        let watch = gangs::watch(self, launch, queue, &gangs);
         match queue {
             Queue::Sync => watch.time(run)?,
             Queue::Async(queue) => self.enqueue(queue, watch, run)?,

@@ -1,0 +1,166 @@
+//! Which device and queue a call goes to: the environment, then each host thread's choices.
+
+use std::cell::Cell;
+use std::sync::{Mutex, OnceLock};
+
+use acclower_abi::{device as types, queue};
+
+use super::list::{self, Context};
+use crate::device::Queue;
+use crate::devices::gpu;
+use crate::error::{Error, Result, fail};
+use crate::settings::{self, TYPE_NAMES};
+use crate::{cpu, process, profile};
+
+/// The queue that a bare `async` means until the program chooses another.
+const INITIAL_DEFAULT_QUEUE: i64 = 0;
+
+/// The types of which there is a device, for a message.
+fn available() -> String {
+    let mut names = TYPE_NAMES.to_vec();
+    names.retain(|&(_, kind)| !list::of_type(kind).is_empty());
+    let names: Vec<_> = names.into_iter().map(|(name, _)| name).collect();
+    let (last, others) = names.split_last().expect("the host is there");
+    format!("the available types are {} and {last}", others.join(", "))
+}
+
+/// The numbers of device types are below this.
+const TYPES: usize = 32;
+
+thread_local! {
+    static CHOSEN_DEVICE: Cell<Option<&'static Context>> = const { Cell::new(None) };
+    /// For each type, the device of it that was last chosen.
+    static CHOSEN_OF_TYPE: [Cell<Option<&'static Context>>; TYPES] = const { [const { Cell::new(None) }; TYPES] };
+    static DEFAULT_QUEUE: Cell<i64> = const { Cell::new(INITIAL_DEFAULT_QUEUE) };
+}
+
+/// Held while the first device is chosen.
+pub static CHOOSING: Mutex<()> = Mutex::new(());
+
+/// The device that every thread starts with. Choosing it starts the runtime.
+#[inline]
+fn first() -> Result<&'static Context> {
+    static FIRST: OnceLock<Result<&Context>> = OnceLock::new();
+    process::init_once(&FIRST, &CHOOSING, start).clone()
+}
+
+fn start() -> Result<&'static Context> {
+    let mut kind = None;
+    if let Some(value) = settings::variable("ACC_DEVICE_TYPE") {
+        match TYPE_NAMES
+            .iter()
+            .find(|(name, _)| value.eq_ignore_ascii_case(name))
+        {
+            Some((_, types::DEFAULT | types::NOT_HOST)) => {}
+            Some(&(_, named)) if !list::of_type(named).is_empty() => kind = Some(named),
+            _ => fail!(
+                "ACC_DEVICE_TYPE is '{value}', but there is no such device; {}",
+                available()
+            ),
+        }
+    }
+    let kind = kind.or_else(gpu::default_type).unwrap_or(types::MULTICORE);
+    let number = settings::integer_variable("ACC_DEVICE_NUM", 0, i32::MAX.into())?.unwrap_or(0);
+    let context = numbered(kind, number)
+        .map_err(|Error(cause)| Error(format!("ACC_DEVICE_NUM is '{number}', but {cause}")))?;
+    // A mistake in any variable shows now, whether or not this device reads it.
+    settings::get()?;
+    profile::start()?;
+    Ok(context)
+}
+
+/// The calling thread's device.
+#[inline]
+pub fn current() -> Result<&'static Context> {
+    match cpu::executing_on() {
+        // Every address that a kernel sees is usable as it is, so its own directives move no
+        // data. Nor may they wait for the queue that the kernel is on.
+        Some(types::HOST) => Ok(&list::HOST),
+        Some(_) => Ok(&list::MULTICORE),
+        None => CHOSEN_DEVICE.get().map_or_else(first, Ok),
+    }
+}
+
+pub fn set_current(context: &'static Context) {
+    CHOSEN_DEVICE.set(Some(context));
+    CHOSEN_OF_TYPE.with(|chosen| chosen[context.kind() as usize].set(Some(context)));
+}
+
+/// The device of a particular type that a thread uses until it chooses another.
+pub fn default_of_type(kind: i64) -> Result<&'static Context> {
+    match first()? {
+        context if context.kind() == kind => Ok(context),
+        _ => numbered(kind, 0),
+    }
+}
+
+/// Turns a type such as "default" into a particular one.
+pub fn resolve_type(kind: i64) -> Result<i64> {
+    Ok(match kind {
+        types::NONE | types::CURRENT => current()?.kind(),
+        types::DEFAULT => first()?.kind(),
+        types::NOT_HOST => [current()?.kind(), first()?.kind()]
+            .into_iter()
+            .find(|&kind| kind != types::HOST)
+            .unwrap_or(types::MULTICORE),
+        particular => particular,
+    })
+}
+
+/// The device with this type and number. A negative number means the calling thread's device of
+/// that type.
+#[inline]
+pub fn find(kind: i64, number: i64) -> Result<&'static Context> {
+    let current = current()?;
+    if kind == types::NONE && number < 0 {
+        return Ok(current);
+    }
+    match resolve_type(kind)? {
+        kind if number >= 0 => numbered(kind, number),
+        kind if kind == current.kind() => Ok(current),
+        kind => CHOSEN_OF_TYPE
+            .with(|chosen| chosen.get(kind as usize)?.get())
+            .map_or_else(|| default_of_type(kind), Ok),
+    }
+}
+
+fn numbered(kind: i64, number: i64) -> Result<&'static Context> {
+    let devices = list::of_type(kind);
+    if let Some(&device) = devices.get(number as usize) {
+        return Ok(device);
+    }
+    match (
+        TYPE_NAMES.iter().find(|named| named.1 == kind),
+        devices.len(),
+    ) {
+        (None, _) => fail!("{kind} is not a device type"),
+        (Some((name, _)), 0) => fail!("there is no {name} device; {}", available()),
+        (Some((name, _)), count) => {
+            fail!(
+                "there is no {name} device {number}; the last is number {}",
+                count - 1
+            )
+        }
+    }
+}
+
+/// The queue that an `async` argument names.
+#[inline]
+pub fn queue(argument: i64) -> Result<Queue> {
+    match argument {
+        0.. => Ok(Queue::Async(argument)),
+        queue::SYNC => Ok(Queue::Sync),
+        queue::NO_VALUE => queue(DEFAULT_QUEUE.get()),
+        queue::DEFAULT => Ok(Queue::Async(INITIAL_DEFAULT_QUEUE)),
+        _ => fail!("{argument} is not a valid async argument"),
+    }
+}
+
+pub fn default_queue() -> i64 {
+    DEFAULT_QUEUE.get()
+}
+
+pub fn set_default_queue(argument: i64) -> Result {
+    DEFAULT_QUEUE.set(queue(argument)?.number().unwrap_or(queue::SYNC));
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! The devices. Each has memory, queues and kernels, and none knows what is mapped.
+
+mod discrete;
+mod gangs;
+pub mod gpu;
+mod heap;
+mod queues;
+mod shared;
+
+pub use discrete::{__acclower_separate_globals, DISCRETE};
+pub use shared::{HOST, MULTICORE};
+
+/// Keeps other threads from the memory of the CPU devices, for as long as the result lives.
+pub fn hold_heaps_still() -> impl Sized {
+    [&shared::HEAP, &DISCRETE.heap].map(heap::Heap::hold_still)
+}

@@ -1,0 +1,36 @@
+//! The host's memory, by address.
+
+use std::ops::Range;
+
+/// Bytes of physical memory.
+pub fn physical_memory() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let (pages, page) = unsafe {
+        (
+            libc::sysconf(libc::_SC_PHYS_PAGES),
+            libc::sysconf(libc::_SC_PAGESIZE),
+        )
+    };
+    (pages as usize).saturating_mul(page as usize)
+}
+
+/// The bytes of a record that the program passed by address.
+pub fn read_memory(span: Range<usize>) -> Vec<u8> {
+    // SAFETY: the program vouches for the record.
+    unsafe { std::slice::from_raw_parts(span.start as *const u8, span.len()) }.to_vec()
+}
+
+/// Changes a record that the program passed by address.
+pub fn write_memory(address: usize, bytes: &[u8]) {
+    // SAFETY: the program vouches for the record.
+    unsafe { std::slice::from_raw_parts_mut(address as *mut u8, bytes.len()) }
+        .copy_from_slice(bytes);
+}
+
+/// Copies between two ranges, which may overlap.
+pub fn copy(source: usize, destination: usize, bytes: usize) {
+    if bytes > 0 {
+        // SAFETY: each range is the program's, which vouches for it, or lies in a live buffer.
+        unsafe { std::ptr::copy(source as *const u8, destination as *mut u8, bytes) };
+    }
+}
