@@ -2,6 +2,7 @@
 
 use crate::acc::DeviceType;
 use crate::llvm::Device;
+use crate::target::Family;
 use acclower_abi::{EntryPoint, map, queue};
 use std::collections::HashMap;
 use std::fmt;
@@ -79,8 +80,16 @@ pub(crate) struct Gpus {
 impl Gpus {
     pub fn device(&self, architecture: &str) -> Result<Device, crate::llvm::Error> {
         let mut device = Device::new(architecture)?;
+        if device.family.offload.is_none() {
+            let message = format!("OpenACC's kernels are not generated for {architecture}");
+            return Err(crate::llvm::Error::Target(message));
+        }
         device.cuda_path.clone_from(&self.cuda_path);
         Ok(device)
+    }
+
+    fn families(&self) -> impl Iterator<Item = &'static Family> {
+        (self.architectures.iter()).filter_map(|name| Some(Family::of_architecture(name)?.0))
     }
 
     pub fn devices(&self) -> impl Iterator<Item = Device> {
@@ -163,11 +172,8 @@ impl Config {
         match name {
             "device-type" => self.device_type = Some(device(value)?),
             "offload-arch" => {
-                let device = Device::new(value)
-                    .ok()
-                    .filter(|device| !device.architecture().starts_with("gfx"));
-                let name = device
-                    .ok_or_else(|| wrong("an architecture like sm_90, or spirv64", value))?
+                let name = (self.gpus.device(value))
+                    .map_err(|_| wrong("an architecture like sm_90, or spirv64", value))?
                     .architecture()
                     .to_owned();
                 if !self.gpus.architectures.contains(&name) {
@@ -239,12 +245,7 @@ impl Config {
 
     /// The type whose `device_type` clauses apply on `device`.
     pub(crate) fn device_type_of(&self, device: &Device) -> DeviceType {
-        let own = if device.is_nvidia() {
-            DeviceType::Nvidia
-        } else {
-            DeviceType::Star
-        };
-        self.device_type.unwrap_or(own)
+        self.device_type.unwrap_or(device.offload().clauses)
     }
 
     /// Reads a pass's options: `name=value`, separated by spaces. As for MLIR's own passes, a value
@@ -317,16 +318,12 @@ impl Config {
         let usual = choose(self.usual_device_type())?;
         let mut variants = Vec::new();
         if self.device_type.is_none() {
-            let has_nvidia = self
-                .gpus
-                .architectures
-                .iter()
-                .any(|name| name.starts_with("sm_"));
-            let gpu = has_nvidia.then_some(DeviceType::Nvidia);
-            for ty in [DeviceType::Host, DeviceType::Multicore]
-                .into_iter()
-                .chain(gpu)
-            {
+            let mut types = vec![DeviceType::Host, DeviceType::Multicore];
+            for family in self.gpus.families() {
+                let own = family.offload.as_ref().map(|offload| offload.clauses);
+                types.extend(own.filter(|own| *own != DeviceType::Star && !types.contains(own)));
+            }
+            for ty in types {
                 variants.push((ty, choose(ty)?));
             }
             variants.retain(|(_, answer)| *answer != usual);

@@ -1,6 +1,27 @@
 //! What can go wrong while lowering.
 
-use crate::ir::{Op, Position};
+use crate::position::Position;
+use std::io;
+use std::path::Path;
+
+/// What has to change for an error to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The input or an option is wrong.
+    Input,
+    /// The input is valid, but beyond acclower or LLVM.
+    Unsupported,
+    /// The machine lacks a library, or refuses a file.
+    Environment,
+    /// acclower has a bug.
+    Bug,
+}
+
+/// How every message about a bug reads. The lines after the first are details.
+pub(crate) fn bug(message: &str) -> String {
+    let (first, details) = message.split_at(message.find('\n').unwrap_or(message.len()));
+    format!("internal error: {first}; this is a bug in acclower{details}")
+}
 
 /// Why a module could not be lowered.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -22,34 +43,49 @@ pub enum Error {
         /// The operation, clause or type.
         what: String,
     },
+    /// The input is not at fault: a library is missing, or a file cannot be written.
+    #[error("{message}")]
+    Environment {
+        /// What, and what may help.
+        message: String,
+    },
+    /// A stage has broken one of its own invariants.
+    #[error("{}", bug(message))]
+    Internal {
+        /// Where it was working, if that has a source position.
+        position: Option<Position>,
+        /// Which invariant.
+        message: String,
+    },
 }
 
 /// The result of a step of the lowering.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// An [`Error::Invalid`] at `op`.
-    pub fn invalid(op: Op<'_>, message: impl Into<String>) -> Self {
-        Self::Invalid {
-            position: op.position(),
-            message: message.into(),
+    pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Self {
+        Self::Environment {
+            message: format!("cannot write {}: {cause}", path.display()),
         }
     }
 
-    /// An [`Error::Unsupported`] at `op`.
-    pub fn unsupported(op: Op<'_>, what: impl Into<String>) -> Self {
-        Self::Unsupported {
-            position: op.position(),
-            what: what.into(),
+    /// What has to change for the error to go.
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Invalid { .. } => Fault::Input,
+            Self::Unsupported { .. } => Fault::Unsupported,
+            Self::Environment { .. } => Fault::Environment,
+            Self::Internal { .. } => Fault::Bug,
         }
     }
 
     /// Where in the source the error lies.
     pub fn position(&self) -> Option<&Position> {
         match self {
-            Self::Invalid { position, .. } | Self::Unsupported { position, .. } => {
-                position.as_ref()
-            }
+            Self::Invalid { position, .. }
+            | Self::Unsupported { position, .. }
+            | Self::Internal { position, .. } => position.as_ref(),
+            Self::Environment { .. } => None,
         }
     }
 }

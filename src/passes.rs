@@ -265,7 +265,25 @@ pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
             .map_err(unsupported)?,
         }
     }
-    verify(module).map_err(unsupported)
+    verify(module).map_err(
+        |(position, message)| match ir::edit(module, has_foreign_ops) {
+            // Such an operation may forbid the blocks that the conversions make inside it.
+            true => unsupported((position, message)),
+            false => Error::Internal {
+                position,
+                message: format!("the lowering left invalid MLIR: {message}"),
+            },
+        },
+    )
+}
+
+fn has_foreign_ops(module: Op<'_>) -> bool {
+    let is_ours = |op: Op<'_>| {
+        crate::acc::is_acc(op)
+            || op.name().starts_with("llvm.")
+            || op.name().starts_with("builtin.")
+    };
+    !module.descendants().into_iter().all(is_ours)
 }
 
 type Complaint = (Option<Position>, String);

@@ -2,7 +2,7 @@
 
 use acclower::melior::ir::Module;
 use acclower::melior::pass::PassManager;
-use acclower::{Config, Error, Family, Patterns, Stage, ir};
+use acclower::{Config, Error, Family, Fault, Patterns, Stage, ir, llvm};
 
 const DIRECTIVES: &str = "
 llvm.func @_QMmPsolver(%a: !llvm.ptr) {
@@ -152,6 +152,42 @@ fn errors_tell_invalid_from_unsupported_and_say_where() {
         error_in(wide),
         ((3, 6), Error::Unsupported { .. })
     ));
+}
+
+#[test]
+fn errors_tell_the_input_from_the_environment_and_from_bugs() {
+    let mut config = Config::default();
+    config
+        .set_option("report-file", "/dev/null/report")
+        .unwrap();
+    let unwritable = lowered(KERNELS, &config).unwrap_err();
+    assert_eq!(
+        (unwritable.fault(), unwritable.position()),
+        (Fault::Environment, None)
+    );
+
+    let sine = b"declare double @sin(double)
+        define double @f(double %x) { %y = call double @sin(double %x) ret double %y }";
+    let mut device = llvm::Device::new("sm_90").unwrap();
+    device.cuda_path = Some("/dev/null".into());
+    let missing = llvm::Module::parse(sine, "sine")
+        .unwrap()
+        .finish_for(&device);
+    assert_eq!(missing.unwrap_err().fault(), Fault::Environment);
+
+    let circular = b"define i32 @f() { %x = add i32 %x, 1 ret i32 %x }";
+    let invalid = llvm::Module::parse(circular, "circular").err().unwrap();
+    assert_eq!(invalid.fault(), Fault::Input);
+    let ours = invalid.after("a pass");
+    assert_eq!(ours.fault(), Fault::Bug);
+    let message = ours.to_string();
+    assert!(
+        message
+            .lines()
+            .next()
+            .unwrap()
+            .ends_with("this is a bug in acclower")
+    );
 }
 
 #[test]

@@ -1,31 +1,13 @@
-//! Source positions.
+//! The source positions of operations, and messages at them.
 //!
 //! SAFETY, for the whole file: locations live as long as their context, and each one's kind is
 //! checked before an accessor of that kind is called.
 
 use super::{Editor, Location, Op, ffi};
+use crate::{Error, Position};
 use mlir_sys::*;
 use std::ffi::{CString, OsStr};
-use std::fmt;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-
-/// A place in a source file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Position {
-    /// The file, as the front end named it.
-    pub file: PathBuf,
-    /// The line, counted from 1.
-    pub line: u32,
-    /// The column, counted from 1.
-    pub column: u32,
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}:{}", self.file.display(), self.line, self.column)
-    }
-}
 
 impl Position {
     /// The first position in `location`. A fused location is searched from its last part, or its
@@ -70,6 +52,32 @@ impl Op<'_> {
     /// Makes the positions in this lowered module reach LLVM, and says whether it could.
     pub(crate) fn keep_positions(self) -> bool {
         self.is("builtin.module") && unsafe { ffi::acclowerKeepPositions(self.to_raw()) }
+    }
+}
+
+impl Error {
+    /// An [`Error::Invalid`] at `op`.
+    pub fn invalid(op: Op<'_>, message: impl Into<String>) -> Self {
+        Self::Invalid {
+            position: op.position(),
+            message: message.into(),
+        }
+    }
+
+    /// An [`Error::Unsupported`] at `op`.
+    pub fn unsupported(op: Op<'_>, what: impl Into<String>) -> Self {
+        Self::Unsupported {
+            position: op.position(),
+            what: what.into(),
+        }
+    }
+
+    /// An [`Error::Internal`] at `op`.
+    pub fn internal(op: Op<'_>, message: impl Into<String>) -> Self {
+        Self::Internal {
+            position: op.position(),
+            message: message.into(),
+        }
     }
 }
 

@@ -22,11 +22,11 @@ mod symbols;
 mod types;
 mod value;
 
+pub use crate::position::Position;
 pub use attribute::AttributeExt;
 pub use block::{Block, Region};
 pub use builder::{Builder, NewOp};
 pub use instructions::Compare;
-pub use location::Position;
 pub use melior::ir::{Attribute, Location, Type};
 pub use op::Op;
 pub use symbols::Symbols;

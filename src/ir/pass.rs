@@ -1,7 +1,7 @@
 //! Runs Rust functions as MLIR passes, and names them in MLIR's registry.
 
 use super::{Op, edit_raw, ffi};
-use crate::Result;
+use crate::{Error, Result};
 use melior::dialect::DialectHandle;
 use melior::ir::OperationRef;
 use melior::ir::r#type::TypeId;
@@ -31,12 +31,14 @@ pub fn add_pass(
     );
     let run = move |module: OperationRef<'_, '_>, pass: ExternalPass<'_>| {
         let run_and_report = |module: Op<'_>| {
-            let (position, message) = match catch_unwind(AssertUnwindSafe(|| run(module))) {
+            let error = match catch_unwind(AssertUnwindSafe(|| run(module))) {
                 Ok(Ok(())) => return,
-                Ok(Err(error)) => (error.position().cloned(), error.to_string()),
-                Err(_) => (module.position(), format!("internal error in {}", name.0)),
+                Ok(Err(error)) => error,
+                Err(_) => Error::internal(module, format!("{} panicked", name.0)),
             };
-            module.editor().report_error(position.as_ref(), &message);
+            module
+                .editor()
+                .report_error(error.position(), &error.to_string());
             pass.signal_failure();
         };
         // SAFETY: a pass has its operation to itself.

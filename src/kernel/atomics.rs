@@ -171,13 +171,13 @@ impl<'e> Cell<'e> {
         })
     }
 
-    /// OpenCL has no atomics of fewer than 32 bits.
+    /// Some GPUs have no atomics on narrow words.
     fn is_native(&self, op: Op<'e>) -> bool {
         let triple = op
             .ancestors()
             .find_map(|outer| outer.text("llvm.target_triple"));
-        self.word.bit_width() >= Some(32)
-            || !triple.is_some_and(|triple| triple.starts_with("spirv"))
+        let family = triple.and_then(|triple| crate::target::Family::of_triple(&triple));
+        family.is_none_or(|family| self.word.bit_width() >= Some(family.limits.narrowest_atomic))
     }
 
     /// Makes `change`, or only reads if there is none, and returns the values before and after.

@@ -2,6 +2,7 @@
 //! code.
 
 mod device;
+mod error;
 mod ir;
 mod message;
 mod module;
@@ -12,9 +13,9 @@ mod vector_maths;
 
 pub use device::{Device, Printf};
 pub(crate) use device::{Image, KERNEL_FACTS, REFUSAL, Refusal, TABLE_ENTRY, is_maths_function};
+pub use error::Error;
 pub use module::Module;
-
-use crate::Position;
+pub(crate) use records::{Record, Verdict, read_records};
 
 /// What [`Module::emit`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,70 +58,6 @@ pub struct Options {
     /// Where to write the loop vectoriser's records on CPU code, for
     /// [`list_report`](crate::list_report).
     pub vectoriser_records: Option<std::path::PathBuf>,
-}
-
-/// Why a module could not be read or compiled.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// MLIR's translation failed, and has reported where through the context's diagnostics.
-    #[error("the module cannot be translated to LLVM IR")]
-    Translation,
-    /// The input is neither LLVM IR nor bitcode. The message is LLVM's, with the position.
-    #[error("{0}")]
-    Parse(String),
-    /// The module fails LLVM's verifier.
-    #[error("invalid LLVM IR: {0}")]
-    Invalid(String),
-    /// LLVM cannot generate code for the module's target triple.
-    #[error("unsupported target: {0}")]
-    Target(String),
-    /// The optimiser or the code generator refused the module.
-    #[error("code generation failed: {0}")]
-    CodeGeneration(String),
-    /// The target has no such processor.
-    #[error("'{name}' is not a processor of the target {triple}")]
-    Processor {
-        /// The processor.
-        name: String,
-        /// The target.
-        triple: String,
-    },
-    /// The module holds something that a device pass cannot transform, or the device cannot run.
-    #[error("{message}")]
-    Device {
-        /// Where, if the module has debug information.
-        position: Option<Position>,
-        /// What, and in which function.
-        message: String,
-    },
-    /// libdevice, libNVVM or a library of ROCm's is missing or unusable.
-    #[error("{0}")]
-    Library(String),
-}
-
-impl Error {
-    /// An [`Error::Device`] about an instruction, an argument or a global.
-    fn at(place: ir::Value<'_>, message: impl Into<String>) -> Self {
-        let (mut message, function) = (message.into(), place.parent());
-        let position = place.position();
-        if let Some(function) = function {
-            message = format!("in function '{}': {message}", function.name());
-        }
-        if position.is_none() && place.opcode().is_some() {
-            message = format!("{message}\n  {place}");
-        }
-        let position = position.or_else(|| function?.position());
-        Self::Device { position, message }
-    }
-
-    /// An [`Error::Device`] about the whole module.
-    fn device(message: impl Into<String>) -> Self {
-        Self::Device {
-            position: None,
-            message: message.into(),
-        }
-    }
 }
 
 /// Gives a module that has no data layout that of its target, by default the host. Translation

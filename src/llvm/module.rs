@@ -201,6 +201,11 @@ impl Module {
         }
     }
 
+    /// Checks the work of a `step` of ours, which was given a valid module.
+    pub(super) fn verify_after(&self, step: &str) -> Result<(), Error> {
+        self.verify().map_err(|error| error.after(step))
+    }
+
     /// Links what the module needs from a library in bitcode, which adopts the module's target.
     pub(super) fn link_needed(&mut self, library: &[u8]) -> Result<(), String> {
         // SAFETY: the module is live, and the library is not kept.

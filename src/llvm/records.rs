@@ -1,4 +1,4 @@
-//! Has LLVM write down what its loop vectoriser decides.
+//! LLVM's optimisation records: having it write those of its loop vectoriser, and reading any.
 
 #![allow(unsafe_code)]
 
@@ -8,9 +8,11 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use llvm_sys::prelude::LLVMContextRef;
+use llvm_sys::remarks::*;
 
 use super::Error;
 use super::message::take;
+use crate::position::Position;
 
 unsafe extern "C" {
     fn acclowerStartRecords(
@@ -35,11 +37,10 @@ impl Recording {
         unsafe {
             match acclowerStartRecords(context, bytes.as_ptr(), bytes.len(), &mut file) {
                 message if message.is_null() => Ok(Self(file)),
-                message => Err(Error::CodeGeneration(format!(
-                    "cannot write {}: {}",
-                    path.display(),
-                    take(message)
-                ))),
+                message => Err(Error::Write {
+                    path: path.into(),
+                    cause: take(message),
+                }),
             }
         }
     }
@@ -50,4 +51,120 @@ impl Drop for Recording {
         // SAFETY: it came from `start`, whose context is still there.
         unsafe { acclowerEndRecords(self.0) }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    Missed,
+    /// A reason, which a verdict may follow.
+    Analysis,
+}
+
+pub struct Record {
+    pub verdict: Verdict,
+    pub pass: String,
+    pub name: String,
+    pub position: Option<Position>,
+    pub function: String,
+    /// The parts of its message, each with its key.
+    pub parts: Vec<(String, String)>,
+}
+
+impl Record {
+    pub fn message(&self) -> String {
+        self.parts.iter().map(|(_, part)| part.as_str()).collect()
+    }
+}
+
+/// The records in `yaml`, as far as LLVM's parser can read them.
+pub fn read_records(yaml: &str) -> Vec<Record> {
+    let mut records = Vec::new();
+    // SAFETY: the text outlives the parser, and each entry is copied before it is freed.
+    unsafe {
+        let parser = LLVMRemarkParserCreateYAML(yaml.as_ptr().cast(), yaml.len() as u64);
+        while let Some(entry) = LLVMRemarkParserGetNext(parser).as_mut() {
+            records.push(record(entry));
+            LLVMRemarkEntryDispose(entry);
+        }
+        LLVMRemarkParserDispose(parser);
+    }
+    records
+}
+
+/// # Safety
+///
+/// `entry` is live.
+unsafe fn record(entry: LLVMRemarkEntryRef) -> Record {
+    use LLVMRemarkType::*;
+    // SAFETY: every string and argument belongs to the entry.
+    unsafe {
+        let text = |string| match LLVMRemarkStringGetLen(string) as usize {
+            0 => String::new(),
+            length => {
+                let start = LLVMRemarkStringGetData(string).cast();
+                unescape(&String::from_utf8_lossy(std::slice::from_raw_parts(
+                    start, length,
+                )))
+            }
+        };
+        let (mut parts, mut part) = (Vec::new(), LLVMRemarkEntryGetFirstArg(entry));
+        while !part.is_null() {
+            parts.push((
+                text(LLVMRemarkArgGetKey(part)),
+                text(LLVMRemarkArgGetValue(part)),
+            ));
+            part = LLVMRemarkEntryGetNextArg(part, entry);
+        }
+        let place = LLVMRemarkEntryGetDebugLoc(entry);
+        Record {
+            verdict: match LLVMRemarkEntryGetType(entry) {
+                LLVMRemarkTypePassed => Verdict::Passed,
+                LLVMRemarkTypeMissed | LLVMRemarkTypeFailure | LLVMRemarkTypeUnknown => {
+                    Verdict::Missed
+                }
+                LLVMRemarkTypeAnalysis
+                | LLVMRemarkTypeAnalysisFPCommute
+                | LLVMRemarkTypeAnalysisAliasing => Verdict::Analysis,
+            },
+            pass: text(LLVMRemarkEntryGetPassName(entry)),
+            name: text(LLVMRemarkEntryGetRemarkName(entry)),
+            position: (!place.is_null()).then(|| Position {
+                file: text(LLVMRemarkDebugLocGetSourceFilePath(place)).into(),
+                line: LLVMRemarkDebugLocGetSourceLine(place),
+                column: LLVMRemarkDebugLocGetSourceColumn(place),
+            }),
+            function: text(LLVMRemarkEntryGetFunctionName(entry)),
+            parts,
+        }
+    }
+}
+
+/// LLVM's parser gives a scalar as it is written, but for the single quotes around it.
+fn unescape(scalar: &str) -> String {
+    let Some(escaped) = scalar
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    else {
+        return scalar.replace("''", "'");
+    };
+    let (mut text, mut rest) = (String::new(), escaped.chars());
+    while let Some(next) = rest.next() {
+        let escape = (next == '\\').then(|| rest.next()).flatten();
+        let mut code = |digits| {
+            let digits: String = rest.by_ref().take(digits).collect();
+            char::from_u32(u32::from_str_radix(&digits, 16).ok()?)
+        };
+        text.extend(match escape {
+            None => Some(next),
+            Some('n') => Some('\n'),
+            Some('r') => Some('\r'),
+            Some('t') => Some('\t'),
+            Some('x') => code(2),
+            Some('u') => code(4),
+            Some('U') => code(8),
+            plain => plain,
+        });
+    }
+    text
 }

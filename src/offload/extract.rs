@@ -345,7 +345,12 @@ impl<'a, 'e> Extractor<'a, 'e> {
 
     fn refuse_odd_types(&mut self, op: Op<'e>) {
         let is_odd = |ty: Type<'e>| match ty.integer_width() {
-            Some(bits) => bits > 64 && !self.device.is_nvidia(),
+            Some(bits) => self
+                .device
+                .family
+                .limits
+                .widest_integer
+                .is_some_and(|most| bits > most),
             None => ty.bit_width() > Some(64),
         };
         let mut types = op

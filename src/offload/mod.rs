@@ -23,8 +23,6 @@ use extract::Extractor;
 use register::Registration;
 
 const SUPPORT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/support.bc"));
-const NVPTX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/nvptx.bc"));
-const SPIRV: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/spirv.bc"));
 
 /// Adds code for each of the configuration's GPUs to `module`, whose kernels are outlined.
 pub fn run(module: Op<'_>, config: &Config) -> Result {
@@ -57,7 +55,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
             config,
         );
         let extracted = extractor.run(&roots)?;
-        let at = |error| from_llvm(error, Some(roots[0]));
+        let at = |error: llvm::Error| error.after("offloading").in_lowering(roots[0].position());
         let code = compile(device_module, &device, config).map_err(at)?;
         device_module.erase();
 
@@ -100,10 +98,10 @@ fn compile(
     config: &Config,
 ) -> Result<llvm::Module, llvm::Error> {
     if !device_module.verify() {
-        return Err(llvm::Error::Translation);
+        return Err(llvm::Error::Internal("offloading left invalid MLIR".into()));
     }
     let mut code = llvm::Module::from_operation(device_module)?;
-    let own = [SUPPORT, if device.is_nvidia() { NVPTX } else { SPIRV }];
+    let own = [SUPPORT, device.offload().support];
     let libraries: Vec<_> = config.gpus.libraries.iter().copied().chain(own).collect();
     code.link_support(device, &libraries)?;
     Ok(code)
@@ -112,35 +110,13 @@ fn compile(
 /// Saves the files that the configuration asks for.
 fn keep(image: Image, id: &str, config: &Config) -> Result<Image> {
     if let Some(folder) = &config.gpus.temporaries {
-        let suffix = if image.device.is_nvidia() {
-            "ptx"
-        } else {
-            "spv"
-        };
+        let suffix = image.device.family.code.suffix();
         for (suffix, bytes) in [("ll", image.ir.as_bytes()), (suffix, &image.code)] {
             let path = folder.join(format!("{id}.{}.{suffix}", image.device.architecture()));
             std::fs::create_dir_all(folder)
                 .and_then(|()| std::fs::write(&path, bytes))
-                .map_err(|cause| Error::Invalid {
-                    position: None,
-                    message: format!("cannot write {}: {cause}", path.display()),
-                })?;
+                .map_err(|cause| Error::unwritable(&path, &cause))?;
         }
     }
     Ok(image)
-}
-
-fn from_llvm(error: llvm::Error, near: Option<Op<'_>>) -> Error {
-    let position = match &error {
-        llvm::Error::Device {
-            position: Some(position),
-            ..
-        } => Some(position.clone()),
-        llvm::Error::Library(_) => None,
-        _ => near.and_then(Op::position),
-    };
-    Error::Invalid {
-        position,
-        message: error.to_string(),
-    }
 }

@@ -4,8 +4,8 @@
 //! architecture, the module's id, 1 if it has kernels that are not in an image and else 0, and the
 //! functions that it defines for other units. Stored objects depend on this.
 
+use super::keep;
 use super::register::PRIORITY;
-use super::{from_llvm, keep};
 use crate::llvm::{self, Device, Image};
 use crate::{Config, Result};
 use acclower_abi::EntryPoint;
@@ -65,7 +65,7 @@ pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String
     let mut units: Vec<Unit<'_>> = starts
         .filter_map(|start| read(&program[start + UNIT_MAGIC.len()..]))
         .collect();
-    let providers = choose_providers(&mut units).map_err(|error| from_llvm(error, None))?;
+    let providers = choose_providers(&mut units).map_err(|error| error.in_lowering(None))?;
     let mut images = Vec::new();
     for unit in units.iter().filter(|unit| unit.needs_link) {
         let link = || {
@@ -83,7 +83,7 @@ pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String
                 tried.insert(name);
             }
         };
-        let image = link().map_err(|error| from_llvm(error, None))?;
+        let image = link().map_err(|error: llvm::Error| error.in_lowering(None))?;
         images.push(keep(
             image.expect("nothing may wait any longer"),
             unit.id,

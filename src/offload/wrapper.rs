@@ -7,10 +7,9 @@ use crate::ir::{Builder, Op};
 use crate::kernel::simt::{Needs, Runner, call_support};
 use crate::llvm::{Device, KERNEL_FACTS};
 use crate::memory;
+use crate::target::Arguments;
 use acclower_abi::gpu::{Header, flag};
 
-/// The bytes of parameters that every version of CUDA, and of OpenCL, takes.
-const MOST_BYTES: [u64; 2] = [4096, 1024];
 /// Room for `Context` of `support/device.h`.
 const CONTEXT_WORDS: usize = 12;
 
@@ -26,7 +25,7 @@ pub(super) fn add_kernel<'e>(
     let editor = entry.editor();
     let header = size_of::<Header>() as u64;
     let mut bytes = header + memory::size_of(editor.structure(&original.signature_parts().0));
-    let is_indirect = bytes > MOST_BYTES[usize::from(!device.is_nvidia())];
+    let is_indirect = bytes > device.offload().most_argument_bytes;
     if is_indirect {
         needs.flags |= flag::INDIRECT;
         bytes = header + 8;
@@ -34,8 +33,8 @@ pub(super) fn add_kernel<'e>(
     let words = bytes.div_ceil(8) as usize;
     let all = editor.array(editor.int(64), words);
 
-    // NVIDIA's code generator takes the pointers in one block of parameters to be to global memory.
-    let parameters = if device.is_nvidia() {
+    let is_block = device.offload().arguments == Arguments::Block;
+    let parameters = if is_block {
         vec![editor.ptr()]
     } else {
         vec![editor.int(64); words]
@@ -54,7 +53,7 @@ pub(super) fn add_kernel<'e>(
 
     let block = kernel.body().append_block(&parameters);
     let b = Builder::at_end(block);
-    let arguments = if device.is_nvidia() {
+    let arguments = if is_block {
         let by_value = format!("[{{llvm.byval = {all}, llvm.align = 16 : i64}}]");
         kernel.set_attribute("arg_attrs", editor.attribute(&by_value));
         block.arguments()[0]

@@ -1,9 +1,9 @@
 //! The report as `-Minfo` prints it.
 
-use super::record::{self, Record};
 use super::vectoriser::{outcomes, without_folder};
-use super::{Kind, Remark};
+use super::{Kind, Remark, record};
 use crate::Position;
+use crate::llvm::read_records;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Lists, by file and line, what the option `report-file` wrote while `lowering` a module.
@@ -11,8 +11,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 /// `vectoriser` holds the YAML optimisation records that LLVM then wrote for that module's CPU
 /// code, if its loop vectoriser ran.
 pub fn list_report(lowering: &str, vectoriser: Option<&str>) -> String {
-    let records = record::read(lowering).into_iter();
-    let mut remarks: Vec<Remark> = records.filter_map(Record::into_remark).collect();
+    let mut remarks = record::read(lowering);
     remarks.extend(on_vectorisation(&remarks, vectoriser));
     Remark::tidy(&mut remarks);
 
@@ -35,7 +34,7 @@ pub fn list_report(lowering: &str, vectoriser: Option<&str>) -> String {
 }
 
 fn on_vectorisation(remarks: &[Remark], records: Option<&str>) -> Vec<Remark> {
-    let outcomes = records.map_or(BTreeMap::new(), |text| outcomes(&record::read(text)));
+    let outcomes = records.map_or(BTreeMap::new(), |text| outcomes(&read_records(text)));
     let remark = |position: Position, kind, text: String| Remark {
         position: Some(position),
         kind,

@@ -136,10 +136,7 @@ impl Report {
         let records: String = remarks.iter().map(record::write).collect();
         let file = File::options().append(true).create(true).open(path);
         file.and_then(|mut file| file.write_all(records.as_bytes()))
-            .map_err(|cause| Error::Invalid {
-                position: None,
-                message: format!("cannot write {}: {cause}", path.display()),
-            })
+            .map_err(|cause| Error::unwritable(path, &cause))
     }
 }
 

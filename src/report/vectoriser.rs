@@ -1,8 +1,8 @@
 //! What became of each loop in LLVM's vectoriser, in the user's terms.
 
-use super::record::Record;
 use crate::Position;
 use crate::acc::KERNEL_INFIX;
+use crate::llvm::{Record, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// By the names of LLVM's records. Its own words speak of its IR, and of clang's pragmas.
@@ -39,10 +39,10 @@ pub(super) fn outcomes(records: &[Record]) -> BTreeMap<Position, Outcome> {
         if record.pass != "loop-vectorize" || record.name.starts_with("Interleaving") {
             continue;
         }
-        if record.verdict != "Passed" && record.name != "MissedDetails" {
+        if record.verdict != Verdict::Passed && record.name != "MissedDetails" {
             reasons.push(record);
         }
-        if record.verdict.starts_with("Analysis") {
+        if record.verdict == Verdict::Analysis {
             continue;
         }
         let reasons = std::mem::take(&mut reasons);

@@ -33,7 +33,6 @@ pub const PARTIALS_OFFSET: usize = 16;
 pub const WARP: usize = 32;
 
 /// What the compiler and the runtime must agree on about a family of GPUs.
-#[derive(Debug)]
 pub struct Family {
     /// One of [`crate::device`]. An image is registered with it.
     pub device_type: i64,

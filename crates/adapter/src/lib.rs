@@ -79,7 +79,8 @@ impl Request {
     }
 
     fn translate(&self, module: &mut Module<'_>) -> Result<Vec<u8>, String> {
-        let mut translated = llvm::Module::from_mlir(module).map_err(|error| error.to_string())?;
+        let translated = llvm::Module::from_mlir(module);
+        let mut translated = translated.map_err(|error| error.after("the lowering").to_string())?;
         if !self.has_value("-fveclib=") {
             translated.vectorise_maths();
         }

@@ -31,6 +31,9 @@ typedef enum AccLowerStatus {
   AccLowerStatusUnsupported = 2,
   /// A bug in acclower.
   AccLowerStatusInternalError = 3,
+  /// The input is not at fault: a library such as libdevice is missing, or a
+  /// file cannot be written.
+  AccLowerStatusEnvironment = 4,
 } AccLowerStatus;
 
 //===----------------------------------------------------------------------===//

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use acclower::melior::ir::Location;
-use acclower::{Position, llvm};
+use acclower::{Fault, Position, llvm};
 use mlir_sys::*;
 
 use crate::strings::{collect, string_ref};
@@ -19,6 +19,7 @@ pub enum Status {
     Invalid,
     Unsupported,
     InternalError,
+    Environment,
 }
 
 /// `AccLowerSeverity`.
@@ -68,31 +69,35 @@ impl Failure {
     }
 }
 
+impl From<Fault> for Status {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Input => Self::Invalid,
+            Fault::Unsupported => Self::Unsupported,
+            Fault::Environment => Self::Environment,
+            Fault::Bug => Self::InternalError,
+        }
+    }
+}
+
 impl From<acclower::Error> for Failure {
     fn from(error: acclower::Error) -> Self {
-        let status = match error {
-            acclower::Error::Invalid { .. } => Status::Invalid,
-            acclower::Error::Unsupported { .. } => Status::Unsupported,
-            _ => Status::InternalError,
-        };
         Self {
             position: error.position().cloned(),
-            ..Self::new(status, error)
+            ..Self::new(error.fault().into(), error)
         }
     }
 }
 
 impl From<llvm::Error> for Failure {
     fn from(error: llvm::Error) -> Self {
+        let failure = Self::new(error.fault().into(), &error);
         match error {
-            llvm::Error::Target(_) | llvm::Error::CodeGeneration(_) => {
-                Self::new(Status::Unsupported, error)
-            }
-            llvm::Error::Device { position, message } => Self {
+            llvm::Error::Device { position, .. } => Self {
                 position,
-                ..Self::invalid(message)
+                ..failure
             },
-            _ => Self::invalid(error),
+            _ => failure,
         }
     }
 }
@@ -110,7 +115,10 @@ impl Reporter {
         let failure = match catch_unwind(AssertUnwindSafe(body)) {
             Ok(Ok(())) => return Status::Success,
             Ok(Err(failure)) => failure,
-            Err(_) => Failure::new(Status::InternalError, "internal error in acclower"),
+            Err(_) => Failure::from(acclower::Error::Internal {
+                position: None,
+                message: "a panic".into(),
+            }),
         };
         if let Some(message) = failure.message {
             self.report(Severity::Error, failure.position, message.as_bytes());

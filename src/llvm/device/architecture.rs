@@ -6,12 +6,15 @@ use super::{Result, kernels};
 use crate::llvm::ir::{Convention, Editor};
 use crate::llvm::target::Machine;
 use crate::llvm::{Error, OptLevel};
+use crate::target::{self, Architectures, Family, Features, Offload};
 
 /// A GPU architecture, and how to build for it.
 #[derive(Clone, Debug)]
 pub struct Device {
     pub(super) architecture: String,
-    pub(super) family: Family,
+    /// 90 for `sm_90a`, as its family counts.
+    pub(super) number: u32,
+    pub(crate) family: &'static Family,
     /// Approximates division and `sqrt` of `float`, and flushes its denormals to zero.
     pub fast_math: bool,
     /// The only place to look for libdevice and libNVVM. By default, the usual ones.
@@ -22,57 +25,21 @@ pub struct Device {
     pub libnvvm: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Family {
-    Nvidia,
-    Amd,
-    Spirv,
-}
-
-/// ROCm has read this version since 5.2, and Debian's device libraries know no later one.
-const CODE_OBJECT_VERSION: u32 = 500;
-pub(super) const CODE_OBJECT_FLAG: &str = "amdhsa_code_object_version";
 const WIDE_WAVES: &str = "+wavefrontsize64";
-
-impl Family {
-    pub fn of(triple: &str) -> Option<Self> {
-        match triple.split('-').next()? {
-            "nvptx" | "nvptx64" => Some(Self::Nvidia),
-            "amdgcn" => Some(Self::Amd),
-            name if name.starts_with("spir") => Some(Self::Spirv),
-            _ => None,
-        }
-    }
-
-    pub fn stack_space(self) -> u32 {
-        if self == Self::Amd { 5 } else { 0 }
-    }
-
-    pub fn kernel_convention(self) -> Convention {
-        match self {
-            Self::Nvidia => Convention::PTX_KERNEL,
-            Self::Amd => Convention::AMDGPU_KERNEL,
-            Self::Spirv => Convention::SPIR_KERNEL,
-        }
-    }
-}
 
 impl Device {
     /// `sm_90`, `gfx90a` or another processor of NVIDIA's or AMD's that LLVM knows, or `spirv64`.
     pub fn new(architecture: &str) -> Result<Self> {
         let architecture = architecture.to_ascii_lowercase();
-        let family = match architecture.as_str() {
-            "spirv64" => Family::Spirv,
-            name if name.starts_with("sm_") => Family::Nvidia,
-            name if name.starts_with("gfx") && !name.contains("generic") => Family::Amd,
-            name => {
-                return Err(Error::Target(format!(
-                    "'{name}' is no GPU architecture like sm_90, gfx90a or spirv64"
-                )));
-            }
+        let Some((family, number)) = Family::of_architecture(&architecture) else {
+            let examples = target::examples(|_| true);
+            return Err(Error::Target(format!(
+                "'{architecture}' is no GPU architecture like {examples}"
+            )));
         };
         let device = Self {
             architecture,
+            number,
             family,
             fast_math: false,
             cuda_path: None,
@@ -90,45 +57,43 @@ impl Device {
 
     /// Its target triple. MLIR should have it as `llvm.target_triple` before it is lowered.
     pub fn triple(&self) -> &'static str {
-        match self.family {
-            Family::Nvidia => "nvptx64-nvidia-cuda",
-            Family::Amd => "amdgcn-amd-amdhsa",
-            Family::Spirv => "spirv64-unknown-unknown",
-        }
+        self.family.triple
     }
 
     pub(crate) fn architecture(&self) -> &str {
         &self.architecture
     }
 
-    pub(crate) fn is_nvidia(&self) -> bool {
-        self.family == Family::Nvidia
+    /// How OpenACC's kernels are generated for it. The configuration takes no device that lacks this.
+    pub(crate) fn offload(&self) -> &'static Offload {
+        self.family.offload.as_ref().expect("it was checked")
     }
 
     /// Its device type and its architecture, as the runtime numbers them.
     pub(crate) fn numbers(&self) -> [i64; 2] {
-        use acclower_abi::device::{NVIDIA, OPENCL};
-        [
-            if self.is_nvidia() { NVIDIA } else { OPENCL },
-            self.number().into(),
-        ]
+        [self.offload().runtime.device_type, self.number.into()]
     }
 
     pub(super) fn implied(ir: &Editor, processor: Option<&str>) -> Result<Option<Self>> {
         let triple = ir.triple();
-        let Some(family) = Family::of(&triple) else {
+        let Some(family) = Family::of_triple(&triple) else {
             return Ok(None);
         };
-        let named = processor.map(String::from).or_else(|| match family {
-            Family::Spirv => Some("spirv64".into()),
-            _ => ir
-                .functions()
-                .into_iter()
-                .find_map(|function| function.attribute("target-cpu")),
-        });
+        let named = processor
+            .map(String::from)
+            .or_else(|| match family.architectures {
+                Architectures::Only(name) => Some(name.into()),
+                Architectures::Processors { .. } => ir
+                    .functions()
+                    .into_iter()
+                    .find_map(|function| function.attribute("target-cpu")),
+            });
         let unnamed = || {
+            let examples = target::examples(|family| {
+                matches!(family.architectures, Architectures::Processors { .. })
+            });
             Error::device(format!(
-                "the module is for {triple}, but no architecture is named, such as sm_90 or gfx90a"
+                "the module is for {triple}, but no architecture is named, such as {examples}"
             ))
         };
         Self::new(&named.ok_or_else(unnamed)?).map(Some)
@@ -142,7 +107,7 @@ impl Device {
         let (own, ours) = (ir.triple(), self.triple());
         let triple = match own.split('-').next().unwrap_or_default() {
             "" => ours,
-            "spir64" if self.family == Family::Spirv => ours,
+            name if self.family.older_triples.contains(&name) => ours,
             // SPIR-V's may go on with a version.
             name if ours
                 .split('-')
@@ -158,11 +123,10 @@ impl Device {
                 )));
             }
         };
-        // Code for one of AMD's processors has its wave size and instructions built in.
         for function in ir
             .functions()
             .into_iter()
-            .filter(|_| self.family == Family::Amd)
+            .filter(|_| self.family.binds_processor)
         {
             if let Some(other) = function
                 .attribute("target-cpu")
@@ -180,10 +144,12 @@ impl Device {
         let machine = Machine::with(triple, self.processor(), String::new(), OptLevel::O0)?;
         ir.set_target(triple, &machine.data_layout());
         for kernel in kernels::all(ir) {
-            kernel.set_convention(self.family.kernel_convention());
+            kernel.set_convention(Convention(self.family.kernel_convention));
         }
-        if self.family == Family::Amd && ir.flag(CODE_OBJECT_FLAG).is_none() {
-            ir.add_flag(CODE_OBJECT_FLAG, CODE_OBJECT_VERSION);
+        for &(name, value) in self.family.module_flags {
+            if ir.flag(name).is_none() {
+                ir.add_flag(name, value);
+            }
         }
         self.mark_functions(ir);
         super::mend(ir);
@@ -199,12 +165,12 @@ impl Device {
             .filter(|function| !function.is_declaration())
         {
             let own = function.attribute("target-features").unwrap_or_default();
-            let features = match self.family {
-                Family::Spirv => return,
+            let features = match self.family.features {
+                Features::None => return,
                 // AMD's library marks the few functions that need more than every processor has.
-                Family::Amd if own.contains(&common) => own,
-                Family::Amd if !own.is_empty() => format!("{own},{common}"),
-                _ => common.clone(),
+                Features::WaveSize if own.contains(&common) => own,
+                Features::WaveSize if !own.is_empty() => format!("{own},{common}"),
+                Features::WaveSize | Features::PtxVersion => common.clone(),
             };
             function.set_attribute("target-cpu", &self.architecture);
             if !features.is_empty() {
@@ -217,29 +183,15 @@ impl Device {
         Machine::with(&ir.triple(), self.processor(), self.features(ir), level)
     }
 
-    /// 90 for `sm_90a`; 9010 for `gfx90a`, whose last two digits are hexadecimal.
-    pub(super) fn number(&self) -> u32 {
-        let name = &self.architecture;
-        let number = |digits: &str, radix| u32::from_str_radix(digits, radix).unwrap_or_default();
-        match self.family {
-            Family::Nvidia => number(name.trim_matches(|c: char| !c.is_ascii_digit()), 10),
-            Family::Amd => {
-                let (major, rest) = name["gfx".len()..].split_at(name.len() - "gfx0a".len());
-                number(major, 10) * 1000 + number(&rest[..1], 16) * 100 + number(&rest[1..], 16)
-            }
-            Family::Spirv => 0,
-        }
-    }
-
     /// Whether AMD's waves have 64 lanes rather than 32.
     pub(super) fn has_wide_waves(&self, ir: &Editor) -> bool {
-        self.number() < 10000 || !self.features(ir).is_empty()
+        self.number < 10000 || !self.features(ir).is_empty()
     }
 
     fn processor(&self) -> String {
-        match self.family {
-            Family::Spirv => String::new(),
-            _ => self.architecture.clone(),
+        match self.family.architectures {
+            Architectures::Only(_) => String::new(),
+            Architectures::Processors { .. } => self.architecture.clone(),
         }
     }
 
@@ -251,20 +203,20 @@ impl Device {
             .filter_map(|function| function.attribute("target-features"))
             .collect();
         let mut asked = lists.iter().flat_map(|list| list.split(','));
-        match self.family {
-            Family::Nvidia => {
+        match self.family.features {
+            Features::PtxVersion => {
                 let versions =
                     asked.filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok());
                 format!("+ptx{}", versions.fold(self.ptx_version(), u32::max))
             }
-            Family::Amd if asked.any(|feature| feature == WIDE_WAVES) => WIDE_WAVES.into(),
-            _ => String::new(),
+            Features::WaveSize if asked.any(|feature| feature == WIDE_WAVES) => WIDE_WAVES.into(),
+            Features::WaveSize | Features::None => String::new(),
         }
     }
 
     /// The oldest PTX that has the architecture, so that old drivers load it, but at least 7.8.
     fn ptx_version(&self) -> u32 {
-        match (self.number(), self.architecture.chars().last()) {
+        match (self.number, self.architecture.chars().last()) {
             (90, Some('a')) => 80,
             (..=87 | 89 | 90, _) => 78,
             (100 | 101 | 120, Some('f')) | (103 | 121, _) => 88,

@@ -14,6 +14,7 @@ use super::{Device, Result, aggregates, inline, integers, kernels, temporaries};
 use crate::Position;
 use crate::llvm::ir::{Editor, Function, Value};
 use crate::llvm::{Error, Format, Module, OptLevel};
+use crate::target::Code;
 
 /// The names of the functions that stand for a [`Refusal`] start with this.
 pub const REFUSAL: &str = "acclower.refusal\n";
@@ -103,7 +104,7 @@ impl Module {
         }
         let own: HashSet<String> =
             self.inspect(|ir| defined(ir).map(|function| function.name()).collect());
-        if !device.is_nvidia() {
+        if !device.family.limits.has_generic_pointers {
             self.edit(integers::declare_helpers);
         }
         for library in libraries {
@@ -124,7 +125,7 @@ impl Module {
 
     pub(crate) fn link_routines(&mut self, bitcode: &[u8]) -> Result {
         self.link_needed(bitcode)
-            .map_err(|cause| Error::Library(format!("GPU code cannot be linked: {cause}")))
+            .map_err(|cause| Error::device(format!("GPU code cannot be linked: {cause}")))
     }
 
     pub(crate) fn undefined_functions(&self) -> Vec<String> {
@@ -169,8 +170,7 @@ impl Module {
                 if !integers::HELPERS.contains(&&*function.name()) {
                     function.internalise();
                 }
-                // Pointers become integers in SPIR-V, which is simple only within one function.
-                if !device.is_nvidia() {
+                if !device.family.limits.has_generic_pointers {
                     function.always_inline();
                 }
             }
@@ -197,7 +197,7 @@ impl Module {
         let ir = self.to_string();
 
         self.finish_for(device)?;
-        if !device.is_nvidia() {
+        if !device.family.limits.has_generic_pointers {
             self.inspect(inline::check_no_recursion)?;
             self.edit(integers::call_helpers);
             self.run(&machine, SIMPLIFICATIONS, false, None)?;
@@ -205,12 +205,11 @@ impl Module {
             self.run(&machine, c"function(adce)", false, None)?;
             self.edit(integers::replace_pointers)?;
             self.run(&machine, c"function(adce),globaldce", false, None)?;
-            self.verify()?;
+            self.verify_after("replacing pointers")?;
         }
-        let format = if device.is_nvidia() {
-            Format::Assembly
-        } else {
-            Format::Object
+        let format = match device.family.code {
+            Code::Ptx => Format::Assembly,
+            Code::Object | Code::Spirv => Format::Object,
         };
         let code = self.emit_for(device, format, OptLevel::O3)?;
         Ok(Some(Image {

@@ -3,21 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Device, Family, Result};
+use super::{Device, Result};
 use crate::llvm::Error;
+use crate::target::{File, Toolkit};
 
-/// A file of CUDA's or ROCm's.
-pub struct File {
-    name: &'static str,
-    /// Where it may lie in an installation.
-    folders: &'static [&'static str],
-}
-
-pub const LIBDEVICE: File = File {
-    name: "libdevice.10.bc",
-    folders: &["nvvm/libdevice", "libdevice", ""],
-};
 pub const LIBNVVM: File = File {
+    toolkit: Toolkit::Cuda,
     name: "libnvvm.so.4",
     folders: &["nvvm/lib64", "lib", "lib/x86_64-linux-gnu"],
 };
@@ -26,58 +17,43 @@ pub const UNVERSIONED_LIBNVVM: File = File {
     name: "libnvvm.so",
     ..LIBNVVM
 };
-pub const OCML: File = File {
-    name: "ocml.bc",
-    folders: &[
-        "amdgcn/bitcode",
-        "lib/amdgcn/bitcode",
-        "lib/x86_64-linux-gnu/amdgcn/bitcode",
-        "",
-    ],
-};
-pub const OCKL: File = File {
-    name: "ockl.bc",
-    ..OCML
-};
 
-impl File {
-    /// `purpose` completes "which is needed".
-    pub fn find(&self, device: &Device, purpose: &str) -> Result<PathBuf> {
-        let (roots, advice) = match device.family {
-            Family::Amd => (
-                device
-                    .rocm_path
-                    .clone()
-                    .map_or_else(rocm_roots, |only| vec![only]),
-                "Install ROCm or conda-forge's rocm-device-libs, and name its folder with --rocm-path or ROCM_PATH",
-            ),
-            _ => (
-                device
-                    .cuda_path
-                    .clone()
-                    .map_or_else(cuda_roots, |only| vec![only]),
-                "Install the CUDA toolkit, conda-forge's cuda-nvvm-tools and cuda-nvvm-impl, or pip's \
+/// Where `file` is. `purpose` completes "which is needed".
+pub fn find(file: &File, device: &Device, purpose: &str) -> Result<PathBuf> {
+    let (roots, advice) = match file.toolkit {
+        Toolkit::Rocm => (
+            device
+                .rocm_path
+                .clone()
+                .map_or_else(rocm_roots, |only| vec![only]),
+            "Install ROCm or conda-forge's rocm-device-libs, and name its folder with --rocm-path or ROCM_PATH",
+        ),
+        Toolkit::Cuda => (
+            device
+                .cuda_path
+                .clone()
+                .map_or_else(cuda_roots, |only| vec![only]),
+            "Install the CUDA toolkit, conda-forge's cuda-nvvm-tools and cuda-nvvm-impl, or pip's \
                  nvidia-cuda-nvcc-cu12, and name its folder with --cuda-path or CUDA_HOME",
-            ),
-        };
-        let mut looked = String::new();
-        for (index, root) in roots.iter().enumerate() {
-            let mut paths = self
-                .folders
-                .iter()
-                .map(|folder| root.join(folder).join(self.name));
-            if let Some(path) = paths.find(|path| path.is_file()) {
-                return Ok(path);
-            }
-            if !roots[..index].contains(root) {
-                looked += &format!("\n  {}", root.display());
-            }
+        ),
+    };
+    let mut looked = String::new();
+    for (index, root) in roots.iter().enumerate() {
+        let mut paths = file
+            .folders
+            .iter()
+            .map(|folder| root.join(folder).join(file.name));
+        if let Some(path) = paths.find(|path| path.is_file()) {
+            return Ok(path);
         }
-        let (name, folder) = (self.name, self.folders[0]);
-        Err(Error::Library(format!(
-            "cannot find {folder}/{name}, which is needed {purpose}. Looked in:{looked}\n{advice}"
-        )))
+        if !roots[..index].contains(root) {
+            looked += &format!("\n  {}", root.display());
+        }
     }
+    let (name, folder) = (file.name, file.folders[0]);
+    Err(Error::Library(format!(
+        "cannot find {folder}/{name}, which is needed {purpose}. Looked in:{looked}\n{advice}"
+    )))
 }
 
 /// What the user named, then the active environments, then the system.

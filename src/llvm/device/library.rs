@@ -3,41 +3,20 @@
 use std::collections::HashSet;
 use std::fs;
 
-use super::architecture::CODE_OBJECT_FLAG;
-use super::{Device, Family, Result, installation};
+use super::{Device, Result, installation};
 use crate::llvm::ir::{Editor, Function, Opcode, Value};
 use crate::llvm::{Error, Module, OptLevel};
+use crate::target::{CODE_OBJECT_FLAG, Family, File, Settings};
 
-struct Library {
-    /// How the names of its functions start.
-    prefix: &'static str,
-    file: &'static installation::File,
+/// Each of the family's files, with what the names of its functions start with.
+fn files(family: &Family) -> &'static [(&'static str, File)] {
+    family.maths.libraries.as_ref().map_or(&[], |all| all.files)
 }
 
-fn libraries(family: Family) -> &'static [Library] {
-    match family {
-        Family::Nvidia => &[Library {
-            prefix: "__nv_",
-            file: &installation::LIBDEVICE,
-        }],
-        Family::Amd => &[
-            Library {
-                prefix: "__ocml_",
-                file: &installation::OCML,
-            },
-            Library {
-                prefix: "__ockl_",
-                file: &installation::OCKL,
-            },
-        ],
-        Family::Spirv => &[],
-    }
-}
-
-pub fn is_library_name(family: Family, name: &str) -> bool {
-    libraries(family)
+pub fn is_library_name(family: &Family, name: &str) -> bool {
+    files(family)
         .iter()
-        .any(|library| name.starts_with(library.prefix))
+        .any(|(prefix, _)| name.starts_with(prefix))
 }
 
 /// Returns the names of the functions linked.
@@ -50,8 +29,8 @@ pub fn link(module: &mut Module, device: &Device) -> Result<Vec<String>> {
     }
     let own: HashSet<String> =
         module.inspect(|ir| definitions(ir).into_iter().map(Value::name).collect());
-    for library in libraries(device.family) {
-        link_one(module, device, library, &own)?;
+    for (prefix, file) in files(device.family) {
+        link_one(module, device, prefix, file, &own)?;
     }
     let linked_functions = |ir: &Editor| -> Vec<String> {
         let functions = definitions(ir)
@@ -67,10 +46,16 @@ pub fn link(module: &mut Module, device: &Device) -> Result<Vec<String>> {
         if device.fast_math {
             ir.functions().into_iter().for_each(flush_denormals);
         }
-        match device.family {
-            Family::Nvidia => reflect(ir, device),
-            Family::Amd => define_controls(ir, device),
-            Family::Spirv => Ok(()),
+        match device
+            .family
+            .maths
+            .libraries
+            .as_ref()
+            .map(|all| all.settings)
+        {
+            Some(Settings::Reflection) => reflect(ir, device),
+            Some(Settings::Constants) => define_controls(ir, device),
+            None => Ok(()),
         }
     })?;
     let linked = module.inspect(linked_functions);
@@ -97,11 +82,12 @@ pub fn link(module: &mut Module, device: &Device) -> Result<Vec<String>> {
 fn link_one(
     module: &mut Module,
     device: &Device,
-    library: &Library,
+    prefix: &str,
+    file: &File,
     own: &HashSet<String>,
 ) -> Result {
     let wanted: Vec<String> = module.edit(|ir| {
-        let (unused, used): (Vec<_>, Vec<_>) = declared(ir, library.prefix)
+        let (unused, used): (Vec<_>, Vec<_>) = declared(ir, prefix)
             .into_iter()
             .partition(|function| function.users().is_empty());
         unused
@@ -112,7 +98,7 @@ fn link_one(
     let Some(first) = wanted.first() else {
         return Ok(());
     };
-    let path = library.file.find(device, &format!("for '{first}'"))?;
+    let path = installation::find(file, device, &format!("for '{first}'"))?;
     let unusable =
         |reason: String| Error::Library(format!("cannot link {}: {reason}", path.display()));
     let bytes = fs::read(&path).map_err(|error| unusable(error.to_string()))?;
@@ -199,7 +185,7 @@ fn reflect(ir: &Editor, device: &Device) -> Result {
         for call in function.call_sites() {
             let question = call.arguments().first().and_then(|name| name.string());
             let answer = question.map(|question| match &question[..] {
-                b"__CUDA_ARCH" => u64::from(device.number()) * 10,
+                b"__CUDA_ARCH" => u64::from(device.number) * 10,
                 b"__CUDA_FTZ" => flushes.into(),
                 b"__CUDA_PREC_SQRT" | b"__CUDA_PREC_DIV" => (!device.fast_math).into(),
                 _ => 0,
@@ -229,7 +215,7 @@ fn define_controls(ir: &Editor, device: &Device) -> Result {
         let name = variable.name();
         let value = match name.strip_prefix("__oclc_") {
             None => continue,
-            Some("ISA_version") => Some(device.number().into()),
+            Some("ISA_version") => Some(device.number.into()),
             Some("ABI_version") => ir.flag(CODE_OBJECT_FLAG),
             Some("wavefrontsize64") => Some(wide.into()),
             Some("wavefrontsize_log2") => Some(5 + u64::from(wide)),

@@ -1,8 +1,9 @@
 //! Maps libm's functions, and the maths that a GPU has no instruction for, to the device's library.
 
-use super::{Device, Family, Result, declare};
+use super::{Device, Result, declare};
 use crate::llvm::Error;
 use crate::llvm::ir::{Builder, Editor, Function, Kind, Opcode, Type, Value};
+use crate::target::Maths;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Number {
@@ -79,7 +80,7 @@ pub fn map(ir: &Editor, device: &Device) -> Result {
         let site = || Site {
             ir,
             build: ir.before(instruction),
-            family: device.family,
+            maths: &device.family.maths,
             instruction,
         };
         match intrinsic {
@@ -150,7 +151,7 @@ fn libm_routine<'n>(ir: &Editor, name: &'n str, call: Value<'_>) -> Option<Routi
 struct Site<'e> {
     ir: &'e Editor,
     build: Builder<'e>,
-    family: Family,
+    maths: &'static Maths,
     instruction: Value<'e>,
 }
 
@@ -248,23 +249,13 @@ impl<'e> Site<'e> {
         arguments: &[Value<'e>],
     ) -> Result<Value<'e>> {
         let is_float = real == self.ir.float();
-        let name = match (self.family, name) {
-            (Family::Amd | Family::Spirv, "jn" | "yn")
-            | (Family::Spirv, "j0" | "j1" | "y0" | "y1") => return Err(self.lacks(name)),
-            (Family::Amd | Family::Spirv, "powi") => "pown",
-            (Family::Spirv, "nearbyint") => "rint",
-            (Family::Spirv, "scalbn") => "ldexp",
-            _ => name,
-        };
-        let symbol = match self.family {
-            Family::Nvidia => format!("__nv_{name}{}", if is_float { "f" } else { "" }),
-            Family::Amd => format!("__ocml_{name}_f{}", if is_float { 32 } else { 64 }),
-            Family::Spirv => {
-                let parameters: String =
-                    arguments.iter().map(|&argument| mangle(argument)).collect();
-                format!("_Z{}{name}{parameters}", name.len())
-            }
-        };
+        if self.maths.missing.contains(&name) {
+            return Err(self.lacks(name));
+        }
+        let renamed = self.maths.renamed.iter().find(|(libm, _)| *libm == name);
+        let name = renamed.map_or(name, |(_, own)| own);
+        let mangled: String = arguments.iter().map(|&argument| mangle(argument)).collect();
+        let symbol = (self.maths.symbol)(name, is_float, &mangled);
         let parameters: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
         let callee = declare(self.ir, self.instruction, &symbol, result, &parameters)?;
         Ok(self.build.call(callee, arguments))

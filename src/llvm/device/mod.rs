@@ -28,7 +28,7 @@ use std::collections::HashSet;
 
 use super::ir::{Convention, Editor, Function, Kind, Opcode, Type, Value};
 use super::{Error, Format, Module, OptLevel, Options};
-use architecture::Family;
+use crate::target::{Code, Family};
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -83,19 +83,19 @@ impl Module {
     /// this kernel reaches. Recursion through a kernel is an error.
     pub fn inline_kernels(&mut self, only: Option<&str>) -> Result {
         self.edit(|ir| inline::run(ir, only))?;
-        self.verify()
+        self.verify_after("inlining kernels")
     }
 
     /// Replaces the calls to `printf` by what the module's target offers.
     pub fn lower_printf(&mut self, form: Printf) -> Result {
         self.edit(|ir| printf::lower(ir, form))?;
-        self.verify()
+        self.verify_after("lowering printf")
     }
 
     /// Gives OpenCL's images and samplers their SPIR-V types. Any other module is left as it is.
     pub fn adapt_opencl_types(&mut self) -> Result {
         self.edit(opencl::adapt)?;
-        self.verify()
+        self.verify_after("adapting OpenCL's types")
     }
 
     /// The type that [`Self::adapt_opencl_types`] would give an argument, counted from 0, as LLVM
@@ -111,7 +111,7 @@ impl Module {
         self.set_device(device)?;
         self.edit(|ir| maths::map(ir, device))?;
         let linked = library::link(self, device)?;
-        self.verify()?;
+        self.verify_after("linking the device's library")?;
         Ok(linked)
     }
 
@@ -123,7 +123,7 @@ impl Module {
     ) -> Result<Vec<u8>> {
         self.set_device(device)?;
         let is_code = matches!(format, Format::Assembly | Format::Object);
-        if device.family == Family::Nvidia && format == Format::Object {
+        if device.family.code == Code::Ptx && format == Format::Object {
             return Err(Error::device(
                 "NVIDIA's objects are made by ptxas: emit assembly, which is PTX",
             ));
@@ -137,12 +137,12 @@ impl Module {
             return self.write(&machine, format);
         }
         self.inspect(inline::check_none_left)?;
-        if device.family == Family::Spirv {
-            return spirv::compile(self, format, level);
+        if device.family.code == Code::Spirv {
+            return spirv::compile(self, device.family, format, level);
         }
         if !device.libnvvm {
             self.optimise(&machine, level)?;
-            if is_code && device.family == Family::Nvidia && level == OptLevel::O3 {
+            if is_code && device.family.chains_neighbours && level == OptLevel::O3 {
                 self.chain_neighbours();
             }
         }
@@ -157,12 +157,8 @@ impl Module {
 }
 
 /// A code generator ends the process on another target's intrinsic.
-fn check_intrinsics(ir: &Editor, family: Family) -> Result {
-    let (own, target) = match family {
-        Family::Nvidia => ("llvm.nvvm.", "NVIDIA"),
-        Family::Amd => ("llvm.amdgcn.", "AMD"),
-        Family::Spirv => ("llvm.spv.", "SPIR-V"),
-    };
+fn check_intrinsics(ir: &Editor, family: &Family) -> Result {
+    let (own, target) = (family.intrinsics, family.name);
     let foreign: HashSet<_> = ir
         .functions()
         .into_iter()
@@ -180,9 +176,9 @@ fn check_intrinsics(ir: &Editor, family: Family) -> Result {
 
 /// Makes kernels of the functions called `names`, if the module is for a GPU.
 pub(super) fn mark_kernels(ir: &Editor, names: &[String]) {
-    if let Some(family) = Family::of(&ir.triple()) {
+    if let Some(family) = Family::of_triple(&ir.triple()) {
         for function in names.iter().filter_map(|name| ir.function(name)) {
-            function.set_convention(family.kernel_convention());
+            function.set_convention(Convention(family.kernel_convention));
         }
     }
 }
@@ -202,12 +198,12 @@ pub(super) fn mend(ir: &Editor) {
             call.set_convention(Convention::C);
         }
     }
-    if Family::of(&ir.triple()) == Some(Family::Amd) {
-        move_allocas(ir);
+    if let Some(family) = Family::of_triple(&ir.triple()).filter(|family| family.stack_space != 0) {
+        move_allocas(ir, family.stack_space);
     }
 }
 
-fn move_allocas(ir: &Editor) {
+fn move_allocas(ir: &Editor, stack_space: u32) {
     for alloca in ir.instructions() {
         if alloca.opcode() != Some(Opcode::LLVMAlloca) || alloca.ty().kind() != Kind::Pointer(0) {
             continue;
@@ -219,7 +215,7 @@ fn move_allocas(ir: &Editor) {
             .filter(|&user| is_lifetime_marker(user))
             .for_each(|marker| ir.erase(marker));
         let build = ir.before(alloca);
-        let moved = build.alloca_like(alloca, Family::Amd.stack_space());
+        let moved = build.alloca_like(alloca, stack_space);
         moved.take_name(alloca);
         alloca.replace_uses(build.convert(moved, alloca.ty()));
         ir.erase(alloca);
@@ -241,8 +237,8 @@ fn declare<'e>(
 ) -> Result<Function<'e>> {
     let Some(found) = ir.global(name) else {
         let function = ir.add_function(name, result, parameters, false);
-        if Family::of(&ir.triple()) == Some(Family::Spirv) {
-            function.set_convention(Convention::SPIR_FUNCTION);
+        if let Some(family) = Family::of_triple(&ir.triple()) {
+            function.set_convention(Convention(family.function_convention));
         }
         return Ok(function);
     };

@@ -5,15 +5,16 @@ mod program;
 
 use std::fs;
 
-use super::{Device, Family, Result, installation, library};
+use super::{Device, Result, installation, library};
 use crate::llvm::target::Machine;
 use crate::llvm::{Error, Format, Module, OptLevel};
+use crate::target::{Code, LIBDEVICE};
 
 /// For older architectures, libNVVM reads with LLVM 7, which has no opaque pointers.
 const FIRST_ARCHITECTURE: u32 = 100;
 
 pub fn check_architecture(device: &Device) -> Result {
-    if device.family == Family::Nvidia && device.number() >= FIRST_ARCHITECTURE {
+    if device.family.code == Code::Ptx && device.number >= FIRST_ARCHITECTURE {
         return Ok(());
     }
     Err(Error::Target(format!(
@@ -29,16 +30,12 @@ pub fn compile(
     level: OptLevel,
 ) -> Result<Vec<u8>> {
     let purpose = "to compile with libNVVM";
-    let path = installation::LIBNVVM
-        .find(device, purpose)
-        .or_else(|error| {
-            installation::UNVERSIONED_LIBNVVM
-                .find(device, purpose)
-                .map_err(|_| error)
-        })?;
+    let path = installation::find(&installation::LIBNVVM, device, purpose).or_else(|error| {
+        installation::find(&installation::UNVERSIONED_LIBNVVM, device, purpose).map_err(|_| error)
+    })?;
     let mut libdevice = None;
     if !module.inspect(|ir| library::declared(ir, "__nv_").is_empty()) {
-        let path = installation::LIBDEVICE.find(device, purpose)?;
+        let path = installation::find(&LIBDEVICE, device, purpose)?;
         let unreadable = |error| Error::Library(format!("cannot read {}: {error}", path.display()));
         libdevice = Some(fs::read(&path).map_err(unreadable)?);
     }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Family, Result, declare};
+use super::{Result, declare};
 use crate::llvm::Error;
 use crate::llvm::ir::{Builder, Call, Convention, Editor, Function, Kind, Opcode, Type, Value};
+use crate::target::{Family, Printing};
 
 /// What [`Module::lower_printf`](crate::llvm::Module::lower_printf) turns `printf` into.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,28 +30,29 @@ pub fn lower(ir: &Editor, form: Printf) -> Result {
     else {
         return Ok(());
     };
-    let family = match (Family::of(&ir.triple()), form) {
+    let printing = Family::of_triple(&ir.triple()).map(|family| family.printing);
+    let printing = match (printing, form) {
         (None, _) => {
             return Err(Error::device(
                 "printf can be lowered only in a module whose target is a GPU",
             ));
         }
-        (Some(Family::Spirv), Printf::OpenMp) => {
+        (Some(Printing::OpenCl), Printf::OpenMp) => {
             return Err(Error::device(
                 "OpenMP's printf is for NVIDIA and AMD, not SPIR-V",
             ));
         }
-        (Some(family), _) => family,
+        (Some(printing), _) => printing,
     };
     let mut calls = printf.call_sites();
     for &call in &calls {
-        check(call, family)?;
+        check(call, printing)?;
     }
     check_only_called(printf)?;
     // The order of uses differs between text and bitcode.
     let order: HashMap<_, _> = ir.instructions().into_iter().zip(0_usize..).collect();
     calls.sort_by_key(|call| order[&**call]);
-    if (family, form) == (Family::Amd, Printf::Native) {
+    if (printing, form) == (Printing::Hostcall, Printf::Native) {
         // Each splits its block, which is quadratic from first to last.
         calls.reverse();
     }
@@ -58,11 +60,11 @@ pub fn lower(ir: &Editor, form: Printf) -> Result {
     let mut opencl = None;
     for call in calls {
         let build = ir.before(*call);
-        let result = match (family, form) {
-            (Family::Spirv, _) => opencl
+        let result = match (printing, form) {
+            (Printing::OpenCl, _) => opencl
                 .get_or_insert_with(|| OpenCl::new(ir, printf))
                 .print(&build, call)?,
-            (Family::Amd, Printf::Native) => print_by_hostcall(ir, build, call)?,
+            (Printing::Hostcall, Printf::Native) => print_by_hostcall(ir, build, call)?,
             _ => print_from_buffer(ir, &build, call, form)?,
         };
         if call.ty() == result.ty() {
@@ -77,7 +79,7 @@ pub fn lower(ir: &Editor, form: Printf) -> Result {
     Ok(())
 }
 
-fn check(call: Call<'_>, family: Family) -> Result {
+fn check(call: Call<'_>, printing: Printing) -> Result {
     let arguments = call.arguments();
     if !arguments
         .first()
@@ -96,7 +98,7 @@ fn check(call: Call<'_>, family: Family) -> Result {
         let what = match ty.kind() {
             _ if in_memory || ty.is_aggregate() => "an aggregate".into(),
             Kind::Integer(..=64) | Kind::Float(..=64) | Kind::Pointer(_) => continue,
-            Kind::Vector(..) if family == Family::Spirv => continue,
+            Kind::Vector(..) if printing == Printing::OpenCl => continue,
             _ => format!("of type '{ty}'"),
         };
         let message = format!(

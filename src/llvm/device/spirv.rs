@@ -3,10 +3,11 @@
 use std::ffi::CStr;
 
 use super::printf::CONSTANT_SPACE;
-use super::{Family, Result, check_intrinsics, expand, inline, kernels, opencl, widths};
+use super::{Result, check_intrinsics, expand, inline, kernels, opencl, widths};
 use crate::llvm::ir::{Editor, Kind, Opcode, Value};
 use crate::llvm::target::{Machine, allow_spirv_extensions};
 use crate::llvm::{Error, Format, Module, OptLevel};
+use crate::target::Family;
 
 /// The back end looks for a format's type in the wrong function, and so asks for this extension
 /// at random. It is allowed to, and the request is then taken out: all our formats are constant.
@@ -23,7 +24,12 @@ const EXTENSIONS: [&str; 3] = [
 const SIMPLIFICATIONS: &CStr = c"always-inline,function(sroa,early-cse,simplifycfg),cgscc(inline),\
     function(sroa,early-cse<memssa>,sccp,instsimplify,loop-mssa(licm),adce,simplifycfg),globaldce";
 
-pub fn compile(mut module: Module, format: Format, level: OptLevel) -> Result<Vec<u8>> {
+pub fn compile(
+    mut module: Module,
+    family: &Family,
+    format: Format,
+    level: OptLevel,
+) -> Result<Vec<u8>> {
     allow_spirv_extensions(&EXTENSIONS);
     // The back end's own optimisations of IR would come after our checks.
     let machine = Machine::with(&module.triple(), String::new(), String::new(), OptLevel::O0)?;
@@ -40,7 +46,7 @@ pub fn compile(mut module: Module, format: Format, level: OptLevel) -> Result<Ve
     for name in module.inspect(widths::in_vectors) {
         module.run(&machine, c"scalarizer", false, Some(&name))?;
     }
-    module.edit(legalise)?;
+    module.edit(|ir| legalise(ir, family))?;
     let mut code = module.write(&machine, format)?;
     let request = match format {
         Format::Assembly => format!("\tOpExtension \"{SPURIOUS_EXTENSION}\"\n").into_bytes(),
@@ -69,10 +75,10 @@ fn extension_instruction(name: &str) -> Vec<u8> {
     bytes
 }
 
-fn legalise(ir: &Editor) -> Result {
+fn legalise(ir: &Editor, family: &Family) -> Result {
     check_address_spaces(ir)?;
     inline::check_no_recursion(ir)?;
-    check_intrinsics(ir, Family::Spirv)?;
+    check_intrinsics(ir, family)?;
     // For the first two the back end would use `fmax` and `fmin`, and it lacks the others.
     expand::intrinsics(
         ir,

@@ -12,17 +12,16 @@ use crate::llvm::shim;
 
 /// A calling convention, by LLVM's number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Convention(u32);
+pub struct Convention(pub u32);
 
 impl Convention {
     pub const C: Self = Self(0);
-    pub const PTX_KERNEL: Self = Self(71);
     pub const SPIR_FUNCTION: Self = Self(75);
-    pub const SPIR_KERNEL: Self = Self(76);
-    pub const AMDGPU_KERNEL: Self = Self(91);
 
     pub fn is_kernel(self) -> bool {
-        [Self::PTX_KERNEL, Self::SPIR_KERNEL, Self::AMDGPU_KERNEL].contains(&self)
+        crate::target::FAMILIES
+            .iter()
+            .any(|family| family.kernel_convention == self.0)
     }
 }
 

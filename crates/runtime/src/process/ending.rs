@@ -17,7 +17,10 @@ pub fn guard<T>(site: Site, body: impl FnOnce() -> Result<T>) -> T {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(value)) => value,
         Ok(Err(Error(message))) => stop(site, &message),
-        Err(_) => stop(site, "internal error in the runtime"),
+        Err(_) => stop(
+            site,
+            "internal error in the runtime; this is a bug in acclower",
+        ),
     }
 }
 

@@ -3,12 +3,13 @@
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use acclower::llvm::{self, Device, Format, OptLevel};
 use acclower::melior::Context;
-use acclower::{Config, Position};
+use acclower::{Config, Fault, Position};
 use acclower_tools::{DeviceArguments, Report};
 use clap::{Parser, ValueEnum};
 
@@ -66,7 +67,16 @@ fn main() -> ExitCode {
     };
     acclower_tools::survive_size_limit();
     acclower_tools::exit_on_fatal_error(c"acc-translate: error: ");
-    match translate(&arguments) {
+    panic::set_hook(Box::new(|panic| {
+        let message = panic.to_string().replace('\n', " ");
+        let error = acclower::Error::Internal {
+            position: None,
+            message,
+        };
+        eprintln!("acc-translate: error: {error}");
+    }));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&arguments)));
+    match outcome.unwrap_or(Err(Failure::Reported)) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Reported) => {}
         Err(Failure::Message(message)) => eprintln!("acc-translate: error: {message}"),
@@ -181,7 +191,10 @@ fn lower_mlir(
         })
         // Input that is lowered already stays as it is.
         .and_then(|()| acclower::lower(&mut module, config))
-        .map_err(|error| report(error.position(), name, &error))?;
+        .map_err(|error| match error.fault() {
+            Fault::Environment => Failure::Message(error.to_string()),
+            _ => report(error.position(), name, &error),
+        })?;
     if with_positions && !acclower_tools::keep_positions(&context, &mut module) {
         return Err(Failure::Reported);
     }
@@ -202,9 +215,8 @@ fn explain(error: llvm::Error, name: &str) -> Failure {
             Failure::Reported
         }
         llvm::Error::Device { position, message } => report(position.as_ref(), name, &message),
-        llvm::Error::Processor { .. } | llvm::Error::Library(_) => {
-            Failure::Message(error.to_string())
-        }
+        llvm::Error::Processor { .. } => Failure::Message(error.to_string()),
+        error if error.fault() == Fault::Environment => Failure::Message(error.to_string()),
         error => Failure::Message(format!("{name}: {error}")),
     }
 }

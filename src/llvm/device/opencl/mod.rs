@@ -8,9 +8,10 @@ mod flow;
 mod handle;
 mod rewrite;
 
-use super::{Family, Result};
+use super::Result;
 use crate::llvm::Error;
 use crate::llvm::ir::Editor;
+use crate::target::{Code, Family};
 use flow::{Node, Plan};
 
 /// `spirv.Source` for OpenCL C, OpenCL C++ and C++ for OpenCL.
@@ -79,7 +80,7 @@ fn is_opencl(ir: &Editor) -> bool {
     ]
     .iter()
     .any(|name| !ir.named_metadata(name).is_empty());
-    let is_spir = Family::of(&triple) == Some(Family::Spirv);
+    let is_spir = Family::of_triple(&triple).is_some_and(|family| family.code == Code::Spirv);
     (is_spir || triple.is_empty())
         && source.map_or(is_spir || has_version, |language| {
             SOURCE_LANGUAGES.contains(&language)
