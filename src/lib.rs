@@ -39,16 +39,16 @@
 //! The input is plain MLIR over `memref`, or the core form that `docs/core-form.md` describes.
 
 pub mod acc;
+pub mod analysis;
 pub mod emit;
 pub mod ir;
 pub mod llvm;
 
-mod accumulation;
 mod config;
 mod error;
 mod host;
 mod kernel;
-mod memory;
+
 mod memrefs;
 mod offload;
 mod outline;

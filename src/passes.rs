@@ -85,7 +85,7 @@ static PREPARE: [Step; 7] = [
     Step::Stock(StockPasses {
         pipeline: "convert-to-llvm",
         wants: |name| {
-            !["llvm.", "acc.", "builtin."]
+            !["llvm.", crate::acc::DIALECT, "builtin."]
                 .iter()
                 .any(|dialect| name.starts_with(dialect))
         },

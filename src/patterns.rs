@@ -91,10 +91,10 @@ impl Patterns {
     /// Has `rewrite` replace each operation called `name`, instead of any pattern that did.
     pub fn insert(
         &mut self,
-        name: &str,
+        name: impl AsRef<str>,
         rewrite: impl for<'e> Fn(Op<'e>, &mut Emitter<'e>) -> Result + Send + Sync + 'static,
     ) {
-        self.0.insert(name.into(), Arc::new(rewrite));
+        self.0.insert(name.as_ref().into(), Arc::new(rewrite));
     }
 
     /// Rewrites the host code of `module`. Operations that have no pattern are left.

@@ -1,6 +1,6 @@
 //! Refuses what the lowering does not handle, before anything is changed.
 
-use crate::acc::{self, Clause, Loop, Recipe};
+use crate::acc::{self, Acc, Clause, Loop, Recipe};
 use crate::ir::{AttributeExt, Op, TypeExt, Value};
 use crate::{Error, Result};
 
@@ -19,12 +19,12 @@ pub fn check_directive(op: Op<'_>) -> Result {
         op.ancestors()
             .find(|&outer| acc::is_compute_construct(outer))
     };
-    match op.name() {
-        "acc.kernel_environment" | "acc.firstprivate_map" => {
+    match op.acc() {
+        Some(Acc::KernelEnvironment | Acc::FirstPrivateMap) => {
             unsupported(&format!("'{}'", op.name()))
         }
-        "acc.loop" if !op.results().is_empty() => unsupported("a branch out of an 'acc.loop'"),
-        "acc.loop"
+        Some(Acc::Loop) if !op.results().is_empty() => unsupported("a branch out of an 'acc.loop'"),
+        Some(Acc::Loop)
             if op
                 .operands()
                 .iter()
@@ -32,9 +32,20 @@ pub fn check_directive(op: Op<'_>) -> Result {
         {
             unsupported("a loop index wider than 64 bits")
         }
-        "acc.parallel" | "acc.serial" | "acc.kernels" | "acc.data" | "acc.enter_data"
-        | "acc.exit_data" | "acc.update" | "acc.host_data" | "acc.wait" | "acc.init"
-        | "acc.shutdown" | "acc.set" => match (enclosing(), op.function()) {
+        Some(
+            Acc::Parallel
+            | Acc::Serial
+            | Acc::Kernels
+            | Acc::Data
+            | Acc::EnterData
+            | Acc::ExitData
+            | Acc::Update
+            | Acc::HostData
+            | Acc::Wait
+            | Acc::Init
+            | Acc::Shutdown
+            | Acc::Set,
+        ) => match (enclosing(), op.function()) {
             (Some(outer), _) => unsupported(&format!("'{}' inside '{}'", op.name(), outer.name())),
             (_, None) => Err(Error::invalid(
                 op,
@@ -89,7 +100,7 @@ pub(crate) fn check_front_end_types(op: Op<'_>) -> Result {
         .attribute("type")
         .and_then(|ty| ty.held_type())
         .filter(|_| Recipe::is_recipe(op));
-    let has_variable = Clause::of(op).is_some() || op.name().starts_with("acc.atomic.");
+    let has_variable = Clause::of(op).is_some() || op.acc().is_some_and(Acc::is_atomic);
     let variable_type = op
         .operands()
         .first()
@@ -114,7 +125,7 @@ fn check_op(op: Op<'_>) -> Result {
     check_directive(op)?;
     check_front_end_types(op)?;
     let editor = op.editor();
-    let is_atomic = op.name().starts_with("acc.atomic.") && !op.is("acc.atomic.capture");
+    let is_atomic = op.acc().is_some_and(Acc::is_atomic) && !op.is(Acc::AtomicCapture);
     if Clause::of(op).is_some() || is_atomic {
         let ty = op.operand(0).ty();
         if ty != editor.ptr() {

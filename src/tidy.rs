@@ -1,6 +1,6 @@
 //! The two simplifications that the stages need. MLIR's canonicaliser would change `acc` operations.
 
-use crate::ir::{AttributeExt, Op, Value};
+use crate::ir::{AttributeExt, Llvm, Op, Value};
 
 const CAST: &str = "builtin.unrealized_conversion_cast";
 
@@ -34,10 +34,10 @@ pub fn forward_aggregate_parts(function: Op<'_>) {
             .unwrap_or_default()
     };
     let ops = function.descendants();
-    for &extraction in ops.iter().filter(|op| op.is("llvm.extractvalue")) {
+    for &extraction in ops.iter().filter(|op| op.is(Llvm::ExtractValue)) {
         let wanted = position(extraction);
         let mut aggregate = extraction.operand(0);
-        while let Some(insertion) = aggregate.defined_by("llvm.insertvalue") {
+        while let Some(insertion) = aggregate.defined_by(Llvm::InsertValue) {
             let found = position(insertion);
             if found == wanted {
                 extraction.result().replace_uses(insertion.operand(1));
@@ -50,6 +50,6 @@ pub fn forward_aggregate_parts(function: Op<'_>) {
     }
     ops.into_iter()
         .rev()
-        .filter(|op| op.is("llvm.extractvalue") || op.is("llvm.insertvalue"))
+        .filter(|op| op.is(Llvm::ExtractValue) || op.is(Llvm::InsertValue))
         .for_each(Op::erase_if_dead);
 }

@@ -1,6 +1,6 @@
 //! Array sections: `acc.bounds` with every missing operand filled in.
 
-use super::Clause;
+use super::{Acc, Clause};
 use crate::ir::{Builder, Op, Type, TypeExt, Value};
 use crate::{Error, Result};
 
@@ -39,7 +39,7 @@ struct Operands<'e> {
 
 impl<'e> Operands<'e> {
     fn read(b: &Builder<'e>, bounds: Value<'e>, user: Op<'e>) -> Result<Self> {
-        let op = bounds.defined_by("acc.bounds");
+        let op = bounds.defined_by(Acc::Bounds);
         let op =
             op.ok_or_else(|| Error::unsupported(user, "a section that is not an 'acc.bounds'"))?;
         let groups = op.operand_groups();
@@ -74,7 +74,7 @@ impl<'e> Dimension<'e> {
     /// Makes its `acc.bounds`.
     pub fn build(&self, b: &Builder<'e>) -> Value<'e> {
         let operands = [self.lower, self.upper, self.extent, self.stride, self.start];
-        b.op("acc.bounds")
+        b.op(Acc::Bounds)
             .groups(&operands.each_ref().map(std::slice::from_ref))
             .parsed("strideInBytes", "true")
             .value(b.ty("!acc.data_bounds_ty"))
@@ -94,10 +94,10 @@ impl<'e> Dimension<'e> {
     pub(crate) fn answer(b: &Builder<'e>, query: Op<'e>) -> Result<Value<'e>> {
         let operands = Operands::read(b, query.operand(0), query)?;
         let [lower, upper, extent] = operands.range(b)?;
-        let answer = match query.name() {
-            "acc.get_lowerbound" => lower,
-            "acc.get_upperbound" => upper,
-            "acc.get_extent" => extent,
+        let answer = match query.acc() {
+            Some(Acc::GetLowerBound) => lower,
+            Some(Acc::GetUpperBound) => upper,
+            Some(Acc::GetExtent) => extent,
             _ => operands.stride.unwrap_or_else(|| b.i64(1)),
         };
         Ok(b.resize(answer, query.result().ty()))

@@ -1,6 +1,6 @@
 //! Data clauses: an entry operation, and the exit operations that use its result.
 
-use super::DESCRIPTOR_TYPE;
+use super::{Acc, DESCRIPTOR_TYPE, DataClause, Modifier};
 use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
 use crate::{Error, Result};
 
@@ -22,16 +22,16 @@ impl<'e> Clause<'e> {
     /// Whether `op` is an exit operation.
     pub fn is_exit(op: Op<'_>) -> bool {
         matches!(
-            op.name(),
-            "acc.copyout" | "acc.delete" | "acc.detach" | "acc.update_host"
+            op.acc(),
+            Some(Acc::CopyOut | Acc::Delete | Acc::Detach | Acc::UpdateHost)
         )
     }
 
     /// Whether it is a `private`, `firstprivate` or `reduction` clause.
     pub fn is_privatising(self) -> bool {
         matches!(
-            self.0.name(),
-            "acc.private" | "acc.firstprivate" | "acc.reduction"
+            self.0.acc(),
+            Some(Acc::Private | Acc::FirstPrivate | Acc::Reduction)
         )
     }
 
@@ -50,7 +50,7 @@ impl<'e> Clause<'e> {
     }
 
     fn maps_data(self) -> bool {
-        !self.is_privatising() && !self.0.is("acc.use_device")
+        !self.is_privatising() && !self.0.is(Acc::UseDevice)
     }
 
     /// The variable as the construct sees it.
@@ -109,7 +109,7 @@ impl<'e> Clause<'e> {
     /// Whether it only describes a variable that its construct uses, and leaves the choice of a
     /// clause to the lowering.
     pub(crate) fn is_description(self) -> bool {
-        self.0.is("acc.getdeviceptr") && self.is_implicit()
+        self.0.is(Acc::GetDevicePtr) && self.is_implicit()
     }
 
     /// The variable's name in the source.
@@ -128,18 +128,14 @@ impl<'e> Clause<'e> {
         self.0.flag("implicit")
     }
 
-    /// Whether it has the modifier `name`, such as `readonly`.
-    pub(crate) fn has_modifier(self, name: &str) -> bool {
-        let modifiers = self.0.attribute("modifiers").map(|set| set.cases());
-        modifiers
-            .unwrap_or_default()
-            .iter()
-            .any(|found| found == name)
+    /// The clause in the source that it is a part of.
+    pub fn source(self) -> DataClause {
+        DataClause::at(self.0).expect("the dialect has no others")
     }
 
     /// Whether its construct is promised not to write through it.
     pub(crate) fn is_only_read(self) -> bool {
-        self.has_modifier("readonly") || self.0.has(super::ONLY_READ)
+        Modifier::all_at(self.0).contains(&Modifier::Readonly) || self.0.has(super::ONLY_READ)
     }
 
     /// The exit operations that belong to it as a clause of `directive`. Several directives may
@@ -152,7 +148,7 @@ impl<'e> Clause<'e> {
             } else if found.op != directive
                 && super::is_acc(found.op)
                 && Self::of(found.op).is_none()
-                && !found.op.is("acc.declare_exit")
+                && !found.op.is(Acc::DeclareExit)
             {
                 others.push(found.op);
             }
@@ -168,7 +164,7 @@ impl<'e> Clause<'e> {
 
     /// Gives one of its exit operations its variable and bounds.
     pub fn lead(self, exit: Op<'e>) {
-        let has_variable = matches!(exit.name(), "acc.copyout" | "acc.update_host");
+        let has_variable = matches!(exit.acc(), Some(Acc::CopyOut | Acc::UpdateHost));
         if has_variable {
             exit.set_operand(1, self.variable());
             exit.set_attribute(
@@ -181,7 +177,7 @@ impl<'e> Clause<'e> {
 
     /// Removes an `acc.cache`, which no device has a use for. The report says so.
     pub fn drop_as_hint(self) {
-        let lasts = |op: &Op<'e>| op.is("acc.loop") || op.has("function_type");
+        let lasts = |op: &Op<'e>| op.is(Acc::Loop) || op.has("function_type");
         if let Some(holder) = self.0.ancestors().find(lasts) {
             let name = self.name().map(|name| format!("({name})"));
             let text = format!("ignored: cache{}", name.unwrap_or_default());
@@ -191,7 +187,7 @@ impl<'e> Clause<'e> {
             .result()
             .users()
             .into_iter()
-            .filter(|user| user.is("acc.loop"))
+            .filter(|user| user.is(Acc::Loop))
         {
             super::Directive(user).remove(super::Group::Cache, self.result());
         }
@@ -257,13 +253,20 @@ impl<'e> NewClause<'e> {
     }
 
     /// Makes the entry operation `name`, marked as implicit.
-    pub fn build(&self, b: &Builder<'e>, name: &'static str) -> Clause<'e> {
+    pub fn build(&self, b: &Builder<'e>, name: impl Into<&'static str>) -> Clause<'e> {
         let op = b
             .op(name)
             .groups(&[&[self.variable], &[], &[], &[]])
             .results(&[self.variable.ty()]);
         let clause = Clause(op.parsed("implicit", "true").build());
         self.apply_to(clause);
+        clause
+    }
+
+    /// Makes the entry operation of an implicit clause of the kind `source`.
+    pub fn build_as(&self, b: &Builder<'e>, source: DataClause) -> Clause<'e> {
+        let clause = self.build(b, source.entry());
+        source.set_on(clause.0);
         clause
     }
 

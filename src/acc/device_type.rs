@@ -1,43 +1,30 @@
 //! The argument of a `device_type` clause, and choosing among clauses by it.
 
-use crate::ir::{AttributeExt, Op};
+use crate::ir::{AttributeExt, Op, cases};
 use acclower_abi::device;
 
-/// What a `device_type` clause can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DeviceType {
-    /// Marks the clauses that come before any `device_type`.
-    Unqualified,
-    /// `*`: any type that the directive does not name.
-    Star,
-    /// `default`.
-    Default,
-    /// `host`.
-    Host,
-    /// `multicore`.
-    Multicore,
-    /// `nvidia`.
-    Nvidia,
-    /// `radeon`.
-    Radeon,
+cases! {
+    /// What a `device_type` clause can name.
+    #[non_exhaustive]
+    pub DeviceType("#acc.device_type<", ">") {
+        /// Marks the clauses that come before any `device_type`.
+        Unqualified = "none",
+        /// `*`: any type that the directive does not name.
+        Star = "star",
+        /// `default`.
+        Default = "default",
+        /// `host`.
+        Host = "host",
+        /// `multicore`.
+        Multicore = "multicore",
+        /// `nvidia`.
+        Nvidia = "nvidia",
+        /// `radeon`.
+        Radeon = "radeon",
+    }
 }
 
 impl DeviceType {
-    /// The type that the dialect spells `name`.
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "none" => Self::Unqualified,
-            "star" => Self::Star,
-            "default" => Self::Default,
-            "host" => Self::Host,
-            "multicore" => Self::Multicore,
-            "nvidia" => Self::Nvidia,
-            "radeon" => Self::Radeon,
-            _ => return None,
-        })
-    }
-
     /// The types that an attribute of `op` lists, or the one that it is.
     pub(crate) fn listed(op: Op<'_>, attribute: &str) -> Vec<Self> {
         let Some(attribute) = op.attribute(attribute) else {
@@ -49,7 +36,7 @@ impl DeviceType {
         };
         items
             .into_iter()
-            .filter_map(|item| Self::named(&item.cases()[0]))
+            .filter_map(|item| Self::of(item, op.editor()))
             .collect()
     }
 

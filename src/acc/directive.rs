@@ -1,6 +1,6 @@
 //! Finds a directive's operands by what they mean.
 
-use super::{Clause, DeviceType};
+use super::{Acc, Clause, DefaultClause, DeviceType};
 use crate::ir::{AttributeExt, Op, Value};
 use crate::{Error, Result};
 
@@ -36,23 +36,24 @@ pub enum Group {
 
 /// The order of each operation's groups, as `OpenACCOps.td` declares them.
 #[rustfmt::skip]
-fn groups_of(name: &str) -> &'static [Group] {
+fn groups_of(kind: Option<Acc>) -> &'static [Group] {
     use Group::*;
-    match name {
-        "acc.parallel" => &[
+    let Some(kind) = kind else { return &[] };
+    match kind {
+        Acc::Parallel => &[
             Async, Wait, NumGangs, NumWorkers, VectorLength, If, SelfCondition,
             Reduction, Private, FirstPrivate, Data,
         ],
-        "acc.kernels" => groups_of("acc.parallel"),
-        "acc.serial" => &[Async, Wait, If, SelfCondition, Reduction, Private, FirstPrivate, Data],
-        "acc.data" | "acc.update" => &[If, Async, Wait, Data],
-        "acc.enter_data" | "acc.exit_data" => &[If, Async, WaitDevnum, Wait, Data],
-        "acc.declare_exit" => &[Token, Data],
-        "acc.host_data" => &[If, Data],
-        "acc.init" | "acc.shutdown" => &[DeviceNum, If],
-        "acc.set" => &[DefaultAsync, DeviceNum, If],
-        "acc.wait" => &[Wait, Async, WaitDevnum, If],
-        "acc.loop" => &[
+        Acc::Kernels => groups_of(Some(Acc::Parallel)),
+        Acc::Serial => &[Async, Wait, If, SelfCondition, Reduction, Private, FirstPrivate, Data],
+        Acc::Data | Acc::Update => &[If, Async, Wait, Data],
+        Acc::EnterData | Acc::ExitData => &[If, Async, WaitDevnum, Wait, Data],
+        Acc::DeclareExit => &[Token, Data],
+        Acc::HostData => &[If, Data],
+        Acc::Init | Acc::Shutdown => &[DeviceNum, If],
+        Acc::Set => &[DefaultAsync, DeviceNum, If],
+        Acc::Wait => &[Wait, Async, WaitDevnum, If],
+        Acc::Loop => &[
             Lower, Upper, Step, GangArguments, WorkerArguments, VectorArguments, Tile, Cache,
             Private, FirstPrivate, Reduction,
         ],
@@ -70,20 +71,25 @@ impl<'e> Directive<'e> {
         [Group::Private, Group::FirstPrivate, Group::Reduction];
 
     fn index(self, group: Group) -> Option<usize> {
-        groups_of(self.0.name())
+        groups_of(self.0.acc())
             .iter()
             .position(|&found| found == group)
     }
 
     /// Makes a directive called `name` with no operands, and with `regions` empty regions.
-    pub fn build(b: &crate::ir::Builder<'e>, name: &'static str, regions: usize) -> Self {
-        let groups = vec![&[][..]; groups_of(name).len()];
+    pub fn build(
+        b: &crate::ir::Builder<'e>,
+        name: impl Into<&'static str>,
+        regions: usize,
+    ) -> Self {
+        let name = name.into();
+        let groups = vec![&[][..]; groups_of(Acc::named(name)).len()];
         Self(b.op(name).groups(&groups).regions(regions).build())
     }
 
     /// The operands of `group`; none if the directive has no such group.
     pub fn operands(self, group: Group) -> Vec<Value<'e>> {
-        if group == Group::Data && matches!(self.0.name(), "acc.declare" | "acc.declare_enter") {
+        if group == Group::Data && matches!(self.0.acc(), Some(Acc::Declare | Acc::DeclareEnter)) {
             return self.0.operands();
         }
         let values = |index| self.0.operand_group(index);
@@ -193,9 +199,15 @@ impl<'e> Directive<'e> {
         }
     }
 
-    /// The argument of its `default` clause: `none` or `present`.
-    pub(crate) fn default_clause(self) -> Option<String> {
-        self.0.attribute("defaultAttr")?.cases().pop()
+    /// The argument of its `default` clause.
+    pub fn default_clause(self) -> Option<DefaultClause> {
+        DefaultClause::of(self.0.attribute("defaultAttr")?, self.0.editor())
+    }
+
+    /// Gives it a `default` clause.
+    pub fn set_default_clause(self, default: DefaultClause) {
+        self.0
+            .set_attribute("defaultAttr", default.attribute(self.0.editor()));
     }
 }
 

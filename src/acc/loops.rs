@@ -1,7 +1,7 @@
 //! `acc.loop`: its iteration space and its schedule.
 
 use super::directive::UNQUALIFIED;
-use super::{DeviceType, Directive, Group};
+use super::{Acc, DeviceType, Directive, GangArgument, Group};
 use crate::ir::{AttributeExt, Builder, Compare, Op, Value};
 use crate::{Error, Result};
 
@@ -61,7 +61,7 @@ pub struct Loop<'e>(pub Op<'e>);
 impl<'e> Loop<'e> {
     /// `op` as a loop, if it is one.
     pub fn of(op: Op<'e>) -> Option<Self> {
-        op.is("acc.loop").then_some(Self(op))
+        op.is(Acc::Loop).then_some(Self(op))
     }
 
     /// The loops in `op` at any depth, each before those that it holds.
@@ -71,7 +71,7 @@ impl<'e> Loop<'e> {
 
     /// The loops in `op` that no other loop in it holds.
     pub fn outermost_in(op: Op<'e>) -> Vec<Self> {
-        let ops = op.descendants_where(|op| !op.is("acc.loop"));
+        let ops = op.descendants_where(|op| !op.is(Acc::Loop));
         ops.into_iter().filter_map(Self::of).collect()
     }
 
@@ -114,7 +114,7 @@ impl<'e> Loop<'e> {
                 .into_iter()
                 .find_map(|(is_stated, kind)| is_stated.then_some(kind))
         });
-        let in_kernels = self.0.ancestors().any(|op| op.is("acc.kernels"));
+        let in_kernels = self.0.ancestors().any(|op| op.is(Acc::Kernels));
         let implied = if in_kernels {
             Independence::Auto
         } else {
@@ -152,11 +152,11 @@ impl<'e> Loop<'e> {
 
     /// The size in its `gang(static:)` on the device `target`, unless that is `*`.
     pub(crate) fn chunk(self, target: DeviceType) -> Option<Value<'e>> {
-        let size = target.choose(|ty| self.gang_argument("Static", ty))?;
+        let size = target.choose(|ty| self.gang_argument(GangArgument::Static, ty))?;
         size.constant().is_none_or(|size| size > 0).then_some(size)
     }
 
-    pub(crate) fn gang_argument(self, wanted: &str, ty: DeviceType) -> Option<Value<'e>> {
+    pub(crate) fn gang_argument(self, wanted: GangArgument, ty: DeviceType) -> Option<Value<'e>> {
         let all = self.directive().operands(Group::GangArguments);
         let kinds = self
             .0
@@ -170,12 +170,16 @@ impl<'e> Loop<'e> {
         let types = types.zip(sizes.unwrap_or_default());
         let types = types.flat_map(|(ty, size)| std::iter::repeat_n(ty, size as usize));
         let mut arguments = all.into_iter().zip(kinds.unwrap_or_default()).zip(types);
-        let found = arguments.find(|&((_, kind), found)| found == ty && kind.cases()[0] == wanted);
+        let found = arguments
+            .find(|&((_, kind), found)| found == ty && kind == wanted.attribute(self.0.editor()));
         found.map(|((value, _), _)| value)
     }
 
     fn gang_dimension(self, ty: DeviceType) -> Result<usize> {
-        match self.gang_argument("Dim", ty).map(Value::constant) {
+        match self
+            .gang_argument(GangArgument::Dim, ty)
+            .map(Value::constant)
+        {
             None => Ok(0),
             Some(Some(dimension @ 1..=3)) => Ok(dimension as usize - 1),
             Some(_) => Err(Error::invalid(
@@ -213,8 +217,11 @@ impl<'e> Loop<'e> {
         let unqualified = b.attribute(UNQUALIFIED);
         let dimension = schedule.gang.filter(|&dimension| dimension > 0);
         let arguments = [
-            dimension.map(|dimension| ("Dim", b.i64(dimension as i64 + 1))),
-            schedule.gang.and(chunk).map(|size| ("Static", size)),
+            dimension.map(|dimension| (GangArgument::Dim, b.i64(dimension as i64 + 1))),
+            schedule
+                .gang
+                .and(chunk)
+                .map(|size| (GangArgument::Static, size)),
         ];
         let (kinds, arguments): (Vec<_>, Vec<_>) = arguments.into_iter().flatten().unzip();
         for (name, is_set) in [
@@ -236,6 +243,7 @@ impl<'e> Loop<'e> {
             super::ARRAYS_INDEPENDENT,
             super::OBSTACLE,
             super::GENERATED,
+            super::NO_DIRECTIVE,
             super::NOTES,
         ] {
             op.remove_attribute(name);
@@ -247,7 +255,7 @@ impl<'e> Loop<'e> {
             );
         }
         if !arguments.is_empty() {
-            let kind = |kind| b.attribute(&format!("#acc.gang_arg_type<{kind}>"));
+            let kind = |kind: GangArgument| kind.attribute(op.editor());
             let kinds: Vec<_> = kinds.into_iter().map(kind).collect();
             directive.set_operands(Group::GangArguments, &arguments);
             op.set_attribute("gangOperandsArgType", b.list(&kinds));

@@ -4,8 +4,10 @@ mod bounds;
 mod clause;
 mod device_type;
 mod directive;
+mod kind;
 mod loops;
 mod note;
+mod place;
 mod recipe;
 mod routine;
 mod synchronisation;
@@ -15,8 +17,11 @@ pub(crate) use bounds::Section;
 pub use clause::{Clause, NewClause};
 pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
+pub(crate) use kind::Modifier;
+pub use kind::{Acc, DataClause, DefaultClause, GangArgument};
 pub use loops::{Independence, Loop, Schedule};
 pub use note::add_note;
+pub use place::{Object, Origin, Place, StatedEffects};
 pub use recipe::{Operator, Recipe, RecipeKind};
 pub(crate) use routine::Routines;
 pub use synchronisation::{Queue, Wait};
@@ -25,6 +30,16 @@ pub use crate::support::check_directive;
 
 use crate::ir::Op;
 
+/// What the names of the dialect's operations start with.
+pub const DIALECT: &str = "acc.";
+/// On a global or a variable: a `declare` directive lists it.
+pub const DECLARED: &str = "acc.declare";
+/// On an operation that allocates or frees a variable that a `declare` directive lists.
+pub const DECLARE_ACTION: &str = "acc.declare_action";
+/// On a function: it has a `routine` directive.
+pub const ROUTINE_INFO: &str = "acc.routine_info";
+/// On an `auto` loop: the user wrote the loop, but no directive for it.
+pub const NO_DIRECTIVE: &str = "acclower.no_directive";
 /// On a data clause with a `varPtrPtr`: the type of the record, such as a Fortran descriptor, that
 /// starts with that pointer.
 pub const DESCRIPTOR_TYPE: &str = "acclower.descriptor_type";
@@ -74,12 +89,17 @@ pub(crate) const EXPECTED: &str = "acclower.expected";
 
 /// Whether `op` belongs to the `acc` dialect.
 pub fn is_acc(op: Op<'_>) -> bool {
-    op.name().starts_with("acc.")
+    op.name().starts_with(DIALECT)
 }
 
 /// Whether `op` is a `parallel`, `serial` or `kernels` construct.
 pub fn is_compute_construct(op: Op<'_>) -> bool {
-    matches!(op.name(), "acc.parallel" | "acc.serial" | "acc.kernels")
+    op.acc().is_some_and(Acc::is_compute_construct)
+}
+
+/// The name for a symbol that the lowering adds. No source language can spell it.
+pub fn symbol(stem: &str) -> String {
+    format!("{DIALECT}{stem}")
 }
 
 /// The operations of `module`, without those of the modules nested in it.

@@ -1,45 +1,25 @@
 //! Recipes: how a private copy is made, filled, combined and freed.
 
-use super::{Clause, Dimension};
-use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
+use super::{Acc, Clause, Dimension};
+use crate::ir::{self, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap, cases};
 use crate::{Error, Result};
 
-/// A reduction's operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-#[non_exhaustive]
-pub enum Operator {
-    Add,
-    Multiply,
-    Max,
-    Min,
-    BitAnd,
-    BitOr,
-    BitXor,
-    Equivalent,
-    NotEquivalent,
-    And,
-    Or,
-}
-
-impl Operator {
-    const SPELLINGS: [(Self, &str); 11] = [
-        (Self::Add, "add"),
-        (Self::Multiply, "mul"),
-        (Self::Max, "max"),
-        (Self::Min, "min"),
-        (Self::BitAnd, "iand"),
-        (Self::BitOr, "ior"),
-        (Self::BitXor, "xor"),
-        (Self::Equivalent, "eqv"),
-        (Self::NotEquivalent, "neqv"),
-        (Self::And, "land"),
-        (Self::Or, "lor"),
-    ];
-
-    /// How the dialect spells it.
-    pub(crate) fn spelling(self) -> &'static str {
-        Self::SPELLINGS[self as usize].1
+cases! {
+    /// A reduction's operator.
+    #[allow(missing_docs)]
+    #[non_exhaustive]
+    pub Operator("#acc.reduction_operator<", ">") {
+        Add = "add",
+        Multiply = "mul",
+        Max = "max",
+        Min = "min",
+        BitAnd = "iand",
+        BitOr = "ior",
+        BitXor = "xor",
+        Equivalent = "eqv",
+        NotEquivalent = "neqv",
+        And = "land",
+        Or = "lor",
     }
 }
 
@@ -61,7 +41,10 @@ pub struct Recipe<'e>(pub Op<'e>);
 impl<'e> Recipe<'e> {
     /// Whether `op` is a recipe.
     pub fn is_recipe(op: Op<'_>) -> bool {
-        super::is_acc(op) && op.name().ends_with(".recipe")
+        matches!(
+            op.acc(),
+            Some(Acc::PrivateRecipe | Acc::FirstPrivateRecipe | Acc::ReductionRecipe)
+        )
     }
 
     /// The recipe of a `private`, `firstprivate` or `reduction` clause.
@@ -75,11 +58,7 @@ impl<'e> Recipe<'e> {
 
     /// A reduction's operator, unless only its combiner defines it.
     pub fn operator(self) -> Option<Operator> {
-        let spelling = self.0.attribute("reductionOperator")?.cases().pop()?;
-        let found = Operator::SPELLINGS
-            .into_iter()
-            .find(|&(_, name)| name == spelling);
-        found.map(|(operator, _)| operator)
+        Operator::of(self.0.attribute("reductionOperator")?, self.0.editor())
     }
 
     /// The type of a private copy that is one variable on the stack.
@@ -91,8 +70,8 @@ impl<'e> Recipe<'e> {
             .terminator()?
             .operands()
             .pop()?
-            .defined_by("llvm.alloca")?;
-        let (ty, count) = crate::memory::fixed_allocation(alloca)?;
+            .defined_by(Llvm::Alloca)?;
+        let (ty, count) = ir::fixed_allocation(alloca)?;
         (count == 1).then_some(ty)
     }
 
@@ -116,7 +95,7 @@ impl<'e> Recipe<'e> {
                 ));
             }
         };
-        if self.0.is("acc.firstprivate.recipe") {
+        if self.0.is(Acc::FirstPrivateRecipe) {
             self.expand(b, 1, clause, &[original, private])?;
         }
         Ok(private)
@@ -164,11 +143,11 @@ impl<'e> Recipe<'e> {
         copy.erase();
         for op in ops.into_iter().filter(|op| !op.is_erased()) {
             op.set_location(b.current_location());
-            if op.name().starts_with("acc.get_") {
+            if op.acc().is_some_and(Acc::is_bounds_query) {
                 let answer = Dimension::answer(&Builder::before(op), op)?;
                 op.replace_with(&[answer]);
-            } else if op.is("llvm.alloca") {
-                crate::memory::hoist_alloca(op);
+            } else if op.is(Llvm::Alloca) {
+                ir::hoist_alloca(op);
             }
         }
         Ok(yielded)

@@ -1,7 +1,7 @@
 //! `acc.routine`: what a procedure does when a kernel calls it.
 
-use super::{DeviceType, Directive};
-use crate::ir::{AttributeExt, Op};
+use super::{Acc, DeviceType, Directive};
+use crate::ir::{AttributeExt, Llvm, Op};
 use std::collections::HashMap;
 
 /// The attributes that give a routine's level, highest first.
@@ -13,7 +13,7 @@ pub(crate) struct Routines<'e>(HashMap<String, Op<'e>>);
 impl<'e> Routines<'e> {
     pub fn of(module: Op<'e>) -> Self {
         let mut routines = module.children();
-        routines.retain(|op| op.is("acc.routine"));
+        routines.retain(|op| op.is(Acc::Routine));
         let entry = |op: Op<'e>| Some((op.text("func_name")?, op));
         Self(routines.into_iter().filter_map(entry).collect())
     }
@@ -45,7 +45,7 @@ impl<'e> Routines<'e> {
     /// Whether anything in `op` calls such a procedure.
     pub fn calls_gang(&self, op: Op<'e>, target: DeviceType) -> bool {
         let is_gang_call = |call: &Op<'e>| {
-            call.is("llvm.call") && (call.text("callee")).is_some_and(|f| self.is_gang(&f, target))
+            call.is(Llvm::Call) && (call.text("callee")).is_some_and(|f| self.is_gang(&f, target))
         };
         !self.0.is_empty() && op.descendants().iter().any(is_gang_call)
     }

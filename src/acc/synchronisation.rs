@@ -1,6 +1,6 @@
 //! A directive's `async` and `wait` clauses.
 
-use super::{DeviceType, Directive, Group};
+use super::{Acc, DeviceType, Directive, Group};
 use crate::ir::{AttributeExt, Value};
 
 /// The queue that a directive's work goes to.
@@ -27,8 +27,8 @@ impl<'e> Directive<'e> {
     /// Whether its `async` and `wait` clauses cannot stand under a `device_type`.
     fn has_plain_queues(self) -> bool {
         matches!(
-            self.0.name(),
-            "acc.enter_data" | "acc.exit_data" | "acc.wait"
+            self.0.acc(),
+            Some(Acc::EnterData | Acc::ExitData | Acc::Wait)
         )
     }
 
@@ -55,7 +55,7 @@ impl<'e> Directive<'e> {
                 device: self.operand(Group::WaitDevnum),
                 queues: self.operands(Group::Wait),
             };
-            let waits = self.0.is("acc.wait") || self.0.has("wait") || wait != Wait::default();
+            let waits = self.0.is(Acc::Wait) || self.0.has("wait") || wait != Wait::default();
             return Vec::from_iter(waits.then_some(wait));
         }
         let has_devnum = self

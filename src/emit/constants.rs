@@ -1,7 +1,8 @@
 //! Strings, idents and tables.
 
 use super::Emitter;
-use crate::ir::{AttributeExt, Builder, NewOp, Op, Type, Value};
+use crate::acc;
+use crate::ir::{AttributeExt, Builder, Llvm, NewOp, Op, Type, Value};
 use std::os::unix::ffi::OsStrExt;
 
 /// A value that is known before the program runs.
@@ -15,7 +16,7 @@ impl<'e> Emitter<'e> {
     /// Like [`Emitter::array`], for `i64`s or strings that are only read. If all are known, it is a
     /// constant, which takes no code to fill.
     pub(crate) fn table(&mut self, b: &Builder<'e>, values: &[Value<'e>]) -> Value<'e> {
-        let known = |value: &Value<'e>| match value.defined_by("llvm.mlir.addressof") {
+        let known = |value: &Value<'e>| match value.defined_by(Llvm::AddressOf) {
             Some(op) => op.text("global_name").map(Entry::Address),
             None => value.constant().map(Entry::Number),
         };
@@ -26,7 +27,7 @@ impl<'e> Emitter<'e> {
         if let Some(name) = self.tables.get(&entries) {
             return b.address_of(name);
         }
-        let name = self.symbols.free_name("acc.table");
+        let name = self.symbols.free_name(&acc::symbol("table"));
         self.symbols.add(&name, |b| {
             let ty = b.array(values[0].ty(), values.len());
             let global = constant_global(b, ty).build();
@@ -39,7 +40,7 @@ impl<'e> Emitter<'e> {
                 };
                 table = b.insert_part(table, &[index], value);
             }
-            b.op("llvm.return").operands(&[table]).build();
+            b.op(Llvm::Return).operands(&[table]).build();
             global
         });
         self.tables.insert(entries, name.clone());
@@ -99,14 +100,16 @@ impl<'e> Emitter<'e> {
         }
 
         let suffix = format!("{line}.{column}.{}", stable_hash(&source));
-        let string = self.string_global(&format!("acc.loc.{suffix}"), &source);
-        let name = self.symbols.free_name(&format!("acc.ident.{suffix}"));
+        let string = self.string_global(&acc::symbol(&format!("loc.{suffix}")), &source);
+        let name = self
+            .symbols
+            .free_name(&acc::symbol(&format!("ident.{suffix}")));
         self.symbols.add(&name, |b| {
             let ty = b.ty("!llvm.struct<(i32, i32, i32, i32, ptr)>");
             let global = constant_global(b, ty).build();
             let inside = b.appending_to(global.body().append_block(&[]));
             let ident = inside.insert_part(inside.zero(ty), &[4], inside.address_of(&string));
-            inside.op("llvm.return").operands(&[ident]).build();
+            inside.op(Llvm::Return).operands(&[ident]).build();
             global
         });
         self.idents.insert(source, name.clone());
@@ -115,7 +118,7 @@ impl<'e> Emitter<'e> {
 }
 
 fn constant_global<'b, 'e>(b: &'b Builder<'e>, ty: Type<'e>) -> NewOp<'b, 'e> {
-    b.op("llvm.mlir.global")
+    b.op(Llvm::Global)
         .regions(1)
         .attribute("global_type", b.type_attribute(ty))
         .attribute("constant", b.unit())

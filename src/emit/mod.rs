@@ -6,7 +6,7 @@ mod recipes;
 mod reductions;
 
 use crate::acc::{Clause, DeviceType, RecipeKind, Section};
-use crate::ir::{Builder, Op, Symbols, Type, Value};
+use crate::ir::{Builder, Llvm, Op, Symbols, Type, Value};
 use crate::report::Report;
 use crate::{Config, Error, Result};
 use acclower_abi::{CType, map};
@@ -65,7 +65,7 @@ impl<'e> Emitter<'e> {
         match self.symbols.get(symbol) {
             None => drop(self.symbols.add_function(symbol, signature)),
             Some(found)
-                if found.is("llvm.func")
+                if found.is(Llvm::Func)
                     && found.attribute("function_type") == Some(b.type_attribute(signature)) => {}
             Some(found) => {
                 let message =
@@ -148,6 +148,6 @@ impl<'e> Emitter<'e> {
 
 /// A region has dozens of these. They are volatile, so that LLVM spends no time on merging them.
 fn store_for_runtime<'e>(b: &Builder<'e>, value: Value<'e>, address: Value<'e>) {
-    let store = b.op("llvm.store").operands(&[value, address]);
+    let store = b.op(Llvm::Store).operands(&[value, address]);
     store.attribute("volatile_", b.unit()).build();
 }

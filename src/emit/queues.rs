@@ -3,7 +3,7 @@
 use super::Emitter;
 use crate::Result;
 use crate::acc::{DeviceType, Directive, Queue, Wait};
-use crate::ir::{Builder, Compare, Op, Value};
+use crate::ir::{Builder, Compare, Llvm, Op, Value};
 use acclower_abi::{EntryPoint, device, queue};
 
 /// One of several alternatives, with the condition under which it applies. The only one has none.
@@ -30,7 +30,7 @@ impl<'e> Emitter<'e> {
                 Compare::Equal,
                 b.i32(self.config.device_number(ty)),
             );
-            is_named = b.binary("llvm.or", is_named, is_current);
+            is_named = b.binary(Llvm::Or, is_named, is_current);
             alternatives.push((Some(is_current), answer));
         }
         alternatives.push((Some(b.not(is_named)), usual));

@@ -1,7 +1,7 @@
 //! Ready-made recipes for variables that are plain bytes or numbers.
 
 use super::Emitter;
-use crate::acc::{Clause, RecipeKind};
+use crate::acc::{self, Acc, Clause, Operator, RecipeKind};
 use crate::ir::{Builder, Compare, Op, Region, Type, Value};
 use crate::{Error, Result};
 use acclower_abi::EntryPoint;
@@ -44,23 +44,25 @@ impl<'e> Emitter<'e> {
         Ok(())
     }
 
-    /// Adds a recipe with empty regions; `operator` makes it a reduction's.
+    /// Adds a recipe with empty regions; a reduction's may have an `operator`.
     pub(crate) fn empty_recipe(
         &mut self,
-        op: &'static str,
+        op: Acc,
         stem: &str,
-        operator: Option<&str>,
+        operator: Option<Operator>,
     ) -> (String, Op<'e>) {
-        let name = self.symbols.free_name(stem);
+        let name = self.symbols.free_name(&acc::symbol(stem));
         let recipe = self.symbols.add(&name, |b| {
-            let regions = if op == "acc.private.recipe" { 2 } else { 3 };
+            let regions = if op == Acc::PrivateRecipe { 2 } else { 3 };
             let recipe = b
                 .op(op)
                 .regions(regions)
                 .attribute("type", b.type_attribute(b.ptr()))
                 .build();
-            if let Some(operator) = operator {
-                let operator = b.attribute(&format!("#acc.reduction_operator<{operator}>"));
+            if op == Acc::ReductionRecipe {
+                let none = b.attribute("#acc.reduction_operator<none>");
+                let operator =
+                    operator.map_or(none, |operator| operator.attribute(recipe.editor()));
                 recipe.set_attribute("reductionOperator", operator);
             }
             recipe
@@ -70,18 +72,15 @@ impl<'e> Emitter<'e> {
 
     fn build_recipe(&mut self, kind: RecipeKind, shape: Shape<'e>) -> Result<String> {
         let (name, recipe) = match kind {
-            RecipeKind::Private => self.empty_recipe("acc.private.recipe", "acc.private", None),
+            RecipeKind::Private => self.empty_recipe(Acc::PrivateRecipe, "private", None),
             RecipeKind::FirstPrivate => {
-                self.empty_recipe("acc.firstprivate.recipe", "acc.firstprivate", None)
+                self.empty_recipe(Acc::FirstPrivateRecipe, "firstprivate", None)
             }
-            RecipeKind::Reduction(operator) => {
-                let operator = operator.spelling();
-                self.empty_recipe(
-                    "acc.reduction.recipe",
-                    &format!("acc.reduction.{operator}"),
-                    Some(operator),
-                )
-            }
+            RecipeKind::Reduction(operator) => self.empty_recipe(
+                Acc::ReductionRecipe,
+                &format!("reduction.{}", operator.spelling()),
+                Some(operator),
+            ),
         };
         let regions = recipe.regions();
 
@@ -100,7 +99,7 @@ impl<'e> Emitter<'e> {
                 b.store(operator.start(b, shape.ty, from), to);
             })?;
         }
-        b.op("acc.yield").operands(&[private]).build();
+        b.op(Acc::Yield).operands(&[private]).build();
 
         if kind != RecipeKind::Private {
             let (b, variables, bounds) = shape.open(regions[1], 2);
@@ -117,15 +116,15 @@ impl<'e> Emitter<'e> {
                 }
             })?;
             match kind {
-                RecipeKind::Reduction(_) => b.op("acc.yield").operands(&variables[..1]).build(),
-                _ => b.op("acc.terminator").build(),
+                RecipeKind::Reduction(_) => b.op(Acc::Yield).operands(&variables[..1]).build(),
+                _ => b.op(Acc::Terminator).build(),
             };
         }
 
         if shape.rank > 0 {
             let (b, variables, _) = shape.open(regions[regions.len() - 1], 2);
             self.call(&b, EntryPoint::PrivateFree, &variables[1..])?;
-            b.op("acc.terminator").build();
+            b.op(Acc::Terminator).build();
         }
         Ok(name)
     }
@@ -169,12 +168,12 @@ impl<'e> Shape<'e> {
             visit(b, [original, private]);
             return Ok(());
         };
-        let stride = query(b, "acc.get_stride", outermost);
+        let stride = query(b, Acc::GetStride, outermost);
         let packed = inner.iter().fold(b.size_of(self.storage), |bytes, &d| {
             b.mul(bytes, extent(b, d))
         });
-        let begin = query(b, "acc.get_lowerbound", outermost);
-        let end = b.add(query(b, "acc.get_upperbound", outermost), b.i64(1));
+        let begin = query(b, Acc::GetLowerBound, outermost);
+        let end = b.add(query(b, Acc::GetUpperBound, outermost), b.i64(1));
         b.repeat((begin, end), &[], |b, index, _| {
             let elements = [
                 b.offset(original, b.mul(index, stride)),
@@ -187,11 +186,11 @@ impl<'e> Shape<'e> {
     }
 }
 
-fn query<'e>(b: &Builder<'e>, name: &'static str, bounds: Value<'e>) -> Value<'e> {
+fn query<'e>(b: &Builder<'e>, name: Acc, bounds: Value<'e>) -> Value<'e> {
     b.to_i64(b.op(name).operands(&[bounds]).value(b.ty("index")))
 }
 
 fn extent<'e>(b: &Builder<'e>, bounds: Value<'e>) -> Value<'e> {
-    let (extent, zero) = (query(b, "acc.get_extent", bounds), b.i64(0));
+    let (extent, zero) = (query(b, Acc::GetExtent, bounds), b.i64(0));
     b.select(b.compare(extent, Compare::Greater, zero), extent, zero)
 }

@@ -1,7 +1,7 @@
 //! The identity and the combination of each reduction operator.
 
 use crate::acc::Operator;
-use crate::ir::{Builder, Compare, Type, TypeExt, Value};
+use crate::ir::{Builder, Compare, Llvm, Type, TypeExt, Value};
 use melior::ir::TypeLike;
 use melior::ir::r#type::IntegerType;
 
@@ -22,7 +22,7 @@ impl Operator {
     /// The `ty` that leaves every other unchanged.
     pub(crate) fn identity<'e>(self, b: &Builder<'e>, ty: Type<'e>) -> Value<'e> {
         let float = |ty, value| {
-            b.op("llvm.mlir.constant")
+            b.op(Llvm::Constant)
                 .attribute("value", b.float(ty, value))
                 .value(ty)
         };
@@ -40,13 +40,13 @@ impl Operator {
             return float(ty, value);
         }
         let (is_unsigned, ty) = (is_unsigned(ty), b.storage(ty).unwrap_or(ty));
-        let largest = || b.binary("llvm.lshr", b.constant(ty, -1), b.constant(ty, 1));
+        let largest = || b.binary(Llvm::LShr, b.constant(ty, -1), b.constant(ty, 1));
         match self {
             Self::Multiply | Self::And | Self::Equivalent => b.constant(ty, 1),
             Self::BitAnd => b.constant(ty, -1),
             Self::Min if is_unsigned => b.constant(ty, -1),
             Self::Min => largest(),
-            Self::Max if !is_unsigned => b.binary("llvm.xor", largest(), b.constant(ty, -1)),
+            Self::Max if !is_unsigned => b.binary(Llvm::Xor, largest(), b.constant(ty, -1)),
             _ => b.constant(ty, 0),
         }
     }
@@ -63,7 +63,7 @@ impl Operator {
             return identity;
         }
         let value = b.load(ty, original);
-        let is_nan = b.op("llvm.fcmp").operands(&[value, value]);
+        let is_nan = b.op(Llvm::FCmp).operands(&[value, value]);
         let is_nan = is_nan.parsed("predicate", IS_NAN).value(b.int(1));
         b.select(is_nan, value, identity)
     }
@@ -80,45 +80,45 @@ impl Operator {
             let [xr, xi, yr, yi] =
                 [(x, 0), (x, 1), (y, 0), (y, 1)].map(|(z, index)| b.extract(z, &[index], part));
             let (sum, product) = (
-                |p, q| b.binary("llvm.fadd", p, q),
-                |p, q| b.binary("llvm.fmul", p, q),
+                |p, q| b.binary(Llvm::FAdd, p, q),
+                |p, q| b.binary(Llvm::FMul, p, q),
             );
             return match self {
                 Self::Add => complex(b, sum(xr, yr), sum(xi, yi)),
                 _ => {
-                    let real = b.binary("llvm.fsub", product(xr, yr), product(xi, yi));
+                    let real = b.binary(Llvm::FSub, product(xr, yr), product(xi, yi));
                     complex(b, real, sum(product(xr, yi), product(xi, yr)))
                 }
             };
         }
         let conversion = if ty.is_float() {
-            "llvm.uitofp"
+            Llvm::UiToFp
         } else {
-            "llvm.zext"
+            Llvm::ZExt
         };
         let logical = |truth: Value<'e>| b.cast(conversion, truth, x.ty());
         let truths = || (truth(b, x), truth(b, y));
         let name = match (self, ty.is_float()) {
-            (Self::Add, true) => "llvm.fadd",
-            (Self::Add, false) => "llvm.add",
-            (Self::Multiply, true) => "llvm.fmul",
-            (Self::Multiply, false) => "llvm.mul",
-            (Self::Max, true) => "llvm.intr.maxnum",
-            (Self::Max, false) if is_unsigned(ty) => "llvm.intr.umax",
-            (Self::Max, false) => "llvm.intr.smax",
-            (Self::Min, true) => "llvm.intr.minnum",
-            (Self::Min, false) if is_unsigned(ty) => "llvm.intr.umin",
-            (Self::Min, false) => "llvm.intr.smin",
-            (Self::BitAnd, _) => "llvm.and",
-            (Self::BitOr, _) => "llvm.or",
-            (Self::BitXor, _) => "llvm.xor",
+            (Self::Add, true) => Llvm::FAdd,
+            (Self::Add, false) => Llvm::Add,
+            (Self::Multiply, true) => Llvm::FMul,
+            (Self::Multiply, false) => Llvm::Mul,
+            (Self::Max, true) => Llvm::MaxNum,
+            (Self::Max, false) if is_unsigned(ty) => Llvm::UMax,
+            (Self::Max, false) => Llvm::SMax,
+            (Self::Min, true) => Llvm::MinNum,
+            (Self::Min, false) if is_unsigned(ty) => Llvm::UMin,
+            (Self::Min, false) => Llvm::SMin,
+            (Self::BitAnd, _) => Llvm::And,
+            (Self::BitOr, _) => Llvm::Or,
+            (Self::BitXor, _) => Llvm::Xor,
             (Self::And | Self::Or, _) => {
                 let (x, y) = truths();
                 return logical(b.binary(
                     if self == Self::And {
-                        "llvm.and"
+                        Llvm::And
                     } else {
-                        "llvm.or"
+                        Llvm::Or
                     },
                     x,
                     y,
@@ -148,7 +148,7 @@ fn truth<'e>(b: &Builder<'e>, number: Value<'e>) -> Value<'e> {
     if !number.ty().is_float() {
         return b.is_nonzero(number);
     }
-    let comparison = b.op("llvm.fcmp").operands(&[number, b.zero(number.ty())]);
+    let comparison = b.op(Llvm::FCmp).operands(&[number, b.zero(number.ty())]);
     comparison.parsed("predicate", DIFFERS).value(b.int(1))
 }
 

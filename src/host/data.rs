@@ -2,22 +2,22 @@
 
 use super::Pattern;
 use super::slots::{Mapping, Slots};
-use crate::acc::{self, Clause, Directive, Group};
+use crate::acc::{self, Acc, Clause, Directive, Group};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Llvm, Op, Value};
 use crate::{Error, Result};
 use acclower_abi::{COMPUTE_REGION, DECLARE_REGION, EntryPoint, map};
 use std::cell::OnceCell;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    ("acc.data", data),
-    ("acc.enter_data", |op, emitter| {
+    (Acc::Data, data),
+    (Acc::EnterData, |op, emitter| {
         standalone(op, emitter, EntryPoint::DataEnter)
     }),
-    ("acc.exit_data", |op, emitter| {
+    (Acc::ExitData, |op, emitter| {
         standalone(op, emitter, EntryPoint::DataExit)
     }),
-    ("acc.update", |op, emitter| {
+    (Acc::Update, |op, emitter| {
         standalone(op, emitter, EntryPoint::DataUpdate)
     }),
 ];
@@ -73,7 +73,7 @@ impl<'e> DataCalls<'e> {
         let is_region = matches!(function, EntryPoint::DataBegin | EntryPoint::DataEnd);
         let flags = match () {
             () if self.op.has(acc::COMPUTE) => COMPUTE_REGION,
-            () if is_region && self.op.name().starts_with("acc.declare") => DECLARE_REGION,
+            () if is_region && self.op.acc().is_some_and(Acc::is_declare) => DECLARE_REGION,
             () => 0,
         };
         let head = [
@@ -122,7 +122,7 @@ impl<'e> DataCalls<'e> {
                 exit.erase();
                 let bounds = bounds
                     .into_iter()
-                    .filter_map(|value| value.defined_by("acc.bounds"));
+                    .filter_map(|value| value.defined_by(Acc::Bounds));
                 bounds.for_each(Op::erase_if_dead);
             });
         release(&self.clauses)
@@ -146,7 +146,7 @@ pub(super) fn data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         .filter(|_| !calls.mappings.is_empty());
     if op.has(acc::COMPUTE) && !calls.mappings.is_empty() {
         let separate = b.is_nonzero(emitter.call(&b, EntryPoint::SeparateMemory, &[])?.result());
-        condition = Some(condition.map_or(separate, |given| b.binary("llvm.and", given, separate)));
+        condition = Some(condition.map_or(separate, |given| b.binary(Llvm::And, given, separate)));
     }
 
     let mut hosts = Vec::new();

@@ -3,21 +3,21 @@
 use super::Pattern;
 use super::data::DataCalls;
 use crate::Result;
-use crate::acc::{Directive, Group};
+use crate::acc::{self, Acc, Directive, Group};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op};
+use crate::ir::{Builder, Llvm, Op};
 use acclower_abi::EntryPoint;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    ("acc.declare_enter", enter),
-    ("acc.declare_exit", exit),
-    ("acc.declare", super::data::data),
-    ("acc.global_ctor", |op, emitter| {
+    (Acc::DeclareEnter, enter),
+    (Acc::DeclareExit, exit),
+    (Acc::Declare, super::data::data),
+    (Acc::GlobalCtor, |op, emitter| {
         into_function(op, emitter);
         Ok(())
     }),
     // Queued work may use declared data until the process ends, and the runtime sees an unloading.
-    ("acc.global_dtor", |op, _| {
+    (Acc::GlobalDtor, |op, _| {
         op.erase();
         Ok(())
     }),
@@ -25,7 +25,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
 
 fn enter<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     // The call's arguments need a function's frame.
-    if let Some(constructor) = op.parent().filter(|outer| outer.is("acc.global_ctor")) {
+    if let Some(constructor) = op.parent().filter(|outer| outer.is(Acc::GlobalCtor)) {
         into_function(constructor, emitter);
     }
     let ends = op.result().users();
@@ -46,7 +46,7 @@ fn enter<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 
 fn exit<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let has_token = Directive(op).operand(Group::Token).is_some();
-    if has_token || op.ancestors().any(|outer| outer.is("acc.global_dtor")) {
+    if has_token || op.ancestors().any(|outer| outer.is(Acc::GlobalDtor)) {
         return Ok(());
     }
     let b = Builder::before(op);
@@ -59,7 +59,7 @@ fn exit<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 fn into_function<'e>(constructor: Op<'e>, emitter: &mut Emitter<'e>) {
     let editor = constructor.editor();
     let stem = constructor.text("sym_name").unwrap_or_default();
-    let name = emitter.symbols.free_name(&format!("acc.{stem}"));
+    let name = emitter.symbols.free_name(&acc::symbol(&stem));
     let function = emitter
         .symbols
         .add_function(&name, editor.signature(&[], None));
@@ -68,14 +68,14 @@ fn into_function<'e>(constructor: Op<'e>, emitter: &mut Emitter<'e>) {
     function.body().entry_or_new();
     for block in function.body().blocks() {
         let end = block.terminator();
-        if end.is_none_or(|end| end.is("acc.terminator")) {
+        if end.is_none_or(|end| end.is(Acc::Terminator)) {
             end.inspect(|end| end.erase());
-            Builder::at_end(block).op("llvm.return").build();
+            Builder::at_end(block).op(Llvm::Return).build();
         }
     }
     // It comes before the constructors of the user's own, which may use the data.
     Builder::after(function)
-        .op("llvm.mlir.global_ctors")
+        .op(Llvm::GlobalCtors)
         .attribute("ctors", editor.list(&[editor.symbol(&name)]))
         .parsed("priorities", "[102 : i32]")
         .parsed("data", "[#llvm.zero]")

@@ -2,19 +2,19 @@
 
 use super::Pattern;
 use crate::Result;
-use crate::acc::{DeviceType, Directive, Group};
+use crate::acc::{Acc, DeviceType, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op};
 use acclower_abi::{EntryPoint, device};
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    ("acc.init", |op, emitter| {
+    (Acc::Init, |op, emitter| {
         for_each_type(op, emitter, EntryPoint::Init)
     }),
-    ("acc.shutdown", |op, emitter| {
+    (Acc::Shutdown, |op, emitter| {
         for_each_type(op, emitter, EntryPoint::Shutdown)
     }),
-    ("acc.set", set),
+    (Acc::Set, set),
 ];
 
 fn for_each_type<'e>(op: Op<'e>, emitter: &mut Emitter<'e>, function: EntryPoint) -> Result {

@@ -1,7 +1,7 @@
 //! The map flags of a data clause.
 
-use crate::acc::{self, Clause};
-use crate::ir::{AttributeExt, Op};
+use crate::acc::{self, Acc, Clause, DataClause, Modifier};
+use crate::ir::Op;
 use crate::{Error, Result};
 use acclower_abi::map;
 
@@ -11,19 +11,20 @@ pub(crate) fn of_clause<'e>(
     directive: Op<'e>,
     exits: &[Op<'e>],
 ) -> Result<i64> {
-    let mut flags = match clause.0.name() {
-        "acc.copyin" | "acc.update_device" => map::TO,
-        "acc.create" | "acc.getdeviceptr" => 0,
-        "acc.declare_device_resident" => map::DEVICE_RESIDENT,
-        "acc.declare_link" => map::LINK,
-        "acc.present" => map::PRESENT,
-        "acc.nocreate" => map::NO_CREATE,
-        "acc.deviceptr" => map::DEVPTR,
-        "acc.attach" => map::ATTACH | map::PTR_AND_OBJ,
-        "acc.firstprivate" => map::PRIVATE | map::TO,
-        other => {
+    let mut flags = match clause.0.acc() {
+        Some(Acc::CopyIn | Acc::UpdateDevice) => map::TO,
+        Some(Acc::Create | Acc::GetDevicePtr) => 0,
+        Some(Acc::DeclareDeviceResident) => map::DEVICE_RESIDENT,
+        Some(Acc::DeclareLink) => map::LINK,
+        Some(Acc::Present) => map::PRESENT,
+        Some(Acc::NoCreate) => map::NO_CREATE,
+        Some(Acc::DevicePtr) => map::DEVPTR,
+        Some(Acc::Attach) => map::ATTACH | map::PTR_AND_OBJ,
+        Some(Acc::FirstPrivate) => map::PRIVATE | map::TO,
+        _ => {
             let message = format!(
-                "'{other}' cannot be a data clause of '{}'",
+                "'{}' cannot be a data clause of '{}'",
+                clause.0.name(),
                 directive.name()
             );
             return Err(Error::invalid(clause.0, message));
@@ -31,9 +32,9 @@ pub(crate) fn of_clause<'e>(
     };
     for &op in exits.iter().chain([&clause.0]) {
         flags |= of_source_clause(op) | of_modifiers(op)?;
-        flags |= match op.name() {
-            "acc.copyout" | "acc.update_host" => map::FROM,
-            "acc.detach" => map::DETACH | map::PTR_AND_OBJ,
+        flags |= match op.acc() {
+            Some(Acc::CopyOut | Acc::UpdateHost) => map::FROM,
+            Some(Acc::Detach) => map::DETACH | map::PTR_AND_OBJ,
             _ => 0,
         };
     }
@@ -63,35 +64,28 @@ pub(crate) fn of_clause<'e>(
 
 /// The flags of the clause in the source that `op` is a part of.
 fn of_source_clause(op: Op<'_>) -> i64 {
-    let clause = op
-        .attribute("dataClause")
-        .map(|clause| clause.cases().concat());
-    match clause.unwrap_or_default().as_str() {
-        "acc_copy" => map::TO | map::FROM,
-        "acc_reduction" => map::TO | map::FROM | map::REDUCTION,
-        "acc_copyout" | "acc_update_host" | "acc_update_self" => map::FROM,
-        "acc_copyout_zero" => map::FROM | map::INIT_ZERO,
-        "acc_create_zero" => map::INIT_ZERO,
-        "acc_detach" => map::DETACH | map::PTR_AND_OBJ,
-        _ => 0,
-    }
+    use DataClause::*;
+    DataClause::at(op).map_or(0, |source| match source {
+        Copy => map::TO | map::FROM,
+        Reduction => map::TO | map::FROM | map::REDUCTION,
+        CopyOut | UpdateHost | UpdateSelf => map::FROM,
+        CopyOutZero => map::FROM | map::INIT_ZERO,
+        CreateZero => map::INIT_ZERO,
+        Detach => map::DETACH | map::PTR_AND_OBJ,
+        // Their operations say it all.
+        CopyIn | CopyInReadonly | Present | Create | Delete | Attach | NoCreate | Private
+        | FirstPrivate | DevicePtr | GetDevicePtr | UpdateDevice | UseDevice | DeviceResident
+        | Link | Cache | CacheReadonly => 0,
+    })
 }
 
 fn of_modifiers(op: Op<'_>) -> Result<i64> {
-    let mut flags = 0;
-    for modifier in op
-        .attribute("modifiers")
-        .map(|set| set.cases())
-        .unwrap_or_default()
-    {
-        flags |= match modifier.as_str() {
-            "none" | "readonly" => 0,
-            "zero" => map::INIT_ZERO,
-            "alwaysin" => map::ALWAYS_TO,
-            "alwaysout" => map::ALWAYS_FROM,
-            "always" => map::ALWAYS_TO | map::ALWAYS_FROM,
-            other => return Err(Error::unsupported(op, format!("the modifier '{other}'"))),
-        };
-    }
-    Ok(flags)
+    let flag = |modifier| match modifier {
+        Modifier::Readonly => Ok(0),
+        Modifier::Zero => Ok(map::INIT_ZERO),
+        Modifier::AlwaysIn => Ok(map::ALWAYS_TO),
+        Modifier::AlwaysOut => Ok(map::ALWAYS_FROM),
+        Modifier::Capture => Err(Error::unsupported(op, "the modifier 'capture'")),
+    };
+    Modifier::all_at(op).into_iter().map(flag).sum()
 }

@@ -2,11 +2,11 @@
 
 use super::Pattern;
 use crate::Result;
-use crate::acc::{Directive, Group};
+use crate::acc::{Acc, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op, Value};
 
-pub(super) const PATTERNS: &[Pattern] = &[("acc.host_data", host_data)];
+pub(super) const PATTERNS: &[Pattern] = &[(Acc::HostData, host_data)];
 
 fn host_data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let directive = Directive(op);

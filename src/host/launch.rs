@@ -2,16 +2,16 @@
 
 use super::Pattern;
 use super::slots::{Mapping, Slots};
-use crate::acc::{self, Clause, DeviceType, Directive, Group};
+use crate::acc::{self, Acc, Clause, DeviceType, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op, Value};
 use crate::{Error, Result};
 use acclower_abi::{EntryPoint, KernelArgs};
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    ("acc.parallel", launch),
-    ("acc.serial", launch),
-    ("acc.kernels", launch),
+    (Acc::Parallel, launch),
+    (Acc::Serial, launch),
+    (Acc::Kernels, launch),
 ];
 
 fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
@@ -104,7 +104,7 @@ fn launch<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         device,
         Emitter::record(&b, &fields).0,
         emitter.queue(&b, directive)?,
-        emitter.string(&b, &format!("acc.kernel_name.{kernel}"), &kernel),
+        emitter.string(&b, &acc::symbol(&format!("kernel_name.{kernel}")), &kernel),
         b.null(),
     ];
     emitter.call(&b, EntryPoint::Kernel, &arguments)?;

@@ -9,13 +9,13 @@ mod launch;
 mod slots;
 mod wait;
 
-use crate::acc::{self, Clause, Dimension};
+use crate::acc::{self, Acc, Clause, Dimension};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op};
 use crate::{Config, Error, Family, Patterns, Result, support};
 
 /// A rewrite pattern: the name of an operation, and what replaces and erases it.
-pub(crate) type Pattern = (&'static str, for<'e> fn(Op<'e>, &mut Emitter<'e>) -> Result);
+pub(crate) type Pattern = (Acc, for<'e> fn(Op<'e>, &mut Emitter<'e>) -> Result);
 
 /// The patterns of one family.
 pub(crate) fn patterns(family: Family) -> &'static [Pattern] {
@@ -37,10 +37,10 @@ pub fn lower(module: Op<'_>, config: &Config) -> Result {
 
     let mut patterns = Patterns::of(Family::ALL);
     for query in [
-        "acc.get_lowerbound",
-        "acc.get_upperbound",
-        "acc.get_extent",
-        "acc.get_stride",
+        Acc::GetLowerBound,
+        Acc::GetUpperBound,
+        Acc::GetExtent,
+        Acc::GetStride,
     ] {
         patterns.insert(query, bounds_query);
     }
@@ -59,14 +59,14 @@ fn bounds_query<'e>(op: Op<'e>, _: &mut Emitter<'e>) -> Result {
 /// Refuses a clause that no directive took, since dropping it would lose its meaning.
 fn dispose_of_leftover(op: Op<'_>) -> Result {
     let is_stray_entry =
-        Clause::of(op).is_some_and(|clause| !clause.is_privatising() && !op.is("acc.cache"));
+        Clause::of(op).is_some_and(|clause| !clause.is_privatising() && !op.is(Acc::Cache));
     if is_stray_entry || Clause::is_exit(op) {
         return Err(Error::invalid(
             op,
             format!("'{}' is not a clause of any directive", op.name()),
         ));
     }
-    if op.is("acc.bounds") && !op.is_erased() && op.is_unused() {
+    if op.is(Acc::Bounds) && !op.is_erased() && op.is_unused() {
         op.erase();
     }
     Ok(())

@@ -1,9 +1,9 @@
 //! The arrays that tell the runtime what data a directive covers.
 
 use super::flags;
-use crate::acc::{Clause, Dimension, Section};
+use crate::acc::{self, Acc, Clause, Dimension, Section};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, Value, ValueMap};
+use crate::ir::{Builder, Llvm, Op, Value, ValueMap};
 use crate::{Error, Result};
 use acclower_abi::{Bounds, map};
 use std::collections::HashMap;
@@ -31,7 +31,7 @@ impl<'e> Mapping<'e> {
                 let other = &mappings[index];
                 // An update in each direction is two copies, in the order written.
                 let combines =
-                    !directive.is("acc.update") && (flags | other.flags) & ONLY_POINTER == 0;
+                    !directive.is(Acc::Update) && (flags | other.flags) & ONLY_POINTER == 0;
                 (combines || flags == other.flags) && cover_the_same(clause, other.clauses[0])
             });
             if let Some(index) = same {
@@ -109,7 +109,7 @@ impl<'e> Slots<'e> {
         let variable = clause.host_variable();
         let null = b.null();
         let name = clause.name().map_or(null, |name| {
-            emitter.string(b, &format!("acc.var_name.{name}"), &name)
+            emitter.string(b, &acc::symbol(&format!("var_name.{name}")), &name)
         });
         // `attach` or `detach` of the variable itself.
         let is_pointer_itself = mapping.flags & map::PTR_AND_OBJ != 0 && clause.pointer().is_none();
@@ -183,7 +183,7 @@ impl<'e> Slots<'e> {
         std::array::from_fn(|index| match stored[index].definition() {
             _ if index == 1 => self.store_bases(b),
             // It may be under a condition.
-            Some(op) if !op.is("llvm.alloca") => b.clone_op(op, &mut ValueMap::new()).result(),
+            Some(op) if !op.is(Llvm::Alloca) => b.clone_op(op, &mut ValueMap::new()).result(),
             _ => stored[index],
         })
     }

@@ -2,11 +2,11 @@
 
 use super::Pattern;
 use crate::Result;
-use crate::acc::{Directive, Group};
+use crate::acc::{Acc, Directive, Group};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op};
 
-pub(super) const PATTERNS: &[Pattern] = &[("acc.wait", wait)];
+pub(super) const PATTERNS: &[Pattern] = &[(Acc::Wait, wait)];
 
 fn wait<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let directive = Directive(op);

@@ -43,6 +43,22 @@ impl<'e> Block<'e> {
         self.terminator().map(Op::successors).unwrap_or_default()
     }
 
+    /// The blocks that branch to it, once for each way.
+    pub fn predecessors(self) -> Vec<Self> {
+        let count = unsafe { mlirBlockGetNumPredecessors(self.raw) };
+        let block = |i| Self::new(self.editor, unsafe { mlirBlockGetPredecessor(self.raw, i) });
+        (0..count).map(block).collect()
+    }
+
+    /// Removes it. Nothing that stays may branch to it or use its values.
+    pub fn erase(self) {
+        // Only an operation can be kept until the edit ends, so one is made to hold it.
+        let b = super::Builder::before(self.parent());
+        let holder = b.op("scf.execute_region").regions(1).build();
+        self.move_to(holder.body());
+        holder.erase();
+    }
+
     /// Its arguments.
     pub fn arguments(self) -> Vec<Value<'e>> {
         let count = unsafe { mlirBlockGetNumArguments(self.raw) };

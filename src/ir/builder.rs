@@ -84,10 +84,10 @@ impl<'e> Builder<'e> {
     }
 
     /// Starts an operation called `name`.
-    pub fn op<'b>(&'b self, name: &'static str) -> NewOp<'b, 'e> {
+    pub fn op<'b>(&'b self, name: impl Into<&'static str>) -> NewOp<'b, 'e> {
         NewOp {
             builder: self,
-            state: OperationBuilder::new(name, self.location),
+            state: OperationBuilder::new(name.into(), self.location),
         }
     }
 

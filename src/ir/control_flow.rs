@@ -1,7 +1,7 @@
 //! Branches, guarded blocks, counted loops and region splicing.
 
 use super::builder::Point;
-use super::{Block, Builder, Compare, Op, Region, Type, Value};
+use super::{Block, Builder, Compare, Llvm, Op, Region, Type, Value};
 use crate::Result;
 
 fn types<'e>(values: &[Value<'e>]) -> Vec<Type<'e>> {
@@ -22,7 +22,7 @@ impl Op<'_> {
 impl<'e> Builder<'e> {
     /// Ends the block with a branch.
     pub fn branch(&self, to: Block<'e>, arguments: &[Value<'e>]) -> Op<'e> {
-        self.op("llvm.br")
+        self.op(Llvm::Br)
             .operands(arguments)
             .successors(&[to])
             .build()
@@ -36,7 +36,7 @@ impl<'e> Builder<'e> {
         otherwise: (Block<'e>, &[Value<'e>]),
     ) -> Op<'e> {
         let branch = self
-            .op("llvm.cond_br")
+            .op(Llvm::CondBr)
             .groups(&[&[condition], then.1, otherwise.1]);
         branch.successors(&[then.0, otherwise.0]).build()
     }
@@ -141,7 +141,7 @@ impl<'e> Builder<'e> {
     }
 
     /// Moves the code of `region` here, with `arguments` for those of its entry block, and returns
-    /// what it yields. It is left through `acc.yield`, `acc.terminator`, `llvm.return` if it is a
+    /// what it yields. It is left through a terminator such as `acc.yield`, `llvm.return` if it is a
     /// function's, or the end of a block with no terminator.
     pub fn splice(&self, region: Region<'e>, arguments: &[Value<'e>]) -> Result<Vec<Value<'e>>> {
         let Some(entry) = region.entry() else {
@@ -150,11 +150,11 @@ impl<'e> Builder<'e> {
         for (parameter, &argument) in entry.arguments().into_iter().zip(arguments) {
             parameter.replace_uses(argument);
         }
-        let returns = entry.parent().is("llvm.func");
+        let returns = entry.parent().is(Llvm::Func);
         let leaves = |block: &Block<'e>| {
-            block.terminator().is_none_or(|last| {
-                matches!(last.name(), "acc.yield" | "acc.terminator")
-                    || returns && last.is("llvm.return")
+            block.terminator().is_none_or(|last| match last.llvm() {
+                Some(kind) => returns && kind == Llvm::Return,
+                None => last.successors().is_empty() && !last.is("func.return"),
             })
         };
         let take_yield = |block: Block<'e>| {

@@ -31,6 +31,13 @@ unsafe extern "C" {
     pub fn acclowerIsTerminator(op: MlirOperation) -> bool;
     pub fn acclowerIsEffectFree(op: MlirOperation) -> bool;
     pub fn acclowerArrayLength(ty: mlir_sys::MlirType) -> i64;
+    pub fn acclowerSizeOf(ty: mlir_sys::MlirType) -> u64;
+    pub fn acclowerAddFastMath(op: MlirOperation, flags: u32);
+    pub fn acclowerTargetFeatures(function: MlirOperation) -> MlirAttribute;
+    pub fn acclowerNewDominance() -> *mut c_void;
+    pub fn acclowerDeleteDominance(info: *mut c_void);
+    pub fn acclowerDominates(info: *mut c_void, a: MlirOperation, b: MlirOperation) -> bool;
+    pub fn acclowerBlockDominates(info: *mut c_void, a: MlirBlock, b: MlirBlock) -> bool;
     pub fn acclowerEmitWarning(location: MlirLocation, message: MlirStringRef);
     pub fn acclowerEmitRemark(location: MlirLocation, message: MlirStringRef);
     pub fn acclowerKeepPositions(module: MlirOperation) -> bool;

@@ -1,10 +1,10 @@
 //! Shorthand for the LLVM dialect's instructions.
 
-use super::{Attribute, AttributeExt, Builder, Op, Type, TypeExt, Value, ffi};
+use super::{Attribute, AttributeExt, Builder, Llvm, Op, Type, TypeExt, Value, ffi};
 use melior::ir::TypeLike;
 
 /// The predicates of `llvm.icmp`. Those with no sign in their name are signed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Compare {
@@ -16,7 +16,15 @@ pub enum Compare {
     GreaterOrEqual = 5,
     UnsignedLess = 6,
     UnsignedLessOrEqual = 7,
+    UnsignedGreater = 8,
     UnsignedGreaterOrEqual = 9,
+}
+
+/// A liberty that LLVM may take with floating-point arithmetic.
+#[derive(Clone, Copy)]
+pub(crate) enum FastMath {
+    NoSignedZeros = 4,
+    Reassociate = 64,
 }
 
 /// Marks an index of `llvm.getelementptr` as an operand.
@@ -26,9 +34,7 @@ impl<'e> Builder<'e> {
     /// An integer constant of type `ty`.
     pub fn constant(&self, ty: Type<'e>, value: i64) -> Value<'e> {
         let value = self.integer(ty, value);
-        self.op("llvm.mlir.constant")
-            .attribute("value", value)
-            .value(ty)
+        self.op(Llvm::Constant).attribute("value", value).value(ty)
     }
 
     /// An `i64` constant.
@@ -44,14 +50,14 @@ impl<'e> Builder<'e> {
     /// An `i1` constant.
     pub fn bool(&self, value: bool) -> Value<'e> {
         let value = if value { "true" } else { "false" };
-        self.op("llvm.mlir.constant")
+        self.op(Llvm::Constant)
             .parsed("value", value)
             .value(self.int(1))
     }
 
     /// The value of `ty` whose bits are all zero.
     pub fn zero(&self, ty: Type<'e>) -> Value<'e> {
-        self.op("llvm.mlir.zero").value(ty)
+        self.op(Llvm::Zero).value(ty)
     }
 
     /// The null pointer.
@@ -62,18 +68,23 @@ impl<'e> Builder<'e> {
     /// The address of a global or function.
     pub fn address_of(&self, symbol: &str) -> Value<'e> {
         let symbol = self.symbol(symbol);
-        self.op("llvm.mlir.addressof")
+        self.op(Llvm::AddressOf)
             .attribute("global_name", symbol)
             .value(self.ptr())
     }
 
     /// An operation whose two operands and result have one type.
-    pub fn binary(&self, name: &'static str, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+    pub fn binary(
+        &self,
+        name: impl Into<&'static str>,
+        left: Value<'e>,
+        right: Value<'e>,
+    ) -> Value<'e> {
         self.op(name).operands(&[left, right]).value(left.ty())
     }
 
     /// An operation that converts `value` to `ty`, unless it has that type.
-    pub fn cast(&self, name: &'static str, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
+    pub fn cast(&self, name: impl Into<&'static str>, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
         if value.ty() == ty {
             return value;
         }
@@ -85,14 +96,14 @@ impl<'e> Builder<'e> {
         match (left.constant(), right.constant()) {
             (Some(0), _) => right,
             (_, Some(0)) => left,
-            _ => self.fold("llvm.add", left, right, i64::wrapping_add),
+            _ => self.fold(Llvm::Add, left, right, i64::wrapping_add),
         }
     }
 
     /// A sum that may be assumed not to overflow as a signed number.
     pub fn add_no_wrap(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
         let sum = self
-            .op("llvm.add")
+            .op(Llvm::Add)
             .operands(&[left, right])
             .results(&[left.ty()])
             .build();
@@ -102,7 +113,7 @@ impl<'e> Builder<'e> {
 
     /// Converts an integer to a type `ty` that is no wider, and that may be assumed to hold it.
     pub fn narrow(&self, value: Value<'e>, ty: Type<'e>, is_signed: bool) -> Value<'e> {
-        let narrowed = self.cast("llvm.trunc", value, ty);
+        let narrowed = self.cast(Llvm::Trunc, value, ty);
         if let Some(op) = narrowed.definition().filter(|_| narrowed != value) {
             let flags = if is_signed { 1 } else { 2 };
             op.set_properties(&format!("{{overflowFlags = {flags} : i32}}"));
@@ -114,7 +125,7 @@ impl<'e> Builder<'e> {
     pub fn sub(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
         match right.constant() {
             Some(0) => left,
-            _ => self.fold("llvm.sub", left, right, i64::wrapping_sub),
+            _ => self.fold(Llvm::Sub, left, right, i64::wrapping_sub),
         }
     }
 
@@ -123,13 +134,13 @@ impl<'e> Builder<'e> {
         match (left.constant(), right.constant()) {
             (Some(1), _) | (_, Some(0)) => right,
             (_, Some(1)) | (Some(0), _) => left,
-            _ => self.fold("llvm.mul", left, right, i64::wrapping_mul),
+            _ => self.fold(Llvm::Mul, left, right, i64::wrapping_mul),
         }
     }
 
     fn fold(
         &self,
-        name: &'static str,
+        name: Llvm,
         left: Value<'e>,
         right: Value<'e>,
         apply: fn(i64, i64) -> i64,
@@ -144,14 +155,14 @@ impl<'e> Builder<'e> {
     pub fn udiv(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
         match right.constant() {
             Some(1) => left,
-            _ => self.binary("llvm.udiv", left, right),
+            _ => self.binary(Llvm::UDiv, left, right),
         }
     }
 
     /// Compares integers or pointers.
     pub fn compare(&self, left: Value<'e>, predicate: Compare, right: Value<'e>) -> Value<'e> {
         let predicate = self.integer(self.int(64), predicate as i64);
-        let comparison = self.op("llvm.icmp").operands(&[left, right]);
+        let comparison = self.op(Llvm::ICmp).operands(&[left, right]);
         comparison
             .attribute("predicate", predicate)
             .value(self.int(1))
@@ -164,12 +175,12 @@ impl<'e> Builder<'e> {
 
     /// The opposite of an `i1`.
     pub fn not(&self, condition: Value<'e>) -> Value<'e> {
-        self.binary("llvm.xor", condition, self.bool(true))
+        self.binary(Llvm::Xor, condition, self.bool(true))
     }
 
     /// `then` if `condition` holds, else `otherwise`.
     pub fn select(&self, condition: Value<'e>, then: Value<'e>, otherwise: Value<'e>) -> Value<'e> {
-        self.op("llvm.select")
+        self.op(Llvm::Select)
             .operands(&[condition, then, otherwise])
             .value(then.ty())
     }
@@ -192,9 +203,9 @@ impl<'e> Builder<'e> {
             Some(constant) if to == 64 => self.i64(constant),
             _ => {
                 let conversion = match from {
-                    _ if from > to => "llvm.trunc",
-                    1 => "llvm.zext",
-                    _ => "llvm.sext",
+                    _ if from > to => Llvm::Trunc,
+                    1 => Llvm::ZExt,
+                    _ => Llvm::SExt,
                 };
                 self.cast(
                     conversion,
@@ -223,7 +234,7 @@ impl<'e> Builder<'e> {
     /// Storage for one `ty`, allocated here.
     pub fn alloca(&self, ty: Type<'e>) -> Value<'e> {
         let one = self.i64(1);
-        let alloca = self.op("llvm.alloca").operands(&[one]);
+        let alloca = self.op(Llvm::Alloca).operands(&[one]);
         alloca
             .attribute("elem_type", self.type_attribute(ty))
             .value(self.ptr())
@@ -256,22 +267,22 @@ impl<'e> Builder<'e> {
 
     /// Reads a `ty`.
     pub fn load(&self, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
-        self.op("llvm.load").operands(&[address]).value(ty)
+        self.op(Llvm::Load).operands(&[address]).value(ty)
     }
 
     /// Writes `value`.
     pub fn store(&self, value: Value<'e>, address: Value<'e>) {
-        self.op("llvm.store").operands(&[value, address]).build();
+        self.op(Llvm::Store).operands(&[value, address]).build();
     }
 
     /// Copies `bytes` bytes between objects that do not overlap.
     pub fn copy_bytes(&self, to: Value<'e>, from: Value<'e>, bytes: Value<'e>) {
-        let copy = self.op("llvm.intr.memcpy").operands(&[to, from, bytes]);
+        let copy = self.op(Llvm::Memcpy).operands(&[to, from, bytes]);
         copy.parsed("isVolatile", "false").build();
     }
 
     fn gep(&self, ty: Type<'e>, operands: &[Value<'e>], indices: &[i32]) -> Value<'e> {
-        self.op("llvm.getelementptr")
+        self.op(Llvm::GetElementPtr)
             .operands(operands)
             .attribute("elem_type", self.type_attribute(ty))
             .attribute("rawConstantIndices", self.i32_array(indices))
@@ -298,7 +309,7 @@ impl<'e> Builder<'e> {
             Some(bytes) => self.i64(bytes),
             // Padding depends on the target, which a module need not have chosen yet.
             None => self.cast(
-                "llvm.ptrtoint",
+                Llvm::PtrToInt,
                 self.gep(ty, &[self.null()], &[1]),
                 self.int(64),
             ),
@@ -307,13 +318,13 @@ impl<'e> Builder<'e> {
 
     /// The part of type `ty` of an aggregate; `path` leads to it.
     pub fn extract(&self, aggregate: Value<'e>, path: &[usize], ty: Type<'e>) -> Value<'e> {
-        let extraction = self.op("llvm.extractvalue").operands(&[aggregate]);
+        let extraction = self.op(Llvm::ExtractValue).operands(&[aggregate]);
         extraction.parsed("position", &position(path)).value(ty)
     }
 
     /// An aggregate with one part replaced; `path` leads to it.
     pub fn insert_part(&self, aggregate: Value<'e>, path: &[usize], part: Value<'e>) -> Value<'e> {
-        let insertion = self.op("llvm.insertvalue").operands(&[aggregate, part]);
+        let insertion = self.op(Llvm::InsertValue).operands(&[aggregate, part]);
         insertion
             .parsed("position", &position(path))
             .value(aggregate.ty())
@@ -321,7 +332,7 @@ impl<'e> Builder<'e> {
 
     /// Calls the function `symbol`.
     pub fn call(&self, symbol: &str, arguments: &[Value<'e>], result: Option<Type<'e>>) -> Op<'e> {
-        self.op("llvm.call")
+        self.op(Llvm::Call)
             .groups(&[arguments, &[]])
             .attribute("callee", self.symbol(symbol))
             .attribute("op_bundle_sizes", self.i32_array(&[]))
@@ -344,7 +355,53 @@ fn fixed_size(ty: Type<'_>) -> Option<i64> {
     }
 }
 
-impl Op<'_> {
+impl<'e> Op<'e> {
+    /// The predicate of an `llvm.icmp`, or of an `llvm.fcmp` that is false of a NaN.
+    pub fn predicate(self) -> Option<Compare> {
+        use Compare::*;
+        #[rustfmt::skip]
+        let (first, predicates): (i64, &[Compare]) = match self.llvm()? {
+            Llvm::ICmp => (0, &[
+                Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual, UnsignedLess,
+                UnsignedLessOrEqual, UnsignedGreater, UnsignedGreaterOrEqual,
+            ]),
+            Llvm::FCmp => (1, &[Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual]),
+            _ => return None,
+        };
+        let number = self.attribute("predicate")?.integer()?;
+        predicates
+            .get(usize::try_from(number - first).ok()?)
+            .copied()
+    }
+
+    /// The indices of an `llvm.getelementptr`, each a constant or an operand.
+    pub fn indices(self) -> Vec<Result<i64, Value<'e>>> {
+        let mut operands = self.operands().into_iter().skip(1);
+        let constants = self.attribute("rawConstantIndices");
+        let index = |constant| match constant == i64::from(DYNAMIC_INDEX) {
+            true => Err(operands.next().expect("the verifier demands it")),
+            false => Ok(constant),
+        };
+        let constants = constants.map(|all| all.integers()).unwrap_or_default();
+        constants.into_iter().map(index).collect()
+    }
+
+    /// Adds to its fast-math flags, if it can have any.
+    pub(crate) fn allow(self, liberty: FastMath) {
+        // SAFETY: the operation lives as long as its handle.
+        unsafe { ffi::acclowerAddFastMath(self.to_raw(), liberty as u32) }
+    }
+
+    /// The target features of a function, such as `+avx2`.
+    pub(crate) fn target_features(self) -> Vec<String> {
+        // SAFETY: the operation lives as long as its handle, and the result is always a list.
+        let list = unsafe { Attribute::from_raw(ffi::acclowerTargetFeatures(self.to_raw())) };
+        let names = list.items().into_iter().filter_map(AttributeExt::bytes);
+        names
+            .map(|name| String::from_utf8_lossy(name).into())
+            .collect()
+    }
+
     /// Whether it is integer arithmetic that may be assumed not to overflow, as a signed or as an
     /// unsigned number.
     pub fn cannot_wrap(self, is_signed: bool) -> bool {

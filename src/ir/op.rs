@@ -35,8 +35,8 @@ impl<'e> Op<'e> {
     }
 
     /// Whether it is called `name`.
-    pub fn is(self, name: &str) -> bool {
-        self.name_bytes() == name.as_bytes()
+    pub fn is(self, name: impl AsRef<str>) -> bool {
+        self.name_bytes() == name.as_ref().as_bytes()
     }
 
     /// Whether it ends a block.

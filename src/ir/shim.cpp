@@ -3,11 +3,17 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "mlir/Target/LLVMIR/TypeToLLVM.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Type.h"
 
 using namespace mlir;
 
@@ -108,6 +114,49 @@ bool acclowerIsEffectFree(MlirOperation op) {
 int64_t acclowerArrayLength(MlirType type) {
   auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
   return array ? static_cast<int64_t>(array.getNumElements()) : -1;
+}
+
+// 0 if `type` has no size. Every 64-bit target aligns numbers in this way.
+uint64_t acclowerSizeOf(MlirType type) {
+  if (!LLVM::isCompatibleType(unwrap(type)))
+    return 0;
+  llvm::LLVMContext context;
+  llvm::Type *translated =
+      LLVM::TypeToLLVMIRTranslator(context).translateType(unwrap(type));
+  if (!translated->isSized())
+    return 0;
+  llvm::DataLayout layout("e-i64:64-i128:128-f80:128");
+  return layout.getTypeAllocSize(translated).getKnownMinValue();
+}
+
+void acclowerAddFastMath(MlirOperation op, uint32_t flags) {
+  if (auto old =
+          unwrap(op)->getAttrOfType<LLVM::FastmathFlagsAttr>("fastmathFlags"))
+    unwrap(op)->setAttr(
+        "fastmathFlags",
+        LLVM::FastmathFlagsAttr::get(
+            old.getContext(), old.getValue() | LLVM::FastmathFlags(flags)));
+}
+
+// As a list of strings.
+MlirAttribute acclowerTargetFeatures(MlirOperation function) {
+  SmallVector<Attribute> names;
+  if (auto found = unwrap(function)->getAttrOfType<LLVM::TargetFeaturesAttr>(
+          "target_features"))
+    llvm::append_range(names, found.getFeatures());
+  return wrap(ArrayAttr::get(unwrap(function)->getContext(), names));
+}
+
+DominanceInfo *acclowerNewDominance() { return new DominanceInfo(); }
+
+void acclowerDeleteDominance(DominanceInfo *info) { delete info; }
+
+bool acclowerDominates(DominanceInfo *info, MlirOperation a, MlirOperation b) {
+  return info->properlyDominates(unwrap(a), unwrap(b), /*enclosingOpOk=*/false);
+}
+
+bool acclowerBlockDominates(DominanceInfo *info, MlirBlock a, MlirBlock b) {
+  return info->dominates(unwrap(a), unwrap(b));
 }
 
 void acclowerEmitWarning(MlirLocation location, MlirStringRef message) {

@@ -1,6 +1,6 @@
 //! The symbols of one module.
 
-use super::{Builder, Op, Type};
+use super::{Builder, Llvm, Op, Type};
 use std::collections::HashMap;
 
 /// Looks up a module's symbols, and adds new ones under free names.
@@ -64,7 +64,7 @@ impl<'e> Symbols<'e> {
     /// Adds an `llvm.func` with no body.
     pub fn add_function(&mut self, name: &str, signature: Type<'e>) -> Op<'e> {
         self.add(name, |b| {
-            let function = b.op("llvm.func").regions(1);
+            let function = b.op(Llvm::Func).regions(1);
             function
                 .attribute("function_type", b.type_attribute(signature))
                 .build()

@@ -3,7 +3,7 @@
 //! SAFETY, for the whole file: types live as long as their context, and each one's kind is checked
 //! before an accessor of that kind is called.
 
-use super::{Editor, Type, ffi};
+use super::{Editor, Llvm, Type, ffi};
 use melior::dialect::llvm::r#type as llvm;
 use melior::ir::TypeLike;
 use melior::ir::r#type::IntegerType;
@@ -190,17 +190,10 @@ impl<'e> TypeExt<'e> for Type<'e> {
     }
 }
 
-/// The bits of a vector of numbers with one dimension.
-pub(crate) fn vector_bits(ty: Type<'_>) -> Option<u32> {
-    let raw = Some(ty.to_raw()).filter(|_| ty.is_vector())?;
-    let element = unsafe { Type::from_raw(mlirShapedTypeGetElementType(raw)) };
-    Some(element.bit_width()? * unsafe { mlirShapedTypeGetDimSize(raw, 0) } as u32)
-}
-
 impl<'e> super::Op<'e> {
     /// The types of an `llvm.func`'s parameters, and of its result if it has one.
     pub(crate) fn signature_parts(self) -> (Vec<Type<'e>>, Option<Type<'e>>) {
-        assert!(self.is("llvm.func"));
+        assert!(self.is(Llvm::Func));
         let ty = self
             .attribute("function_type")
             .and_then(super::AttributeExt::held_type);

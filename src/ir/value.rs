@@ -3,7 +3,7 @@
 //! SAFETY, for the whole file: a handle's value lives until its edit ends, and its kind is checked
 //! before an accessor of that kind is called.
 
-use super::{AttributeExt, Block, Op, Type, handle};
+use super::{AttributeExt, Block, Llvm, Op, Type, handle};
 use mlir_sys::*;
 
 handle! {
@@ -38,8 +38,8 @@ impl<'e> Value<'e> {
     }
 
     /// The operation whose result it is, if that is called `name`.
-    pub fn defined_by(self, name: &str) -> Option<Op<'e>> {
-        self.definition().filter(|op| op.is(name))
+    pub fn defined_by(self, name: impl AsRef<str>) -> Option<Op<'e>> {
+        self.definition().filter(|op| op.is(&name))
     }
 
     /// The block in which it is defined.
@@ -60,7 +60,9 @@ impl<'e> Value<'e> {
     pub fn constant(self) -> Option<i64> {
         let op = self.definition()?;
         match op.name() {
-            "llvm.mlir.constant" | "arith.constant" => op.attribute("value")?.integer(),
+            name if name == Llvm::Constant.name() || name == "arith.constant" => {
+                op.attribute("value")?.integer()
+            }
             "builtin.unrealized_conversion_cast" if op.operand_count() == 1 => {
                 op.operand(0).constant()
             }

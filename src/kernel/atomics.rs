@@ -1,7 +1,8 @@
 //! The `atomic` construct. An `if` clause is not consulted: being atomic is always right.
 
+use crate::acc::Acc;
 use crate::emit::{Emitter, EntryPoint};
-use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
+use crate::ir::{AttributeExt, Builder, Llvm, Op, Type, TypeExt, Value};
 use crate::{Error, Result};
 
 const MONOTONIC: &str = "2 : i64";
@@ -9,16 +10,13 @@ const MONOTONIC: &str = "2 : i64";
 /// Lowers an `acc.atomic.*` operation that is not a part of a capture.
 pub(super) fn lower<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let b = Builder::before(op);
-    let mut parts = if op.is("acc.atomic.capture") {
+    let mut parts = if op.is(Acc::AtomicCapture) {
         op.children()
     } else {
         vec![op]
     };
-    parts.retain(|part| part.name().starts_with("acc.atomic."));
-    let read = parts
-        .iter()
-        .copied()
-        .find(|part| part.is("acc.atomic.read"));
+    parts.retain(|part| part.acc().is_some_and(Acc::is_atomic));
+    let read = parts.iter().copied().find(|part| part.is(Acc::AtomicRead));
     let change = parts.iter().copied().find(|&part| Some(part) != read);
 
     let access = change.or(read).unwrap_or(op);
@@ -45,9 +43,9 @@ pub(super) fn lower<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
 
 /// The type in which the variable of `op` is stored.
 fn type_of(op: Op<'_>) -> Result<Type<'_>> {
-    let ty = match op.name() {
-        "acc.atomic.read" => op.attribute("element_type").and_then(|ty| ty.held_type()),
-        "acc.atomic.write" => Some(op.operand(1).ty()),
+    let ty = match op.acc() {
+        Some(Acc::AtomicRead) => op.attribute("element_type").and_then(|ty| ty.held_type()),
+        Some(Acc::AtomicWrite) => Some(op.operand(1).ty()),
         _ => (op.body().entry()).and_then(|entry| Some(entry.arguments().first()?.ty())),
     };
     let ty = ty.ok_or_else(|| Error::invalid(op, "the atomic operation has no type"))?;
@@ -57,7 +55,7 @@ fn type_of(op: Op<'_>) -> Result<Type<'_>> {
 
 /// What the write or update `change` makes of the value `old`.
 fn new_value<'e>(b: &Builder<'e>, change: Op<'e>, old: Value<'e>) -> Result<Value<'e>> {
-    if change.is("acc.atomic.write") {
+    if change.is(Acc::AtomicWrite) {
         return Ok(b.reinterpret(change.operand(1), old.ty()));
     }
     let parameter = change.body().entry_or_new().arguments()[0];
@@ -70,25 +68,25 @@ const EXCHANGE: i64 = 0;
 
 /// Operations with their number in `llvm.atomicrmw`, and whether their operands may be swapped.
 /// The additions of integers and of floats come first.
-const OPERATIONS: [(&str, i64, bool); 11] = [
-    ("llvm.add", 1, true),
-    ("llvm.fadd", 11, true),
-    ("llvm.sub", 2, false),
-    ("llvm.fsub", 12, false),
-    ("llvm.and", 3, true),
-    ("llvm.or", 5, true),
-    ("llvm.xor", 6, true),
-    ("llvm.intr.smax", 7, true),
-    ("llvm.intr.smin", 8, true),
-    ("llvm.intr.umax", 9, true),
-    ("llvm.intr.umin", 10, true),
+const OPERATIONS: [(Llvm, i64, bool); 11] = [
+    (Llvm::Add, 1, true),
+    (Llvm::FAdd, 11, true),
+    (Llvm::Sub, 2, false),
+    (Llvm::FSub, 12, false),
+    (Llvm::And, 3, true),
+    (Llvm::Or, 5, true),
+    (Llvm::Xor, 6, true),
+    (Llvm::SMax, 7, true),
+    (Llvm::SMin, 8, true),
+    (Llvm::UMax, 9, true),
+    (Llvm::UMin, 10, true),
 ];
 
 /// An update that one instruction can make.
 #[derive(Clone, Copy)]
 pub(super) struct Step<'e> {
     /// The operation that makes the new value of the old one and `operand`.
-    pub name: &'static str,
+    pub kind: Llvm,
     pub operand: Value<'e>,
     number: i64,
 }
@@ -99,23 +97,23 @@ impl<'e> Step<'e> {
         let [step, last] = update.children()[..] else {
             return None;
         };
-        let &(name, number, commutes) = OPERATIONS.iter().find(|(name, ..)| step.is(name))?;
+        let &(kind, number, commutes) = OPERATIONS.iter().find(|(kind, ..)| step.is(kind))?;
         let operand = match step.operands()[..] {
             [left, right] if left == parameter && right != parameter => right,
             [left, right] if left != parameter && right == parameter && commutes => left,
             _ => return None,
         };
         (last.operands() == step.results()).then_some(Self {
-            name,
+            kind,
             operand,
             number,
         })
     }
 
     pub fn adding(operand: Value<'e>) -> Self {
-        let (name, number, _) = OPERATIONS[usize::from(operand.ty().integer_width().is_none())];
+        let (kind, number, _) = OPERATIONS[usize::from(operand.ty().integer_width().is_none())];
         Self {
-            name,
+            kind,
             operand,
             number,
         }
@@ -133,7 +131,7 @@ fn modify<'e>(
     operation: i64,
     operand: Value<'e>,
 ) -> Value<'e> {
-    b.op("llvm.atomicrmw")
+    b.op(Llvm::AtomicRmw)
         .operands(&[address, operand])
         .attribute("bin_op", b.integer(b.int(64), operation))
         .parsed("ordering", MONOTONIC)
@@ -184,7 +182,7 @@ impl<'e> Cell<'e> {
     fn apply(&self, b: &Builder<'e>, change: Option<Op<'e>>) -> Result<[Value<'e>; 2]> {
         match change {
             None => Ok([self.value(b, self.load(b)); 2]),
-            Some(write) if write.is("acc.atomic.write") => {
+            Some(write) if write.is(Acc::AtomicWrite) => {
                 let new = b.reinterpret(write.operand(1), self.ty);
                 let old = modify(b, self.address, EXCHANGE, self.bits(b, new));
                 Ok([self.value(b, old), new])
@@ -207,7 +205,7 @@ impl<'e> Cell<'e> {
 
     fn same_bits(&self, b: &Builder<'e>, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
         if self.ty.bit_width().is_some() {
-            return b.cast("llvm.bitcast", value, ty);
+            return b.cast(Llvm::Bitcast, value, ty);
         }
         let slot = b.frame_slot(self.word);
         b.store(value, slot);
@@ -216,7 +214,7 @@ impl<'e> Cell<'e> {
 
     fn load(&self, b: &Builder<'e>) -> Value<'e> {
         let load = b
-            .op("llvm.load")
+            .op(Llvm::Load)
             .operands(&[self.address])
             .parsed("ordering", MONOTONIC);
         load.parsed("alignment", &self.alignment()).value(self.word)
@@ -236,7 +234,7 @@ impl<'e> Cell<'e> {
         let old = self.value(&inside, expected);
         let new = new_value(&inside, update, old)?;
         let outcome = inside
-            .op("llvm.cmpxchg")
+            .op(Llvm::CmpXchg)
             .operands(&[self.address, expected, self.bits(&inside, new)])
             .parsed("success_ordering", "6 : i64")
             .parsed("failure_ordering", MONOTONIC)

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::acc;
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Compare, Op, Type, Value, ValueMap};
+use crate::ir::{self, AttributeExt, Builder, Compare, Llvm, Op, Type, Value, ValueMap};
 
 /// Turns `kernel`, whose last parameter is the gang, into an [`acclower_abi::KernelEntry`].
 ///
@@ -55,7 +55,7 @@ pub(super) fn wrap<'e>(kernel: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
             let argument = &mut usual[index as usize];
             let constant = b.constant(argument.ty(), value);
             is_usual = b.binary(
-                "llvm.and",
+                Llvm::And,
                 is_usual,
                 b.compare(*argument, Compare::Equal, constant),
             );
@@ -71,7 +71,7 @@ pub(super) fn wrap<'e>(kernel: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
         b.guard(Some(is_usual), |b| inline(b, copy, &usual))?;
         b.guard(Some(b.not(is_usual)), |b| inline(b, holder, &arguments))?;
     }
-    b.op("llvm.return").build();
+    b.op(Llvm::Return).build();
     Ok(())
 }
 
@@ -110,9 +110,9 @@ fn keep_scalar(function: Op<'_>) {
 
 fn inline<'e>(b: &Builder<'e>, function: Op<'e>, arguments: &[Value<'e>]) -> Result {
     let mut allocas = function.body().entry_or_new().ops();
-    allocas.retain(|op| op.is("llvm.alloca"));
+    allocas.retain(|op| op.is(Llvm::Alloca));
     b.splice(function.body(), arguments)?;
-    allocas.into_iter().for_each(crate::memory::hoist_alloca);
+    allocas.into_iter().for_each(ir::hoist_alloca);
     function.erase();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::emit::Emitter;
-use crate::ir::{Builder, Compare, Op, Value};
+use crate::ir::{Builder, Compare, Llvm, Op, Value};
 use acclower_abi::EntryPoint;
 use std::mem::offset_of;
 
@@ -70,7 +70,7 @@ impl<'e> Gang<'e> {
         let flat = self.read(b, offset_of!(Layout, index));
         let outer = (0..dimension).fold(flat, |index, inner| b.udiv(index, count(inner)));
         let count = count(dimension);
-        let index = b.binary("llvm.urem", outer, count);
+        let index = b.binary(Llvm::URem, outer, count);
         if !self.is_in_routine {
             return Place { index, count };
         }
@@ -91,7 +91,7 @@ impl<'e> Gang<'e> {
     ) -> Result {
         let free = self.field(b, offset_of!(Layout, free_dims));
         let before = b.load(b.int(64), free);
-        let inside = b.binary("llvm.intr.smin", before, b.i64(dimension as i64));
+        let inside = b.binary(Llvm::SMin, before, b.i64(dimension as i64));
         b.store(inside, free);
         build(b)?;
         b.store(before, free);
@@ -112,8 +112,8 @@ impl<'e> Place<'e> {
     /// on nothing but the two counts.
     pub fn share(self, b: &Builder<'e>, total: Value<'e>) -> (Value<'e>, Value<'e>) {
         let each = b.udiv(total, self.count);
-        let spare = b.binary("llvm.urem", total, self.count);
-        let start = |index| b.add(b.mul(index, each), b.binary("llvm.intr.umin", index, spare));
+        let spare = b.binary(Llvm::URem, total, self.count);
+        let start = |index| b.add(b.mul(index, each), b.binary(Llvm::UMin, index, spare));
         (start(self.index), start(b.add(self.index, b.i64(1))))
     }
 
@@ -127,7 +127,7 @@ impl<'e> Place<'e> {
         let round = b.mul(self.count, unit);
         let each = b.mul(b.udiv(b.add(total, b.sub(round, b.i64(1))), round), unit);
         let begin = b.mul(self.index, each);
-        (begin, b.binary("llvm.intr.umin", b.add(begin, each), total))
+        (begin, b.binary(Llvm::UMin, b.add(begin, each), total))
     }
 
     /// Builds a loop over this gang's parts of `0..total`, when chunks of `size` are dealt in turn.
@@ -138,13 +138,13 @@ impl<'e> Place<'e> {
         size: Value<'e>,
         build: impl FnOnce(&Builder<'e>, (Value<'e>, Value<'e>)) -> Result,
     ) -> Result {
-        let size = b.binary("llvm.intr.smax", b.to_i64(size), b.i64(1));
-        let is_partial = b.is_nonzero(b.binary("llvm.urem", total, size));
+        let size = b.binary(Llvm::SMax, b.to_i64(size), b.i64(1));
+        let is_partial = b.is_nonzero(b.binary(Llvm::URem, total, size));
         let chunks = b.add(b.udiv(total, size), b.to_i64(is_partial));
         let (first, end) = self.share(b, chunks);
         b.repeat((b.i64(0), b.sub(end, first)), &[], |b, round, _| {
             let begin = b.mul(b.add(b.mul(round, self.count), self.index), size);
-            let length = b.binary("llvm.intr.umin", size, b.sub(total, begin));
+            let length = b.binary(Llvm::UMin, size, b.sub(total, begin));
             build(b, (begin, b.add(begin, length))).map(|()| Vec::new())
         })
         .map(drop)

@@ -7,7 +7,7 @@ mod gang;
 mod nest;
 pub(crate) mod simt;
 
-use crate::acc::{self, Recipe};
+use crate::acc::{self, Acc, Recipe};
 use crate::emit::Emitter;
 use crate::ir::Op;
 use crate::{Config, Error, Result};
@@ -39,7 +39,7 @@ pub fn lower(module: Op<'_>, config: &Config) -> Result {
         .into_iter()
         .filter(|op| op.has("function_type"))
     {
-        function.remove_attribute("acc.routine_info");
+        function.remove_attribute(acc::ROUTINE_INFO);
         cpu::lower_function(function, &mut emitter)?;
     }
     for op in acc::own_ops(module)
@@ -48,7 +48,7 @@ pub fn lower(module: Op<'_>, config: &Config) -> Result {
         .filter(|&op| acc::is_acc(op))
     {
         let is_spent =
-            Recipe::is_recipe(op) || op.is("acc.routine") || op.is("acc.bounds") && op.is_unused();
+            Recipe::is_recipe(op) || op.is(Acc::Routine) || op.is(Acc::Bounds) && op.is_unused();
         if is_spent {
             op.erase();
         } else if !op.ancestors().any(Recipe::is_recipe) {

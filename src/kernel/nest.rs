@@ -3,7 +3,7 @@
 use super::gang::{Gang, Place};
 use crate::Result;
 use crate::acc::{self, DeviceType, Loop};
-use crate::ir::{Attribute, Builder, Compare, TypeExt, Value};
+use crate::ir::{Attribute, Builder, Compare, Llvm, TypeExt, Value};
 
 /// The threads of a gang that share a loop.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl<'e> Nest<'e> {
             .0
             .descendants()
             .iter()
-            .any(|op| op.is("llvm.call"))
+            .any(|op| op.is(Llvm::Call))
         {
             true => gang.using_up(b, dimension, run),
             false => run(b),
@@ -118,7 +118,7 @@ impl<'e> Nest<'e> {
             let (b, mut position) = (b.appending_to(body), body.arguments());
             let flat = position.pop().expect("it was added last");
             let index = |(dimension, &digit): (usize, &Value<'e>)| {
-                let iteration = b.cast("llvm.zext", digit, b.int(64));
+                let iteration = b.cast(Llvm::ZExt, digit, b.int(64));
                 self.as_declared(&b, dimension, self.index_at(&b, dimension, iteration).0)
             };
             self.run_from(
@@ -129,7 +129,7 @@ impl<'e> Nest<'e> {
             let (mut next, mut carry) = (position.clone(), b.bool(false));
             for dimension in (0..self.collapsed).rev() {
                 let (digit, ty) = (position[dimension], position[dimension].ty());
-                let distance = b.add(step[dimension], b.cast("llvm.zext", carry, ty));
+                let distance = b.add(step[dimension], b.cast(Llvm::ZExt, carry, ty));
                 next[dimension] = b.add(digit, distance);
                 if dimension > 0 {
                     let room = b.sub(b.resize(self.trips[dimension], ty), distance);
@@ -152,7 +152,7 @@ impl<'e> Nest<'e> {
     fn digits_of(&self, b: &Builder<'e>, mut flat: Value<'e>) -> Vec<Value<'e>> {
         let mut digits = Vec::new();
         for &trips in self.trips[1..self.collapsed].iter().rev() {
-            digits.insert(0, b.binary("llvm.urem", flat, trips));
+            digits.insert(0, b.binary(Llvm::URem, flat, trips));
             flat = b.udiv(flat, trips);
         }
         digits.insert(0, flat);
@@ -227,7 +227,7 @@ impl<'e> Nest<'e> {
             };
             let indices: Vec<_> = outer.iter().enumerate().map(index).collect();
             let room = b.sub(self.trips[outer.len()], from);
-            let length = b.binary("llvm.intr.umin", room, left);
+            let length = b.binary(Llvm::UMin, room, left);
             self.run_range(&b, &indices, from, length)?;
 
             let left = b.sub(left, length);
@@ -245,7 +245,7 @@ impl<'e> Nest<'e> {
             if dimension > 0 {
                 let wraps = b.compare(*digit, Compare::Equal, self.trips[dimension]);
                 *digit = b.select(wraps, b.i64(0), *digit);
-                carry = b.cast("llvm.zext", wraps, b.int(64));
+                carry = b.cast(Llvm::ZExt, wraps, b.int(64));
             }
         }
         next

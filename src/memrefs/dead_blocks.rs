@@ -2,7 +2,7 @@
 //! values may also depend on themselves, which would send the analyses round in circles.
 
 use crate::acc;
-use crate::ir::{Block, Builder, Op};
+use crate::ir::{Block, Llvm, Op};
 use std::collections::HashSet;
 
 pub(super) fn erase(module: Op<'_>) {
@@ -13,7 +13,7 @@ pub(super) fn erase(module: Op<'_>) {
             continue;
         }
         // A global may hold the address of a tagged block.
-        let is_tagged = |block: &Block<'_>| block.ops().iter().any(|op| op.is("llvm.blocktag"));
+        let is_tagged = |block: &Block<'_>| block.ops().iter().any(|op| op.is(Llvm::BlockTag));
         let mut pending = vec![blocks[0]];
         pending.extend(blocks.iter().copied().filter(is_tagged));
         let mut reached = HashSet::new();
@@ -24,13 +24,5 @@ pub(super) fn erase(module: Op<'_>) {
         }
         dead.extend(blocks.into_iter().filter(|block| !reached.contains(block)));
     }
-    if dead.is_empty() {
-        return;
-    }
-    // Only an operation can be erased, so one is made to hold them.
-    let b = Builder::at_start(module.body().entry_or_new());
-    let holder = b.op("scf.execute_region").regions(1).build();
-    dead.into_iter()
-        .for_each(|block| block.move_to(holder.body()));
-    holder.erase();
+    dead.into_iter().for_each(Block::erase);
 }

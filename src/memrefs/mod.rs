@@ -10,7 +10,7 @@ mod loops;
 mod recipes;
 mod view;
 
-use crate::acc::{self, Clause, Directive, Group, Loop, Recipe};
+use crate::acc::{self, Acc, Clause, Directive, Group, Loop, Recipe};
 use crate::ir::{Builder, Op, Value, ValueMap};
 use crate::{Config, Error, Result, support};
 use melior::ir::TypeLike;
@@ -49,9 +49,9 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
     for &op in ops.iter().rev().filter(|op| !op.is_erased()) {
         if Recipe::is_recipe(op) {
             recipes::raise(op)?;
-        } else if op.is("acc.cache") {
+        } else if op.is(Acc::Cache) {
             Clause(op).drop_as_hint();
-        } else if op.name().starts_with("acc.atomic.") {
+        } else if op.acc().is_some_and(Acc::is_atomic) {
             raise_atomic(op, &mut views)?;
         } else if Clause::of(op).is_none() {
             raise_directive(Directive(op), &mut views)?;
@@ -74,7 +74,7 @@ fn raise_atomic<'e>(op: Op<'e>, views: &mut Views<'e>) -> Result {
     {
         let place = op
             .parent()
-            .filter(|parent| parent.is("acc.atomic.capture"))
+            .filter(|parent| parent.is(Acc::AtomicCapture))
             .unwrap_or(op);
         op.set_operand(index, views.at(operand, place)?.address);
     }
@@ -85,7 +85,7 @@ fn raise_atomic<'e>(op: Op<'e>, views: &mut Views<'e>) -> Result {
 /// like any other.
 fn raise_directive<'e>(directive: Directive<'e>, views: &mut Views<'e>) -> Result {
     let op = directive.0;
-    let is_device_code = acc::is_compute_construct(op) || op.is("acc.loop");
+    let is_device_code = acc::is_compute_construct(op) || op.is(Acc::Loop);
     let inside = op
         .regions()
         .first()
@@ -127,10 +127,10 @@ fn raise_directive<'e>(directive: Directive<'e>, views: &mut Views<'e>) -> Resul
         for memref in op.captures().into_iter().filter(|&value| is_memref(value)) {
             let b = Builder::before(op);
             let host = Clause::defining(memref)
-                .filter(|outer| !outer.0.is("acc.use_device"))
+                .filter(|outer| !outer.0.is(Acc::UseDevice))
                 .map_or(memref, Clause::host_variable);
             let view = views.at(host, op)?;
-            let described = view.covered(&b, &[], op)?.build(&b, "acc.getdeviceptr");
+            let described = view.covered(&b, &[], op)?.build(&b, Acc::GetDevicePtr);
             directive.push(Group::Data, described.result());
             map.insert(memref, view.relocated(&inside, described.result(), false));
         }
@@ -144,7 +144,7 @@ fn raise_clause<'e>(clause: Clause<'e>, view: &View<'e>) -> Result {
         // Another directive shares it, and has raised it.
         return Ok(());
     }
-    if clause.pointer().is_some() || clause.0.is("acc.attach") {
+    if clause.pointer().is_some() || clause.0.is(Acc::Attach) {
         return Err(Error::unsupported(clause.0, "attaching a memref"));
     }
     // A recipe for a memref type acts on all of it.

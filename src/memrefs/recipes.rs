@@ -1,6 +1,7 @@
 //! Makes a recipe for a memref type take and yield addresses.
 
 use super::view::{self, View};
+use crate::acc::Acc;
 use crate::ir::{AttributeExt, Builder, Op};
 use crate::{Error, Result};
 use melior::ir::TypeLike;
@@ -54,7 +55,7 @@ pub(super) fn raise(recipe: Op<'_>) -> Result {
             .blocks()
             .into_iter()
             .filter_map(|block| block.terminator())
-            .filter(|last| last.is("acc.yield"))
+            .filter(|last| last.is(Acc::Yield))
         {
             for (index, yielded) in last
                 .operands()

@@ -1,7 +1,7 @@
 //! A memref as an address with extents and strides.
 
-use crate::acc::{Clause, Dimension, NewClause};
-use crate::ir::{Builder, MemRefLayout, Op, Type, Value};
+use crate::acc::{Acc, Clause, Dimension, NewClause};
+use crate::ir::{Builder, Llvm, MemRefLayout, Op, Type, Value};
 use crate::{Error, Result};
 use std::collections::HashMap;
 
@@ -37,7 +37,7 @@ impl<'e> Views<'e> {
     pub fn at(&mut self, memref: Value<'e>, user: Op<'e>) -> Result<View<'e>> {
         let in_device_code = user
             .ancestors()
-            .any(|op| op.is("acc.loop") || crate::acc::is_compute_construct(op));
+            .any(|op| op.is(Acc::Loop) || crate::acc::is_compute_construct(op));
         let place = (in_device_code || Clause::defining(memref).is_some()).then_some(user);
         if let Some(view) = self.by_place.get(&(memref, place)) {
             return Ok(view.clone());
@@ -121,13 +121,13 @@ impl<'e> View<'e> {
             )
         };
         let size = |(dimension, size): (usize, &Option<i64>)| {
-            size.map_or_else(|| query("acc.get_extent", dimension), |size| b.i64(size))
+            size.map_or_else(|| query(Acc::GetExtent, dimension), |size| b.i64(size))
         };
         let stride = |(dimension, stride): (usize, &Option<i64>)| {
             let given = || {
                 b.binary(
-                    "llvm.sdiv",
-                    query("acc.get_stride", dimension),
+                    Llvm::SDiv,
+                    query(Acc::GetStride, dimension),
                     element_bytes(b, &layout),
                 )
             };

@@ -2,13 +2,13 @@
 
 use super::calls::{self, refuse};
 use super::wrapper;
-use crate::acc::{self, DeviceType, Directive, Group, Recipe, Routines};
+use crate::acc::{self, Acc, DeviceType, Directive, Group, Recipe, Routines};
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
+use crate::ir::{self, AttributeExt, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use crate::kernel::simt::{self, Runner, TOGETHER, call_support};
 use crate::llvm::{Device, TABLE_ENTRY};
 use crate::report::Report;
-use crate::{Config, Result, memory};
+use crate::{Config, Result};
 use acclower_abi::gpu::role;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 const FOR_HOST: [&str; 16] = [
     "target_cpu", "target_features", "tune_cpu", "prefer_vector_width", "reciprocal_estimates",
     "vscale_range", "frame_pointer", "uwtable_kind", "comdat", "section", "dbg_exprs", "passthrough",
-    "no_inline", "optimize_none", "acc.routine_info", "acc.declare",
+    "no_inline", "optimize_none", acc::ROUTINE_INFO, acc::DECLARED,
 ];
 
 /// What the host must register of a device module.
@@ -97,7 +97,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
                         is_one_loop: launch.has(acc::FEWER_GANGS),
                     },
                 );
-            } else if !root.has(acc::KERNEL) && !memory::is_internal(root) {
+            } else if !root.has(acc::KERNEL) && !root.is_internal() {
                 let is_parallel = self.routines.is_parallel(&name, self.target);
                 for runner in [Some(Runner::Thread), is_parallel.then_some(Runner::Block)]
                     .into_iter()
@@ -117,7 +117,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
             .filter(|&op| Recipe::is_recipe(op))
             .for_each(Op::erase);
         let mut bounds = self.module.descendants();
-        bounds.retain(|op| op.is("acc.bounds") && op.is_unused());
+        bounds.retain(|op| op.is(Acc::Bounds) && op.is_unused());
         bounds.into_iter().for_each(Op::erase);
         crate::tidy::cancel_casts(self.module);
         self.emitter.report.deliver(self.host, self.config)?;
@@ -174,7 +174,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
         // Recipes have been expanded by now, and their code needs all this too.
         for op in function.descendants() {
             self.refuse_odd_types(op);
-            if op.is("llvm.mlir.addressof") && op.result().ty() == editor.ptr() {
+            if op.is(Llvm::AddressOf) && op.result().ty() == editor.ptr() {
                 self.translate_address(op);
             }
         }
@@ -182,12 +182,12 @@ impl<'a, 'e> Extractor<'a, 'e> {
         for call in function
             .descendants()
             .into_iter()
-            .filter(|op| op.is("llvm.call"))
+            .filter(|op| op.is(Llvm::Call))
         {
             let callee = self
                 .symbols
                 .referenced(call, "callee")
-                .filter(|callee| callee.is("llvm.func"));
+                .filter(|callee| callee.is(Llvm::Func));
             let runner = if call.has(TOGETHER) {
                 Runner::Block
             } else {
@@ -234,14 +234,10 @@ impl<'a, 'e> Extractor<'a, 'e> {
         for op in function.descendants() {
             op.set_location(editor.location(op.position().as_ref()));
             let b = Builder::before(op);
-            match op.name() {
-                name if name.starts_with("llvm.intr.dbg.")
-                    || name.starts_with("llvm.intr.lifetime.") =>
-                {
-                    op.erase()
-                }
-                "llvm.call" => self.resolve_callee(op),
-                "llvm.alloca" if memory::fixed_allocation(op).is_none() => {
+            match op.llvm() {
+                Some(kind) if kind.is_annotation() && kind != Llvm::Assume => op.erase(),
+                Some(Llvm::Call) => self.resolve_callee(op),
+                Some(Llvm::Alloca) if ir::fixed_allocation(op).is_none() => {
                     let ty = op.attribute("elem_type").and_then(|ty| ty.held_type());
                     let bytes = b.mul(
                         b.to_i64(op.operand(0)),
@@ -255,11 +251,11 @@ impl<'a, 'e> Extractor<'a, 'e> {
                     grows_stack = true;
                 }
                 // OpenCL cannot end a kernel, and a thread that left now would miss its barriers.
-                "llvm.unreachable" => {
+                Some(Llvm::Unreachable) => {
                     match function.signature_parts().1 {
-                        _ if op.parent() != Some(function) => b.op("acc.yield").build(),
+                        _ if op.parent() != Some(function) => b.op(Acc::Yield).build(),
                         ty => b
-                            .op("llvm.return")
+                            .op(Llvm::Return)
                             .operands(ty.map(|ty| b.zero(ty)).as_slice())
                             .build(),
                     };
@@ -276,20 +272,20 @@ impl<'a, 'e> Extractor<'a, 'e> {
         });
         for op in function.descendants() {
             let b = Builder::before(op);
-            match (op.name(), start) {
-                ("llvm.intr.stacksave", None) => op.replace_with(&[b.null()]),
-                ("llvm.intr.stacksave", _) => op.replace_with(
+            match (op.llvm(), start) {
+                (Some(Llvm::StackSave), None) => op.replace_with(&[b.null()]),
+                (Some(Llvm::StackSave), _) => op.replace_with(
                     &self
                         .support(&b, "__acclower_stack_save", &[], true)
                         .results(),
                 ),
-                ("llvm.intr.stackrestore", None) => op.erase(),
-                ("llvm.intr.stackrestore", _) => op.replace_with(
+                (Some(Llvm::StackRestore), None) => op.erase(),
+                (Some(Llvm::StackRestore), _) => op.replace_with(
                     &self
                         .support(&b, "__acclower_stack_restore", &op.operands(), false)
                         .results(),
                 ),
-                ("llvm.return", Some(start)) => {
+                (Some(Llvm::Return), Some(start)) => {
                     _ = self.support(&b, "__acclower_stack_restore", &[start], false);
                 }
                 _ => {}
@@ -360,7 +356,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
             .map(|value| value.ty());
         if let Some(ty) = types
             .find(|&ty| is_odd(ty))
-            .filter(|_| !op.name().starts_with("llvm.mlir."))
+            .filter(|_| !op.llvm().is_some_and(Llvm::is_constant))
         {
             let kind = if ty.integer_width().is_some() {
                 "an integer"
@@ -383,7 +379,7 @@ impl<'a, 'e> Extractor<'a, 'e> {
         let Some(global) = self
             .symbols
             .get(&name)
-            .filter(|global| global.is("llvm.mlir.global"))
+            .filter(|global| global.is(Llvm::Global))
         else {
             if !op.is_unused() {
                 refuse(
@@ -412,18 +408,14 @@ impl<'a, 'e> Extractor<'a, 'e> {
         let key = format!(
             "{}#{name}{}",
             shown,
-            if memory::is_internal(global) {
-                self.id
-            } else {
-                ""
-            }
+            if global.is_internal() { self.id } else { "" }
         )
         .replace(['\n', '\0'], "_");
         let entry = format!("{TABLE_ENTRY}{key}");
         if self.emitter.symbols.get(&entry).is_none() {
             self.emitter.symbols.add(&entry, |b| {
                 let declaration = b
-                    .op("llvm.mlir.global")
+                    .op(Llvm::Global)
                     .regions(1)
                     .attribute("global_type", b.type_attribute(b.int(8)));
                 declaration
@@ -434,10 +426,10 @@ impl<'a, 'e> Extractor<'a, 'e> {
         let table = self.support(&b, "__acclower_globals", &[], true).result();
         let place = b.offset(
             table,
-            b.cast("llvm.ptrtoint", b.address_of(&entry), b.int(64)),
+            b.cast(Llvm::PtrToInt, b.address_of(&entry), b.int(64)),
         );
         let load = b
-            .op("llvm.load")
+            .op(Llvm::Load)
             .operands(&[place])
             .attribute("invariant", b.unit());
         op.replace_with(&[load.value(b.ptr())]);

@@ -16,7 +16,7 @@ pub use units::link_device_code;
 
 use crate::acc::{self, Routines};
 use crate::emit::stable_hash;
-use crate::ir::{Builder, Op, Symbols};
+use crate::ir::{Builder, Llvm, Op, Symbols};
 use crate::llvm::{self, Device, Image};
 use crate::{Config, Error, Result};
 use extract::Extractor;
@@ -29,7 +29,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
     let (symbols, routines) = (Symbols::new(module), Routines::of(module));
     let mut roots = module.children();
     roots.retain(|&op| {
-        let is_routine = op.is("llvm.func")
+        let is_routine = op.is(Llvm::Func)
             && op
                 .text("sym_name")
                 .is_some_and(|name| routines.contains(&name));

@@ -1,7 +1,8 @@
 //! The host's side of GPU code: the constants that hold it, and a constructor that registers it.
 
+use crate::acc;
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op};
+use crate::ir::{AttributeExt, Builder, Llvm, Op};
 use crate::llvm::Image;
 use crate::{Config, Result};
 use acclower_abi::EntryPoint;
@@ -21,7 +22,7 @@ pub(super) struct Registration<'e> {
 impl<'e> Registration<'e> {
     pub fn add_to(self, module: Op<'e>, config: &Config) -> Result {
         let (mut emitter, editor) = (Emitter::new(module, config), module.editor());
-        let name = emitter.symbols.free_name("acc.register");
+        let name = emitter.symbols.free_name(&acc::symbol("register"));
         let constructor = emitter
             .symbols
             .add_function(&name, editor.signature(&[], None));
@@ -34,7 +35,7 @@ impl<'e> Registration<'e> {
             let arguments = [
                 emitter.ident(&b, kernel),
                 address_of(kernel),
-                emitter.string(&b, "acc.device_name", name),
+                emitter.string(&b, &acc::symbol("device_name"), name),
             ];
             emitter.call(&b, EntryPoint::RegisterKernel, &arguments)?;
         }
@@ -47,14 +48,14 @@ impl<'e> Registration<'e> {
                 address_of(global),
                 bytes,
                 b.i32(role.into()),
-                emitter.string(&b, "acc.device_name", name),
+                emitter.string(&b, &acc::symbol("device_name"), name),
             ];
             emitter.call(&b, EntryPoint::RegisterGlobal, &arguments)?;
         }
         for image in self.images {
             let [kind, architecture] = image.device.numbers().map(|number| b.i64(number));
-            let code = emitter.string(&b, "acc.image", &image.code);
-            let manifest = emitter.string(&b, "acc.manifest", image.manifest);
+            let code = emitter.string(&b, &acc::symbol("image"), &image.code);
+            let manifest = emitter.string(&b, &acc::symbol("manifest"), image.manifest);
             let arguments = [
                 kind,
                 architecture,
@@ -66,14 +67,14 @@ impl<'e> Registration<'e> {
         }
         // Nothing reads a unit but the next link, so this keeps optimisers and linkers from dropping it.
         for unit in self.units {
-            let address = emitter.string(&b, "acc.unit", unit);
-            let keep = b.op("llvm.store").operands(&[address, b.alloca(b.ptr())]);
+            let address = emitter.string(&b, &acc::symbol("unit"), unit);
+            let keep = b.op(Llvm::Store).operands(&[address, b.alloca(b.ptr())]);
             keep.attribute("volatile_", b.unit()).build();
         }
-        b.op("llvm.return").build();
+        b.op(Llvm::Return).build();
 
         Builder::after(constructor)
-            .op("llvm.mlir.global_ctors")
+            .op(Llvm::GlobalCtors)
             .attribute("ctors", editor.list(&[editor.symbol(&name)]))
             .parsed("priorities", &format!("[{PRIORITY} : i32]"))
             .parsed("data", "[#llvm.zero]")

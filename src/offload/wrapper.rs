@@ -3,10 +3,9 @@
 
 use super::calls;
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op};
+use crate::ir::{self, Builder, Llvm, Op};
 use crate::kernel::simt::{Needs, Runner, call_support};
 use crate::llvm::{Device, KERNEL_FACTS};
-use crate::memory;
 use crate::target::Arguments;
 use acclower_abi::gpu::{Header, flag};
 
@@ -24,7 +23,7 @@ pub(super) fn add_kernel<'e>(
 ) {
     let editor = entry.editor();
     let header = size_of::<Header>() as u64;
-    let mut bytes = header + memory::size_of(editor.structure(&original.signature_parts().0));
+    let mut bytes = header + ir::size_of(editor.structure(&original.signature_parts().0));
     let is_indirect = bytes > device.offload().most_argument_bytes;
     if is_indirect {
         needs.flags |= flag::INDIRECT;
@@ -79,5 +78,5 @@ pub(super) fn add_kernel<'e>(
         &[packed, context, context],
         None,
     );
-    b.op("llvm.return").build();
+    b.op(Llvm::Return).build();
 }

@@ -5,10 +5,11 @@
 
 mod workload;
 
-use crate::acc::{self, Clause, Directive, Group};
-use crate::ir::{Block, Builder, Op, Symbols, Type, Value, ValueMap};
+use crate::acc::{self, Acc, Clause, Directive, Group};
+use crate::analysis::objects;
+use crate::ir::{Block, Builder, Llvm, Op, Symbols, Type, Value, ValueMap};
 use crate::report::Report;
-use crate::{Config, Error, Result, memory};
+use crate::{Config, Error, Result};
 
 /// The attributes that say how a function is compiled, which its kernels inherit.
 #[rustfmt::skip]
@@ -46,7 +47,7 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
     let workload = workload::estimate(launch)?;
     move_private_variables_inside(launch)?;
     let is_among_gangs =
-        |op: Op<'e>| op.is("acc.reduction") && !memory::is_private_or_null(op.operand(0), launch.0);
+        |op: Op<'e>| op.is(Acc::Reduction) && !objects::is_private_or_null(op.operand(0), launch.0);
     let reduces = launch.0.descendants().into_iter().any(is_among_gangs);
     let arguments = arguments(launch.0)?;
     let name = make_kernel(launch.0, &arguments, symbols);
@@ -59,7 +60,7 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
         call.set_attribute("op_bundle_sizes", b.i32_array(&[estimates.len() as i32]));
         call.set_attribute("op_bundle_tags", b.attribute("[\"workload\"]"));
     }
-    b.op("acc.yield").build();
+    b.op(Acc::Yield).build();
     launch.0.set_attribute(acc::OUTLINED, b.unit());
     if workload.is_uneven {
         launch.0.set_attribute(acc::UNEVEN, b.unit());
@@ -75,8 +76,8 @@ fn outline<'e>(launch: Directive<'e>, symbols: &mut Symbols<'e>) -> Result {
 fn move_private_variables_inside(launch: Directive<'_>) -> Result {
     let code = launch.0.body().blocks();
     let b = Builder::at_end(launch.0.body().append_block(&[]));
-    let inner = Directive::build(&b, "acc.parallel", 1);
-    b.op("llvm.return").build();
+    let inner = Directive::build(&b, Acc::Parallel, 1);
+    b.op(Llvm::Return).build();
     code.into_iter()
         .for_each(|block| block.move_to(inner.0.body()));
 
@@ -103,10 +104,9 @@ fn move_private_variables_inside(launch: Directive<'_>) -> Result {
 /// The values that the launch's code needs from the host. Constants are repeated inside instead.
 fn arguments<'e>(launch: Op<'e>) -> Result<Vec<Value<'e>>> {
     let is_repeated = |op: &Op<'e>| {
-        matches!(
-            op.name(),
-            "acc.bounds" | "builtin.unrealized_conversion_cast"
-        ) || op.name().starts_with("llvm.mlir.")
+        op.is(Acc::Bounds)
+            || op.is("builtin.unrealized_conversion_cast")
+            || op.llvm().is_some_and(Llvm::is_constant)
     };
     loop {
         let captures = launch.captures();
@@ -169,10 +169,7 @@ fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbol
         }
     }
     let expected = |(index, argument): (usize, &Value<'e>)| {
-        let usual = argument
-            .defined_by("llvm.intr.expect")?
-            .operand(1)
-            .constant()?;
+        let usual = argument.defined_by(Llvm::Expect)?.operand(1).constant()?;
         Some(editor.attribute(&format!("[{index}, {usual}]")))
     };
     let expected: Vec<_> = arguments.iter().enumerate().filter_map(expected).collect();
@@ -190,7 +187,7 @@ fn make_kernel<'e>(launch: Op<'e>, arguments: &[Value<'e>], symbols: &mut Symbol
     );
     // Debug scopes belong to the function that the code came from.
     for op in kernel.descendants() {
-        match op.name().starts_with("llvm.intr.dbg.") {
+        match op.llvm().is_some_and(Llvm::is_debug_information) {
             true => op.erase(),
             false => op.set_location(editor.location(op.position().as_ref())),
         }

@@ -1,9 +1,11 @@
 //! How much work a launch is, so that the runtime can choose how many gangs to start.
 
-use crate::acc::{Clause, DeviceType, Directive, Group, Loop};
-use crate::ir::{Builder, Op, Value, ValueMap};
+use crate::Result;
+use crate::acc::{Acc, Clause, DeviceType, Directive, Group, Loop};
+use crate::analysis::effects;
+use crate::analysis::objects;
+use crate::ir::{Builder, Llvm, Op, Value, ValueMap};
 use crate::llvm::is_maths_function;
-use crate::{Result, memory};
 use std::collections::HashSet;
 
 /// A maths function costs about as much as this many instructions.
@@ -113,7 +115,7 @@ impl<'e> Host<'e> {
     /// The operations that `found` runs for one point of its first `shared` dimensions.
     fn cost(&mut self, found: Loop<'e>, shared: usize) -> Option<Value<'e>> {
         let (loops, others): (Vec<_>, Vec<_>) =
-            (found.0.children().into_iter()).partition(|op| op.is("acc.loop"));
+            (found.0.children().into_iter()).partition(|op| op.is(Acc::Loop));
         let own = others.into_iter().map(cost_of).sum::<Option<i64>>()?;
         let mut total = self.b.i64(own);
         for inner in loops {
@@ -133,9 +135,9 @@ fn cost_of(op: Op<'_>) -> Option<i64> {
     let intrinsic = op.name().strip_prefix("llvm.intr.").unwrap_or_default();
     let is_maths =
         intrinsic != "expect" && MATHS_INTRINSICS.iter().any(|n| intrinsic.starts_with(n));
-    match op.name() {
-        "llvm.call" => is_maths_function(&op.text("callee")?).then_some(MATHS_COST),
-        name if name.starts_with("llvm.mlir.") || intrinsic.starts_with("dbg.") => Some(0),
+    match op.llvm() {
+        Some(Llvm::Call) => is_maths_function(&op.text("callee")?).then_some(MATHS_COST),
+        Some(kind) if kind.is_constant() || kind.is_debug_information() => Some(0),
         _ => Some(if is_maths { MATHS_COST } else { 1 }),
     }
 }
@@ -143,9 +145,9 @@ fn cost_of(op: Op<'_>) -> Option<i64> {
 /// The host's copy of the scalar that `op` loads, if the construct does not write it. It may differ
 /// from the device's, which does an estimate no harm.
 fn unchanged_scalar(op: Op<'_>) -> Option<Value<'_>> {
-    let clause = Clause::defining(op.is("llvm.load").then(|| op.operand(0))?)?;
-    let mut accesses = memory::accesses(clause.result()).into_iter();
-    let is_unchanged = clause.0.is("acc.copyin") && !accesses.any(|(_, access)| access.may_write());
+    let clause = Clause::defining(op.is(Llvm::Load).then(|| op.operand(0))?)?;
+    let mut accesses = effects::accesses(clause.result()).into_iter();
+    let is_unchanged = clause.0.is(Acc::CopyIn) && !accesses.any(|(_, access)| access.may_write());
     (clause.is_scalar() && is_unchanged).then(|| clause.host_variable())
 }
 
@@ -169,7 +171,7 @@ fn depends_only_on<'e>(
 fn varies_in_cost<'e>(outer: Loop<'e>) -> bool {
     let is_fixed = |limit: Value<'e>| {
         depends_only_on(limit, outer.0, &mut HashSet::new(), &|op| {
-            op.is_pure() || op.is("llvm.load") && !memory::is_private(op.operand(0), outer.0)
+            op.is_pure() || op.is(Llvm::Load) && !objects::is_private(op.operand(0), outer.0)
         })
     };
     let varies = |inner: Loop<'e>| {
@@ -199,6 +201,6 @@ fn gangs_are_cheap<'e>(launch: Directive<'e>, only: Loop<'e>) -> Result<bool> {
             is_cheap &= directive.clauses(group)?.into_iter().all(Clause::is_scalar);
         }
     }
-    let has_calls = launch.0.children().iter().any(|op| op.is("llvm.call"));
+    let has_calls = launch.0.children().iter().any(|op| op.is(Llvm::Call));
     Ok(is_cheap && !has_calls && launch.0.body().blocks().len() == 1)
 }

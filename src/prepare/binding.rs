@@ -1,9 +1,9 @@
 //! Makes the code under a privatising clause use the private copy, whichever name it used.
 
 use crate::Result;
-use crate::acc::{self, Directive};
-use crate::ir::{Builder, Op, Symbols, Value, ValueMap};
-use crate::memory::variable_global;
+use crate::acc::{self, Acc, Directive};
+use crate::analysis::objects::variable_global;
+use crate::ir::{Builder, Llvm, Op, Symbols, Value, ValueMap};
 use std::collections::HashMap;
 
 /// Binds the private variables of `tops`, the outermost constructs and loops of `function`.
@@ -16,7 +16,7 @@ pub(super) fn bind_private_variables<'e>(
     for &top in tops {
         // Inner clauses first, so that an outer one binds what they name and not what they cover.
         for op in top.descendants().into_iter().rev().chain([top]) {
-            if op.is("acc.loop") || acc::is_compute_construct(op) {
+            if op.is(Acc::Loop) || acc::is_compute_construct(op) {
                 let clauses = Directive(op).privatising_clauses()?.into_iter();
                 let named = clauses.filter(|clause| !names_nothing(clause.variable()));
                 let map: ValueMap<'e> = named
@@ -31,12 +31,8 @@ pub(super) fn bind_private_variables<'e>(
 
 /// A `private` clause may have no original, as it reads none.
 pub(super) fn names_nothing(variable: Value<'_>) -> bool {
-    let is_placeholder = |op: Op<'_>| {
-        matches!(
-            op.name(),
-            "llvm.mlir.zero" | "llvm.mlir.undef" | "llvm.mlir.poison"
-        )
-    };
+    let is_placeholder =
+        |op: Op<'_>| matches!(op.llvm(), Some(Llvm::Zero | Llvm::Undef | Llvm::Poison));
     variable.definition().is_some_and(is_placeholder)
 }
 
@@ -47,7 +43,7 @@ fn unify_global_addresses<'e>(function: Op<'e>, symbols: &Symbols<'e>) {
     for op in function
         .descendants()
         .into_iter()
-        .filter(|op| op.is("llvm.mlir.addressof"))
+        .filter(|op| op.is(Llvm::AddressOf))
     {
         if let Some(global) = variable_global(op.result(), symbols) {
             let at_entry = || Builder::at_start(function.body().entry_or_new());

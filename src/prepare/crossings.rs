@@ -3,16 +3,17 @@
 //! A value that a later kernel needs is computed again there if that is safe, and otherwise travels
 //! through device memory.
 
-use crate::acc::{self, Clause, Directive, Group, NewClause};
-use crate::ir::{Block, Builder, Op, Type, Value, ValueMap};
-use crate::memory::{self, Access};
+use crate::acc::{self, Acc, Clause, Directive, Group, NewClause};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::objects;
+use crate::ir::{self, Block, Builder, Llvm, Op, Type, Value, ValueMap};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
 /// Memory for one `ty`, which all the kernels of `region` share.
 pub(super) fn device_variable<'e>(region: Directive<'e>, ty: Type<'e>) -> Value<'e> {
     let b = Builder::before(region.0);
-    let clause = NewClause::whole(b.frame_slot(ty), ty).build(&b, "acc.create");
+    let clause = NewClause::whole(b.frame_slot(ty), ty).build(&b, Acc::Create);
     region.push(Group::Data, clause.result());
     clause.result()
 }
@@ -48,9 +49,9 @@ impl<'e> Crossings<'e> {
             .flat_map(|kernel| kernel.children())
             .collect::<Vec<_>>()
         {
-            if op.is("llvm.alloca") {
+            if op.is(Llvm::Alloca) {
                 self.place_variable(op);
-            } else if op.is("llvm.intr.stackrestore") {
+            } else if op.is(Llvm::StackRestore) {
                 // Nothing here grows the stack.
                 op.erase();
             }
@@ -72,12 +73,12 @@ impl<'e> Crossings<'e> {
 
     /// The kernel that holds `op`.
     fn kernel_of(&self, op: Op<'e>) -> Option<Op<'e>> {
-        op.ancestors().find(|outer| outer.is("acc.parallel"))
+        op.ancestors().find(|outer| outer.is(Acc::Parallel))
     }
 
     /// Moves a local variable to device memory, unless each kernel can have its own.
     fn place_variable(&mut self, alloca: Op<'e>) {
-        let accesses = memory::accesses(alloca.result());
+        let accesses = effects::accesses(alloca.result());
         let is_top_level = |op: Op<'e>| op.parent() == self.kernel_of(op);
         let escapes = accesses
             .iter()
@@ -97,8 +98,7 @@ impl<'e> Crossings<'e> {
             Some(write) => Some(write),
             None if !escapes && in_one_kernel && !must_last => None,
             None => {
-                let (ty, count) =
-                    memory::fixed_allocation(alloca).expect("only fixed sizes are split");
+                let (ty, count) = ir::fixed_allocation(alloca).expect("only fixed sizes are split");
                 let ty = if count == 1 {
                     ty
                 } else {
@@ -113,7 +113,7 @@ impl<'e> Crossings<'e> {
 
     /// The one write to a local variable, if it always runs and a later kernel can repeat it.
     fn sole_initialiser(&self, variable: Value<'e>) -> Option<Op<'e>> {
-        let mut writes = memory::accesses(variable);
+        let mut writes = effects::accesses(variable);
         writes.retain(|(_, access)| access.may_write());
         let [(write, Access::Write)] = writes[..] else {
             return None;
@@ -121,28 +121,27 @@ impl<'e> Crossings<'e> {
         let runs_once = self.once.contains(&write.block());
         let copies_constant = || {
             let source = write.operand(1);
-            write.is("llvm.intr.memcpy")
-                && memory::base_of(source) != variable
+            write.is(Llvm::Memcpy)
+                && objects::base_of(source) != variable
                 && self.is_unchanging(source)
         };
-        (runs_once && (write.is("llvm.store") || copies_constant())).then_some(write)
+        (runs_once && (write.is(Llvm::Store) || copies_constant())).then_some(write)
     }
 
     /// Whether the memory at `address` holds the same, once written, throughout the construct.
     fn is_unchanging(&self, address: Value<'e>) -> bool {
-        let base = memory::base_of(address);
+        let base = objects::base_of(address);
         match Clause::defining(base) {
             Some(clause) => {
                 clause.is_scalar()
-                    && !memory::accesses(base)
+                    && !effects::accesses(base)
                         .iter()
                         .any(|(_, access)| access.may_write())
             }
             None => match self.repeatable.get(&base) {
                 Some(initialiser) => initialiser.is_some(),
                 None => {
-                    base.defined_by("llvm.alloca").is_some()
-                        && self.sole_initialiser(base).is_some()
+                    base.defined_by(Llvm::Alloca).is_some() && self.sole_initialiser(base).is_some()
                 }
             },
         }
@@ -155,9 +154,9 @@ impl<'e> Crossings<'e> {
             return Ok(());
         }
         let repeats = |op: &Op<'e>| {
-            op.is("llvm.alloca")
+            op.is(Llvm::Alloca)
                 || op.is_pure()
-                || op.is("llvm.load") && self.is_unchanging(op.operand(0))
+                || op.is(Llvm::Load) && self.is_unchanging(op.operand(0))
         };
         if let Some(op) = value.definition().filter(repeats) {
             self.repeat(b, op, map)?;

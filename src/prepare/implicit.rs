@@ -3,10 +3,14 @@
 use super::binding::names_nothing;
 use super::other_names;
 use crate::Result;
-use crate::acc::{self, Clause, Dimension, Directive, Group, Loop, NewClause};
+use crate::acc::{
+    self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, Loop, NewClause,
+};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::liveness;
+use crate::analysis::objects::{self, variable_global};
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
-use crate::memory::{self, Access, variable_global};
+use crate::ir::{AttributeExt, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use std::collections::{HashMap, HashSet};
 
 /// Afterwards the region reaches every variable through a clause's result or holds its own copy.
@@ -25,7 +29,7 @@ pub(super) fn add_clauses<'e>(
     for clause in clauses
         .iter()
         .rev()
-        .filter(|clause| !clause.0.is("acc.attach"))
+        .filter(|clause| !clause.0.is(Acc::Attach))
     {
         map.insert(clause.variable(), clause.result());
         map.insert(clause.host_variable(), clause.result());
@@ -67,7 +71,7 @@ impl<'e> FunctionFacts<'e> {
     pub fn of(function: Op<'e>) -> Result<Self> {
         let mut declared = HashMap::new();
         for op in function.children() {
-            if op.is("acc.declare_enter") && !op.is_unused() {
+            if op.is(Acc::DeclareEnter) && !op.is_unused() {
                 let clauses = Directive(op).clauses(Group::Data)?.into_iter();
                 declared.extend(clauses.map(|clause| (clause.host_variable(), clause)));
             }
@@ -93,7 +97,7 @@ impl<'e> Surroundings<'e> {
         for data in construct
             .0
             .ancestors()
-            .filter(|op| op.is("acc.data") || op.is("acc.declare"))
+            .filter(|op| op.is(Acc::Data) || op.is(Acc::Declare))
             .map(Directive)
         {
             default = default.or(data.default_clause());
@@ -106,7 +110,7 @@ impl<'e> Surroundings<'e> {
         }
         Ok(Self {
             visible,
-            default_is_present: default.as_deref() == Some("present"),
+            default_is_present: default == Some(DefaultClause::Present),
         })
     }
 }
@@ -120,9 +124,7 @@ fn copy_reduction_variables(construct: Directive<'_>) -> Result {
         let listed = (given.iter().copied()).find(|clause| clause.host_variable() == variable);
         let b = Builder::before(construct.0).located(reduction.0.location());
         let copy = listed.unwrap_or_else(|| {
-            let copy = reduction.to_new().build(&b, "acc.copyin");
-            copy.0
-                .set_attribute("dataClause", b.attribute("#acc<data_clause acc_reduction>"));
+            let copy = reduction.to_new().build_as(&b, DataClause::Reduction);
             construct.push(Group::Data, copy.result());
             copy
         });
@@ -142,7 +144,7 @@ fn describe_captured_pointers<'e>(
     for clause in construct
         .clauses(Group::Data)?
         .into_iter()
-        .filter(|clause| !clause.0.is("acc.attach"))
+        .filter(|clause| !clause.0.is(Acc::Attach))
     {
         known.extend([clause.variable(), clause.host_variable()]);
     }
@@ -157,11 +159,11 @@ fn describe_captured_pointers<'e>(
         for pointer in pointers {
             let visible = surroundings.visible.get(&pointer);
             if let Some(outer) =
-                Clause::defining(pointer).filter(|outer| !outer.0.is("acc.use_device"))
+                Clause::defining(pointer).filter(|outer| !outer.0.is(Acc::UseDevice))
             {
                 map.insert(pointer, outer.host_variable());
             } else if let Some(gep) = pointer
-                .defined_by("llvm.getelementptr")
+                .defined_by(Llvm::GetElementPtr)
                 .filter(|_| visible.is_none())
             {
                 // An offset into a variable is taken from the device's copy of the variable.
@@ -171,12 +173,11 @@ fn describe_captured_pointers<'e>(
                 .map(|outer| outer.to_new())
                 .or_else(|| extent_of(&b, pointer, symbols))
             {
-                construct.push(Group::Data, data.build(&b, "acc.getdeviceptr").result());
-            } else if !names_nothing(pointer) && pointer.defined_by("llvm.mlir.addressof").is_none()
-            {
+                construct.push(Group::Data, data.build(&b, Acc::GetDevicePtr).result());
+            } else if !names_nothing(pointer) && pointer.defined_by(Llvm::AddressOf).is_none() {
                 // Nothing says how far it reaches, so it is translated if its target is present.
                 let target = NewClause::whole(pointer, b.array(b.int(8), 0));
-                construct.push(Group::Data, target.build(&b, "acc.nocreate").result());
+                construct.push(Group::Data, target.build(&b, Acc::NoCreate).result());
             }
         }
         construct.0.remap_inside(&map);
@@ -196,7 +197,7 @@ fn extent_of<'e>(
             ..whole
         });
     }
-    let alloca = pointer.defined_by("llvm.alloca")?;
+    let alloca = pointer.defined_by(Llvm::Alloca)?;
     let element = alloca.attribute("elem_type")?.held_type()?;
     Some(match alloca.operand(0).constant() {
         Some(1) => NewClause::whole(pointer, element),
@@ -238,20 +239,20 @@ fn decide<'e>(
     let visible = surroundings
         .visible
         .get(&variable)
-        .map(|outer| outer.0.name());
-    let mut accesses = memory::accesses(described.result());
+        .and_then(|outer| outer.0.acc());
+    let mut accesses = effects::accesses(described.result());
     accesses.retain(|&(op, _)| is_part_of(construct, op));
-    if accesses.is_empty() || visible == Some("acc.deviceptr") {
+    if accesses.is_empty() || visible == Some(Acc::DevicePtr) {
         replace(variable);
         return Ok(None);
     }
 
     let is_scalar = described.is_scalar();
-    let global = variable_global(memory::base_of(variable), symbols);
+    let global = variable_global(objects::base_of(variable), symbols);
     if is_scalar
         && visible.is_none()
-        && !global.is_some_and(|global| global.has("acc.declare"))
-        && !construct.0.is("acc.kernels")
+        && !global.is_some_and(|global| global.has(acc::DECLARED))
+        && !construct.0.is(Acc::Kernels)
         && !is_reduced_to_host(construct, &accesses)?
     {
         scalars.push((described, pass_by_value(construct, described, &accesses)?));
@@ -262,25 +263,19 @@ fn decide<'e>(
         && matches!(described.variable_type().array_parts(), Some((0, _)));
     let is_written =
         !described.is_only_read() && accesses.iter().any(|(_, access)| access.may_write());
-    let (name, clause) = match () {
-        () if visible == Some("acc.nocreate") => ("acc.nocreate", "acc_no_create"),
-        () if has_no_extent || surroundings.default_is_present && !is_scalar => {
-            ("acc.present", "acc_present")
-        }
+    let source = match () {
+        () if visible == Some(Acc::NoCreate) => DataClause::NoCreate,
+        () if has_no_extent || surroundings.default_is_present && !is_scalar => DataClause::Present,
         // Copying back what has not changed is wasted, and faults if the original is a constant.
-        () if !is_written => ("acc.copyin", "acc_copyin"),
-        () if is_scalar && temporaries.contains(described)? => ("acc.create", "acc_create"),
-        () => ("acc.copyin", "acc_copy"),
+        () if !is_written => DataClause::CopyIn,
+        () if is_scalar && temporaries.contains(described)? => DataClause::Create,
+        () => DataClause::Copy,
     };
     let b = Builder::after(described.0);
-    let decided = described.to_new().build(&b, name);
-    if name != "acc.copyin" && described.is_only_read() {
+    let decided = described.to_new().build_as(&b, source);
+    if source.entry() != Acc::CopyIn && described.is_only_read() {
         decided.0.set_attribute(acc::ONLY_READ, b.unit());
     }
-    decided.0.set_attribute(
-        "dataClause",
-        b.attribute(&format!("#acc<data_clause {clause}>")),
-    );
     replace(decided.result());
     Ok(Some(decided.result()))
 }
@@ -288,7 +283,7 @@ fn decide<'e>(
 /// Whether `op` is in the construct's region, or is one of its reductions.
 fn is_part_of<'e>(construct: Directive<'e>, op: Op<'e>) -> bool {
     op.is_inside(construct.0)
-        || op.is("acc.reduction") && construct.operands(Group::Reduction).contains(&op.result())
+        || op.is(Acc::Reduction) && construct.operands(Group::Reduction).contains(&op.result())
 }
 
 /// Whether a scalar with these accesses is reduced for the sake of the code after the construct,
@@ -330,7 +325,7 @@ fn pass_by_value<'e>(
     let replace = |with| address.replace_uses_where(with, |user| is_part_of(construct, user));
 
     let is_plain_load =
-        |op: Op<'e>| op.is("llvm.load") && op.operand(0) == address && op.result().ty() == ty;
+        |op: Op<'e>| op.is(Llvm::Load) && op.operand(0) == address && op.result().ty() == ty;
     if accesses.iter().all(|&(op, _)| is_plain_load(op)) {
         let value = read_on_host();
         accesses
@@ -340,7 +335,7 @@ fn pass_by_value<'e>(
         return Ok(true);
     }
     warn_of_lost_sum(described, accesses);
-    let needs_value = memory::is_read_before_written(construct.0, address, ty);
+    let needs_value = liveness::is_read_before_written(construct.0, address, ty);
     let inside = Builder::at_start(construct.0.body().entry_or_new());
     let own = inside.alloca(ty);
     replace(own);
@@ -356,7 +351,7 @@ fn warn_of_lost_sum<'e>(described: Clause<'e>, accesses: &[(Op<'e>, Access)]) {
         .iter()
         .filter(|(_, access)| *access != Access::Write);
     let accumulates = |&(op, _): &(Op<'e>, Access)| {
-        op.is("llvm.load") && super::inference::accumulation(op).is_some()
+        op.is(Llvm::Load) && super::inference::accumulation(op).is_some()
     };
     if let Some(&(first, _)) = reads.clone().next().filter(|_| reads.all(accumulates)) {
         first.warn(&format!(
@@ -379,8 +374,8 @@ impl<'e> Temporaries<'e> {
                 access == Access::Write
                     || Clause::of(op).is_some_and(|clause| ignores_value(clause, ty))
             };
-            variable.defined_by("llvm.alloca").is_some()
-                && memory::accesses(variable).into_iter().all(is_harmless)
+            variable.defined_by(Llvm::Alloca).is_some()
+                && effects::accesses(variable).into_iter().all(is_harmless)
         }))
     }
 }
@@ -389,6 +384,6 @@ fn ignores_value<'e>(clause: Clause<'e>, ty: Type<'e>) -> bool {
     let mut constructs = clause.result().users();
     constructs.retain(|&user| acc::is_compute_construct(user));
     let reads =
-        |&construct: &Op<'e>| memory::is_read_before_written(construct, clause.result(), ty);
+        |&construct: &Op<'e>| liveness::is_read_before_written(construct, clause.result(), ty);
     clause.is_implicit() && !constructs.iter().any(reads)
 }

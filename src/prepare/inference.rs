@@ -1,11 +1,15 @@
 //! `auto` loops. The front end vouches for their arrays; their scalars are judged here.
 
 use crate::Result;
-use crate::acc::{self, Clause, Directive, Group, Loop, NewClause, Operator, Recipe, RecipeKind};
-use crate::accumulation::selected_extremum;
+use crate::acc::{
+    self, Acc, Clause, Directive, Group, Loop, NewClause, Operator, Recipe, RecipeKind,
+};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::idioms::selected_extremum;
+use crate::analysis::liveness;
+use crate::analysis::objects;
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
-use crate::memory::{self, Access};
+use crate::ir::{self, Builder, Compare, Llvm, Op, Type, TypeExt, Value};
 
 /// Why the `auto` loop `found` must run in order. If it need not, it gets the reduction clauses that
 /// it then needs.
@@ -24,7 +28,7 @@ pub(super) fn obstacle<'e>(
     let mut reductions = Vec::new();
     for address in written_variables(found) {
         let Some(data) = scalar_at(address) else {
-            match address.defined_by("llvm.alloca") {
+            match address.defined_by(Llvm::Alloca) {
                 Some(_) => continue,
                 None => {
                     return Ok(Some(
@@ -42,7 +46,7 @@ pub(super) fn obstacle<'e>(
             reduction_on(address, found, emitter)?.filter(|op| op.applies_to(data.ty))
         {
             reductions.push((data, operator));
-        } else if memory::is_read_before_written(found.0, address, ty) {
+        } else if liveness::is_read_before_written(found.0, address, ty) {
             return Ok(Some(format!(
                 "{name} carries a value from one iteration to the next"
             )));
@@ -51,7 +55,7 @@ pub(super) fn obstacle<'e>(
         }
     }
     for (data, operator) in reductions {
-        let clause = data.build(&Builder::before(found.0), "acc.reduction");
+        let clause = data.build(&Builder::before(found.0), Acc::Reduction);
         emitter.give_recipe(clause, RecipeKind::Reduction(operator))?;
         found.directive().push(Group::Reduction, clause.result());
         data.variable
@@ -93,7 +97,7 @@ fn scalar_at(address: Value<'_>) -> Option<NewClause<'_>> {
             ..clause.to_new()
         });
     }
-    let (ty, count) = memory::fixed_allocation(address.defined_by("llvm.alloca")?)?;
+    let (ty, count) = ir::fixed_allocation(address.defined_by(Llvm::Alloca)?)?;
     let is_complex =
         matches!(ty.fields()[..], [real, imaginary] if real == imaginary && real.is_scalar());
     (count == 1 && (ty.is_scalar() || is_complex)).then(|| NewClause::whole(address, ty))
@@ -102,8 +106,8 @@ fn scalar_at(address: Value<'_>) -> Option<NewClause<'_>> {
 /// Whether other gangs would not see a write there. The kernels of `kernels` share its variables.
 fn is_one_gangs<'e>(address: Value<'e>, construct: Directive<'e>) -> bool {
     let is_shared_local =
-        construct.0.is("acc.kernels") && address.defined_by("llvm.alloca").is_some();
-    memory::is_private(address, construct.0) && !is_shared_local
+        construct.0.is(Acc::Kernels) && address.defined_by(Llvm::Alloca).is_some();
+    objects::is_private(address, construct.0) && !is_shared_local
 }
 
 /// Whether code outside `found` may read what it left at `address`.
@@ -111,10 +115,10 @@ fn is_read_elsewhere<'e>(address: Value<'e>, ty: Type<'e>, found: Loop<'e>) -> b
     let sets_first = |op: Op<'e>| {
         let mut loops = op
             .ancestors()
-            .filter(|outer| outer.is("acc.loop") && !found.0.is_inside(*outer));
-        loops.any(|outer| !memory::is_read_before_written(outer, address, ty))
+            .filter(|outer| outer.is(Acc::Loop) && !found.0.is_inside(*outer));
+        loops.any(|outer| !liveness::is_read_before_written(outer, address, ty))
     };
-    let mut accesses = memory::accesses(address).into_iter();
+    let mut accesses = effects::accesses(address).into_iter();
     accesses
         .any(|(op, access)| access != Access::Write && !op.is_inside(found.0) && !sets_first(op))
 }
@@ -132,13 +136,13 @@ fn reduction_on<'e>(
         .into_iter()
         .filter(|op| op.is_inside(found.0))
     {
-        match user.name() {
-            "llvm.load" => {
+        match user.llvm() {
+            Some(Llvm::Load) => {
                 operators.push(accumulation(user));
                 reached += 1;
             }
-            "llvm.store" => stores += 1,
-            "acc.reduction" => {
+            Some(Llvm::Store) => stores += 1,
+            _ if user.is(Acc::Reduction) => {
                 operators.push(Recipe::of(Clause(user), &emitter.symbols)?.operator())
             }
             _ => return Ok(None),
@@ -154,7 +158,7 @@ pub(super) fn accumulation(load: Op<'_>) -> Option<Operator> {
     let (mut value, mut operator) = (load.result(), None);
     let store = loop {
         let (next, step) = match value.users()[..] {
-            [store] if store.is("llvm.store") => break store,
+            [store] if store.is(Llvm::Store) => break store,
             [user] => (user.results().pop()?, step_of(user, value)?),
             [a, b] => selection(a, b).or_else(|| selection(b, a))?,
             _ => return None,
@@ -174,9 +178,11 @@ pub(super) fn accumulation(load: Op<'_>) -> Option<Operator> {
 /// The operator that `op` applies to `value`, or none if it only converts a logical value.
 fn step_of<'e>(op: Op<'e>, value: Value<'e>) -> Option<Option<Operator>> {
     let is_truth = value.ty().integer_width() == Some(1);
-    let is_logical_step = |op: &Op<'e>| op.is("llvm.and") || op.is("llvm.or");
-    Some(Some(match op.name() {
-        "llvm.icmp" if predicate(op) == Some(1) && op.operand(1).constant() == Some(0) => {
+    let is_logical_step = |op: &Op<'e>| op.is(Llvm::And) || op.is(Llvm::Or);
+    Some(Some(match op.llvm() {
+        Some(Llvm::ICmp)
+            if op.predicate() == Some(Compare::NotEqual) && op.operand(1).constant() == Some(0) =>
+        {
             return op
                 .result()
                 .users()
@@ -184,19 +190,19 @@ fn step_of<'e>(op: Op<'e>, value: Value<'e>) -> Option<Option<Operator>> {
                 .all(is_logical_step)
                 .then_some(None);
         }
-        "llvm.zext" if is_truth => return Some(None),
-        "llvm.and" if is_truth => Operator::And,
-        "llvm.or" if is_truth => Operator::Or,
+        Some(Llvm::ZExt) if is_truth => return Some(None),
+        Some(Llvm::And) if is_truth => Operator::And,
+        Some(Llvm::Or) if is_truth => Operator::Or,
         _ if is_truth => return None,
-        "llvm.add" | "llvm.fadd" => Operator::Add,
-        "llvm.intr.fmuladd" if op.operand(2) == value => Operator::Add,
-        "llvm.sub" | "llvm.fsub" if op.operand(0) == value => Operator::Add,
-        "llvm.mul" | "llvm.fmul" => Operator::Multiply,
-        "llvm.and" => Operator::BitAnd,
-        "llvm.or" => Operator::BitOr,
-        "llvm.xor" => Operator::BitXor,
-        "llvm.intr.smax" | "llvm.intr.maxnum" => Operator::Max,
-        "llvm.intr.smin" | "llvm.intr.minnum" => Operator::Min,
+        Some(Llvm::Add | Llvm::FAdd) => Operator::Add,
+        Some(Llvm::FMulAdd) if op.operand(2) == value => Operator::Add,
+        Some(Llvm::Sub | Llvm::FSub) if op.operand(0) == value => Operator::Add,
+        Some(Llvm::Mul | Llvm::FMul) => Operator::Multiply,
+        Some(Llvm::And) => Operator::BitAnd,
+        Some(Llvm::Or) => Operator::BitOr,
+        Some(Llvm::Xor) => Operator::BitXor,
+        Some(Llvm::SMax | Llvm::MaxNum) => Operator::Max,
+        Some(Llvm::SMin | Llvm::MinNum) => Operator::Min,
         _ => return None,
     }))
 }
@@ -207,8 +213,4 @@ fn selection<'e>(compare: Op<'e>, select: Op<'e>) -> Option<(Value<'e>, Option<O
     let is_sole_use =
         select.operand(0).definition() == Some(compare) && compare.result().users() == [select];
     is_sole_use.then(|| (select.result(), Some(operator)))
-}
-
-fn predicate(compare: Op<'_>) -> Option<i64> {
-    compare.attribute("predicate")?.integer()
 }

@@ -1,8 +1,10 @@
 //! Makes the `acc.parallel` that stands for one kernel launch.
 
-use crate::acc::{self, DeviceType, Directive, Group, Loop, Schedule};
-use crate::ir::{Builder, Op, Value};
-use crate::{Result, memory};
+use crate::Result;
+use crate::acc::{self, Acc, DeviceType, Directive, Group, Loop, Schedule};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::objects;
+use crate::ir::{Builder, Llvm, Op, Value};
 
 const SIZES: [Group; 3] = [Group::NumGangs, Group::NumWorkers, Group::VectorLength];
 
@@ -46,7 +48,7 @@ pub(super) fn copy_clause<'e>(from: Directive<'e>, to: Directive<'e>, group: Gro
 
 /// An empty launch before `construct`, on the device and queue of its data `region`.
 pub(super) fn empty<'e>(construct: Directive<'e>, region: Directive<'e>) -> Directive<'e> {
-    let launch = Directive::build(&Builder::before(construct.0), "acc.parallel", 1);
+    let launch = Directive::build(&Builder::before(construct.0), Acc::Parallel, 1);
     copy_clause(region, launch, Group::If);
     copy_clause(region, launch, Group::Async);
     launch
@@ -66,10 +68,10 @@ pub(super) fn of_whole_construct<'e>(
     for block in launch.0.body().blocks() {
         if block
             .terminator()
-            .is_none_or(|last| last.is("acc.terminator"))
+            .is_none_or(|last| last.is(Acc::Terminator))
         {
             block.terminator().inspect(|last| last.erase());
-            Builder::at_end(block).op("acc.yield").build();
+            Builder::at_end(block).op(Acc::Yield).build();
         }
     }
     if construct.0.has("combined") {
@@ -87,13 +89,13 @@ pub(super) fn set_sizes<'e>(
     target: DeviceType,
     calls_gang_routine: bool,
 ) -> Result {
-    let mut has_gang_loop = calls_gang_routine && !construct.0.is("acc.serial");
+    let mut has_gang_loop = calls_gang_routine && !construct.0.is(Acc::Serial);
     for found in Loop::all_in(launch.0) {
         has_gang_loop |= found.schedule()?.gang == Some(0);
     }
     let [mut gangs, workers, vector_length] =
         SIZES.map(|group| construct.launch_size(group, target));
-    let in_kernels = construct.0.is("acc.kernels");
+    let in_kernels = construct.0.is(Acc::Kernels);
     let is_shared_out = has_gang_loop && (!in_kernels || launch.0.has(acc::FEWER_GANGS));
     if !is_shared_out && (in_kernels || gangs.is_empty()) {
         gangs = vec![Builder::before(launch.0).i64(1)];
@@ -115,14 +117,12 @@ fn is_one_gang_loop<'e>(launch: Directive<'e>) -> Result<bool> {
     let [only] = Loop::outermost_in(launch.0)[..] else {
         return Ok(false);
     };
-    let prepares = |op: &Op<'e>| match op.name() {
-        "llvm.store" => {
-            let base = memory::base_of(op.operand(1));
-            base.defined_by("llvm.alloca").is_some() && memory::is_private(base, launch.0)
-        }
-        "llvm.load" | "llvm.alloca" | "acc.loop" | "acc.private" | "acc.reduction" => true,
-        name => op.is_pure() || op.is_terminator() || name.starts_with("llvm.intr.dbg."),
+    let is_unseen = |&(address, how): &(Value<'e>, Access)| {
+        let is_local = objects::base_of(address).defined_by(Llvm::Alloca).is_some();
+        matches!(how, Access::Read | Access::Reduce)
+            || how == Access::Write && is_local && objects::is_private(address, launch.0)
     };
+    let prepares = |&op: &Op<'e>| effects::of(op).is_some_and(|all| all.iter().all(is_unseen));
     let around = launch.0.descendants_where(|op| op != only.0);
     Ok(only.schedule()?.gang == Some(0)
         && only.chunk(DeviceType::Unqualified).is_none()

@@ -16,15 +16,16 @@ mod scalars;
 mod schedule;
 mod split;
 
-use crate::acc::{self, DeviceType, Directive, Group, Loop, Routines};
+use crate::acc::{self, Acc, DefaultClause, DeviceType, Directive, Group, Loop, Routines};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, ValueMap};
+use crate::ir::{Builder, Llvm, Op, ValueMap};
 use crate::{Config, Error, Result, support};
 
 /// Prepares the compute constructs of `module`, and the loops outside them.
 pub fn run(module: Op<'_>, config: &Config) -> Result {
     crate::tidy::cancel_casts(module);
     support::check(module)?;
+    acc::Place::forget_all_in(module);
     let mut emitter = Emitter::new(module, config);
     let routines = Routines::of(module);
     for function in module.children() {
@@ -35,9 +36,9 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         emitter.report.directives(function, config)?;
         let is_prepared = |op: Op<'_>| op.has(acc::COMPUTE);
         let mut tops = function.descendants_where(|op| {
-            !is_prepared(op) && !acc::is_compute_construct(op) && !op.is("acc.loop")
+            !is_prepared(op) && !acc::is_compute_construct(op) && !op.is(Acc::Loop)
         });
-        tops.retain(|&op| acc::is_compute_construct(op) || op.is("acc.loop"));
+        tops.retain(|&op| acc::is_compute_construct(op) || op.is(Acc::Loop));
         if tops.is_empty() {
             continue;
         }
@@ -63,7 +64,7 @@ fn prepare_construct<'e>(
     routines: &Routines<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    if construct.0.is("acc.kernels") && !construct.privatising_clauses()?.is_empty() {
+    if construct.0.is(Acc::Kernels) && !construct.privatising_clauses()?.is_empty() {
         return Err(Error::unsupported(
             construct.0,
             "a private or reduction clause on 'acc.kernels'",
@@ -119,14 +120,12 @@ fn wrap_in_data_region(construct: Directive<'_>) -> Result<Directive<'_>> {
         .operand(Group::If)
         .into_iter()
         .chain(wants_host.map(|wanted| b.not(wanted)));
-    let condition = conditions.reduce(|x, y| b.binary("llvm.and", x, y));
+    let condition = conditions.reduce(|x, y| b.binary(Llvm::And, x, y));
 
-    let region = Directive::build(&b, "acc.data", 1);
+    let region = Directive::build(&b, Acc::Data, 1);
     region.0.set_attribute(acc::COMPUTE, b.unit());
     // The verifier wants a `default` clause on a region that might have no other.
-    region
-        .0
-        .set_attribute("defaultAttr", b.attribute("#acc<defaultvalue none>"));
+    region.set_default_clause(DefaultClause::None);
     region.set_operands(Group::If, condition.as_slice());
     for group in [Group::Async, Group::Wait, Group::Data] {
         launch::copy_clause(construct, region, group);
@@ -140,7 +139,7 @@ fn wrap_in_data_region(construct: Directive<'_>) -> Result<Directive<'_>> {
         inside.clone_op(clause.0, &mut map);
     }
     inside.take(construct.0);
-    inside.op("acc.terminator").build();
+    inside.op(Acc::Terminator).build();
     region.0.remap_inside(&map);
     clauses.into_iter().for_each(acc::Clause::erase_if_unused);
     Ok(region)
@@ -155,14 +154,14 @@ fn into_launches<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result {
     schedule::decide(construct, region, target, routines, emitter)?;
-    let launches = match construct.0.is("acc.kernels") {
+    let launches = match construct.0.is(Acc::Kernels) {
         true => split::into_kernels(construct, region, emitter)?,
         false => vec![launch::of_whole_construct(construct, region)],
     };
     for &launch in &launches {
         let calls_gang = routines.calls_gang(launch.0, emitter.config.usual_device_type());
         launch::set_sizes(launch, construct, target, calls_gang)?;
-        if !construct.0.is("acc.kernels") {
+        if !construct.0.is(Acc::Kernels) {
             originals::save(launch, region, &emitter.symbols)?;
         }
         reductions::skip_nans(launch, &emitter.symbols)?;

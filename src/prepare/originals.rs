@@ -6,9 +6,10 @@
 use super::crossings::device_variable;
 use super::launch;
 use crate::Result;
-use crate::acc::{Clause, Directive, Group, Loop};
-use crate::ir::{Block, Builder, Op, Symbols, Type, TypeExt, Value, ValueMap};
-use crate::memory::{self, Access};
+use crate::acc::{Acc, Clause, Directive, Group, Loop};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::objects;
+use crate::ir::{Block, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use std::collections::{HashMap, HashSet};
 
 /// An operation that only reads a `ty` at `address`.
@@ -34,7 +35,7 @@ pub(super) fn save<'e>(
     let saver = launch::empty(gangs, region);
     saver.set_unqualified(Group::NumGangs, &[Builder::before(saver.0).i64(1)]);
     let entry = saver.0.body().entry_or_new();
-    let b = Builder::before(Builder::at_end(entry).op("acc.yield").build());
+    let b = Builder::before(Builder::at_end(entry).op(Acc::Yield).build());
     for Read { op, address, ty } in reads {
         let (original, copy) = (repeat(&b, address, gangs.0), device_variable(region, ty));
         // An absent argument has no value.
@@ -60,14 +61,14 @@ fn early_reads<'e>(
 ) -> Result<Vec<Read<'e>>> {
     let variable = clause.result();
     let is_reduced = || {
-        let mut accesses = memory::accesses(variable).into_iter();
+        let mut accesses = effects::accesses(variable).into_iter();
         accesses.any(|(_, access)| access == Access::Reduce)
     };
     let is_scalar = clause.variable_type().is_scalar() && clause.bounds().is_empty();
     if !is_scalar && !is_reduced() {
         return Ok(Vec::new());
     }
-    let mut accesses = memory::accesses_through_calls(variable, symbols);
+    let mut accesses = effects::accesses_through_calls(variable, symbols);
     accesses.retain(|(op, _)| op.is_inside(launch));
     let (mut writes, mut is_changed_by_gangs) = (Vec::new(), false);
     let count = accesses.len();
@@ -75,7 +76,7 @@ fn early_reads<'e>(
     for &(op, access) in accesses.iter().filter(|(_, access)| access.may_write()) {
         // A reduction takes effect at its loop.
         let loops = (access == Access::Reduce).then(|| op.result().users());
-        let write = (loops.into_iter().flatten().find(|op| op.is("acc.loop"))).unwrap_or(op);
+        let write = (loops.into_iter().flatten().find(|op| op.is(Acc::Loop))).unwrap_or(op);
         for found in write.ancestors().chain([write]).filter_map(Loop::of) {
             is_changed_by_gangs |= found.schedule()?.gang.is_some();
         }
@@ -97,15 +98,15 @@ fn early_reads<'e>(
     let follows_write = after_any(&writes, launch);
     let (mut reads, mut seen) = (Vec::new(), HashSet::new());
     for (op, _) in accesses {
-        let (address, ty) = match op.name() {
+        let (address, ty) = match op.llvm() {
             _ if follows_write(op) || !seen.insert(op) => continue,
-            "llvm.load" => (op.operand(0), op.result().ty()),
-            "llvm.call" if is_scalar => (variable, clause.storage_type()?),
+            Some(Llvm::Load) => (op.operand(0), op.result().ty()),
+            Some(Llvm::Call) if is_scalar => (variable, clause.storage_type()?),
             _ => continue,
         };
         // A read that may not happen may be of something that is not there.
         let is_there = Some(op.block()) == launch.body().entry()
-            || address == variable && !clause.0.is("acc.nocreate");
+            || address == variable && !clause.0.is(Acc::NoCreate);
         if is_there && is_known_before(address, launch) {
             reads.push(Read { op, address, ty });
         }
@@ -115,10 +116,10 @@ fn early_reads<'e>(
 
 fn may_write_anywhere<'e>(op: Op<'e>, launch: Op<'e>) -> bool {
     let is_unknown = |address| {
-        let base = memory::base_of(address);
-        !memory::is_private(base, launch) && Clause::defining(base).is_none()
+        let base = objects::base_of(address);
+        !objects::is_private(base, launch) && Clause::defining(base).is_none()
     };
-    op.is("llvm.call") || op.is("llvm.store") && is_unknown(op.operand(1))
+    op.is(Llvm::Call) || op.is(Llvm::Store) && is_unknown(op.operand(1))
 }
 
 /// Tells whether a gang of `launch` may get to an operation at or after one of `ops`.
@@ -151,16 +152,16 @@ fn after_any<'e>(ops: &[Op<'e>], launch: Op<'e>) -> impl Fn(Op<'e>) -> bool + us
 /// Whether a launch before `launch` can compute `value`.
 fn is_known_before<'e>(value: Value<'e>, launch: Op<'e>) -> bool {
     if !value.is_defined_in(launch) {
-        return !memory::is_private(value, launch);
+        return !objects::is_private(value, launch);
     }
     let is_unchanged = |address| {
-        let base = memory::base_of(address);
-        let mut accesses = memory::accesses(base).into_iter();
+        let base = objects::base_of(address);
+        let mut accesses = effects::accesses(base).into_iter();
         Clause::defining(base).is_some()
             && !accesses.any(|(op, access)| access.may_write() && op.is_inside(launch))
     };
     value.definition().is_some_and(|op| {
-        (op.is_pure() || op.is("llvm.load") && is_unchanged(op.operand(0)))
+        (op.is_pure() || op.is(Llvm::Load) && is_unchanged(op.operand(0)))
             && (op.operands().into_iter()).all(|operand| is_known_before(operand, launch))
     })
 }

@@ -4,10 +4,12 @@
 //! which must not lose what a routine or a pointer writes to the same memory.
 
 use crate::Result;
-use crate::acc::{self, Clause, Directive, Group, NewClause};
+use crate::acc::{self, Acc, Clause, DataClause, Directive, Group, NewClause};
+use crate::analysis::effects;
+use crate::analysis::objects::{self, variable_global};
+use crate::analysis::purity::CalleeGlobals;
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op, Value};
-use crate::memory::{self, CalleeGlobals, variable_global};
+use crate::ir::{self, AttributeExt, Builder, Op, Value};
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
@@ -16,16 +18,16 @@ pub(super) fn follow_routines<'e>(construct: Directive<'e>, emitter: &Emitter<'e
     let (symbols, config) = (&emitter.symbols, &emitter.config);
     let callees = LazyCell::new(|| CalleeGlobals::of(construct.0, symbols, config));
     let mut clauses = construct.clauses(Group::Data)?;
-    clauses.retain(|clause| clause.is_implicit() && clause.0.is("acc.copyin"));
+    clauses.retain(|clause| clause.is_implicit() && clause.0.is(Acc::CopyIn));
     let mut completed = HashSet::new();
     for clause in clauses {
-        let global_at = |address: Value<'e>| variable_global(memory::base_of(address), symbols);
+        let global_at = |address: Value<'e>| variable_global(objects::base_of(address), symbols);
         // A routine finds the device's copy of a target through a declared pointer.
         let pointer = clause.pointer().and_then(global_at);
-        if pointer.is_some_and(|global| global.has("acc.declare") && callees.include(global)) {
+        if pointer.is_some_and(|global| global.has(acc::DECLARED) && callees.include(global)) {
             copy_back(clause);
         }
-        let base = memory::base_of(clause.host_variable());
+        let base = objects::base_of(clause.host_variable());
         let Some(global) = global_at(base).filter(|&global| callees.may_write(global)) else {
             continue;
         };
@@ -33,8 +35,8 @@ pub(super) fn follow_routines<'e>(construct: Directive<'e>, emitter: &Emitter<'e
             .attribute("global_type")
             .and_then(|ty| ty.held_type());
         let ty = ty.expect("the verifier demands a type");
-        let is_whole = clause.bounds().is_empty()
-            && memory::size_of(clause.storage_type()?) == memory::size_of(ty);
+        let is_whole =
+            clause.bounds().is_empty() && ir::size_of(clause.storage_type()?) == ir::size_of(ty);
         if is_whole {
             copy_back(clause);
         } else if callees.are_meant_to_write(global) && completed.insert(global) {
@@ -44,7 +46,7 @@ pub(super) fn follow_routines<'e>(construct: Directive<'e>, emitter: &Emitter<'e
                 name: config.display_name(&symbol).or(Some(symbol)),
                 ..NewClause::whole(base, ty)
             };
-            let whole = whole.build(&Builder::before(construct.0), "acc.copyin");
+            let whole = whole.build(&Builder::before(construct.0), Acc::CopyIn);
             copy_back(whole);
             construct.push(Group::Data, whole.result());
         }
@@ -55,7 +57,8 @@ pub(super) fn follow_routines<'e>(construct: Directive<'e>, emitter: &Emitter<'e
 /// Only the runtime can tell whether another clause leads to the data of an implicit `copyin`. This
 /// marks the clauses through which it might then be written, and not copied back.
 pub(super) fn follow_pointers(construct: Directive<'_>) -> Result {
-    let is_spared = |clause: &Clause<'_>| clause.is_implicit() && kind(*clause) == "acc_copyin";
+    let is_spared =
+        |clause: &Clause<'_>| clause.is_implicit() && clause.source() == DataClause::CopyIn;
     let clauses = construct.clauses(Group::Data)?.into_iter();
     let (spared, others): (Vec<_>, Vec<_>) = clauses.partition(is_spared);
     for clause in others.into_iter().filter(|_| !spared.is_empty()) {
@@ -63,7 +66,7 @@ pub(super) fn follow_pointers(construct: Directive<'_>) -> Result {
         let is_attached = clause.pointer().is_some() || clause.row_pointers().next().is_some();
         let is_written =
             is_attached && !clause.is_only_read() || is_written_in(clause, construct.0);
-        if is_written && kind(clause) != "acc_copy" {
+        if is_written && clause.source() != DataClause::Copy {
             (clause.0).set_attribute(acc::WRITTEN, clause.0.editor().unit());
         }
     }
@@ -71,18 +74,12 @@ pub(super) fn follow_pointers(construct: Directive<'_>) -> Result {
 }
 
 fn is_written_in<'e>(clause: Clause<'e>, construct: Op<'e>) -> bool {
-    let mut accesses = memory::accesses(clause.result()).into_iter();
+    let mut accesses = effects::accesses(clause.result()).into_iter();
     !clause.is_only_read() && accesses.any(|(op, how)| how.may_write() && op.is_inside(construct))
 }
 
-fn kind(clause: Clause<'_>) -> String {
-    let kind = clause.0.attribute("dataClause");
-    kind.map(|kind| kind.cases().concat()).unwrap_or_default()
-}
-
 fn copy_back(clause: Clause<'_>) {
-    if kind(clause) == "acc_copyin" {
-        let copy = clause.0.editor().attribute("#acc<data_clause acc_copy>");
-        clause.0.set_attribute("dataClause", copy);
+    if clause.source() == DataClause::CopyIn {
+        DataClause::Copy.set_on(clause.0);
     }
 }

@@ -2,9 +2,10 @@
 
 use crate::Result;
 use crate::acc::{self, Clause, Directive, Group, Loop, Operator, Recipe};
-use crate::accumulation::{self, Step};
-use crate::ir::{Builder, Op, Symbols, ValueMap};
-use crate::memory::{self, Access};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::idioms::{self, Step};
+use crate::analysis::objects;
+use crate::ir::{Builder, Llvm, Op, Symbols, ValueMap};
 
 /// Where the kernel touches a shared variable only to reduce into it, each gang keeps one partial
 /// result for the whole kernel. Those are combined in the gangs' order, and so reproducibly.
@@ -45,16 +46,16 @@ pub(super) fn skip_nans<'e>(top: Directive<'e>, symbols: &Symbols<'e>) -> Result
         for clause in directive.clauses(Group::Reduction)? {
             let operator = Recipe::of(clause, symbols)?.operator();
             let name = match operator {
-                Some(Operator::Max) => "llvm.intr.maxnum",
-                Some(Operator::Min) => "llvm.intr.minnum",
+                Some(Operator::Max) => Llvm::MaxNum,
+                Some(Operator::Min) => Llvm::MinNum,
                 _ => continue,
             };
-            let mut steps = accumulation::parallel_steps(clause)?;
+            let mut steps = idioms::parallel_steps(clause)?;
             steps.retain(|&Step { op, carried }| {
-                carried == 1 && accumulation::selected_extremum(op) == operator
+                carried == 1 && idioms::selected_extremum(op) == operator
             });
             for Step { op, .. } in steps {
-                if let Some(compare) = op.operand(0).defined_by("llvm.fcmp") {
+                if let Some(compare) = op.operand(0).defined_by(Llvm::FCmp) {
                     let b = Builder::before(op);
                     op.replace_with(&[b.binary(name, op.operand(1), op.operand(2))]);
                     compare.erase_if_dead();
@@ -75,10 +76,10 @@ fn has_one_writer<'e>(
 ) -> bool {
     let is_parallel =
         |op| Loop::of(op).is_some_and(|other| other.schedule().is_ok_and(|s| s.is_parallel()));
-    let is_shared_inside = (memory::accesses(clause.result()).into_iter())
+    let is_shared_inside = (effects::accesses(clause.result()).into_iter())
         .any(|(op, _)| (op.ancestors().take_while(|&outer| outer != found.0)).any(is_parallel));
-    let variable = memory::base_of(clause.variable());
-    let is_private = memory::is_private(variable, launch.0);
+    let variable = objects::base_of(clause.variable());
+    let is_private = objects::is_private(variable, launch.0);
     let is_alone = match found.0.ancestors().find(|&outer| is_parallel(outer)) {
         Some(outer) => {
             is_private && (variable.is_defined_in(outer) || outer.operands().contains(&variable))
@@ -107,10 +108,10 @@ fn is_only_reduced<'e>(clause: Clause<'e>, launch: Directive<'e>) -> bool {
         other.operands() == clause.0.operands()
             && other.attribute("recipe") == clause.0.attribute("recipe")
     };
-    let mut accesses = memory::accesses(variable)
+    let mut accesses = effects::accesses(variable)
         .into_iter()
         .filter(|(op, _)| op.is_inside(launch.0));
     is_known_at_start
-        && !memory::is_private(variable, launch.0)
+        && !objects::is_private(variable, launch.0)
         && accesses.all(|(op, access)| access == Access::Reduce && is_alike(op))
 }

@@ -4,10 +4,13 @@
 //! codes rely on that. One that carries a value between iterations keeps the loop in order.
 
 use crate::Result;
-use crate::acc::{Clause, Directive, Group, Loop, NewClause, RecipeKind};
+use crate::acc::{Acc, Clause, DataClause, Directive, Group, Loop, NewClause, RecipeKind};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::liveness;
+use crate::analysis::objects;
+use crate::analysis::purity::CalleeGlobals;
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, Symbols, Type, TypeExt, Value};
-use crate::memory::{self, Access, CalleeGlobals};
+use crate::ir::{self, Builder, Llvm, Op, Symbols, Type, TypeExt, Value};
 use std::cell::LazyCell;
 
 struct Scalar<'e> {
@@ -39,7 +42,7 @@ impl<'e> SharedScalars<'e> {
         let callees = LazyCell::new(|| CalleeGlobals::of(construct.0, symbols, &emitter.config));
         let mut scalars = Vec::new();
         let mut add = |data: NewClause<'e>, storage, is_implicit, is_temporary| {
-            let mut accesses = memory::accesses(data.variable);
+            let mut accesses = effects::accesses(data.variable);
             accesses.retain(|(op, _)| op.is_inside(construct.0));
             let has = |wanted| accesses.iter().any(|&(_, access)| access == wanted);
             let is_unset = has(Access::Call) && !has(Access::Write) && has_no_value(data.variable);
@@ -48,7 +51,8 @@ impl<'e> SharedScalars<'e> {
                 true => borrowers(data.variable, is_unset, symbols),
                 false => Vec::new(),
             };
-            let global = memory::variable_global(memory::base_of(on_host(data.variable)), symbols);
+            let global =
+                objects::variable_global(objects::base_of(on_host(data.variable)), symbols);
             scalars.push(Scalar {
                 is_named_by_callee: global.is_some_and(|global| callees.include(global)),
                 data,
@@ -69,14 +73,13 @@ impl<'e> SharedScalars<'e> {
                 variable: clause.result(),
                 ..clause.to_new()
             };
-            let is_copied_back = clause.0.attribute("dataClause")
-                != Some(clause.0.editor().attribute("#acc<data_clause acc_copyin>"));
+            let is_copied_back = clause.source() != DataClause::CopyIn;
             let is_implicit = clause.is_implicit();
             add(
                 data,
                 clause.storage_type()?,
                 is_implicit && is_copied_back,
-                is_implicit && clause.0.is("acc.create"),
+                is_implicit && clause.0.is(Acc::Create),
             );
         }
         // The kernels of a `kernels` construct share its local variables.
@@ -84,10 +87,9 @@ impl<'e> SharedScalars<'e> {
             .0
             .children()
             .into_iter()
-            .filter(|op| op.is("llvm.alloca") && construct.0.is("acc.kernels"));
+            .filter(|op| op.is(Llvm::Alloca) && construct.0.is(Acc::Kernels));
         for alloca in locals {
-            if let Some((ty, 1)) = memory::fixed_allocation(alloca).filter(|(ty, _)| ty.is_scalar())
-            {
+            if let Some((ty, 1)) = ir::fixed_allocation(alloca).filter(|(ty, _)| ty.is_scalar()) {
                 add(NewClause::whole(alloca.result(), ty), ty, true, true);
             }
         }
@@ -153,13 +155,13 @@ impl<'e> SharedScalars<'e> {
                 let b = Builder::before(found.0);
                 let clause = match &last_value {
                     None => {
-                        let clause = scalar.data.build(&b, "acc.private");
+                        let clause = scalar.data.build(&b, Acc::Private);
                         emitter.give_recipe(clause, RecipeKind::Private)?;
                         found.directive().push(Group::Private, clause.result());
                         clause
                     }
                     Some(recipe) => {
-                        let clause = scalar.data.build(&b, "acc.reduction");
+                        let clause = scalar.data.build(&b, Acc::Reduction);
                         clause.0.set_attribute("recipe", b.symbol(recipe));
                         found.directive().push(Group::Reduction, clause.result());
                         scalar.record_writes(found, clause, &emitter.symbols);
@@ -178,7 +180,7 @@ impl<'e> SharedScalars<'e> {
 
 impl<'e> Scalar<'e> {
     fn is_read_first(&self, found: Loop<'e>) -> bool {
-        memory::is_read_before_written(found.0, self.data.variable, self.storage)
+        liveness::is_read_before_written(found.0, self.data.variable, self.storage)
     }
 
     /// Has `found` note when it writes its `private` copy. Were a call that leaves the value alone to
@@ -194,16 +196,16 @@ impl<'e> Scalar<'e> {
             let flag = written_flag(&before, ty, private.result());
             if access != Access::Call
                 || is_result
-                || memory::always_writes(op, variable, ty, symbols)
+                || liveness::always_writes(op, variable, ty, symbols)
             {
                 before.store(before.bool(true), flag);
                 continue;
             }
             let after = Builder::after(op);
-            let [old, new] = [&before, &after].map(|b| memory::bits_at(b, private.result(), ty));
-            let is_changed = memory::differ(&after, &old, &new);
+            let [old, new] = [&before, &after].map(|b| ir::bits_at(b, private.result(), ty));
+            let is_changed = ir::differ(&after, &old, &new);
             let is_written = after.load(after.int(1), flag);
-            after.store(after.binary("llvm.or", is_written, is_changed), flag);
+            after.store(after.binary(Llvm::Or, is_written, is_changed), flag);
         }
     }
 }
@@ -211,8 +213,8 @@ impl<'e> Scalar<'e> {
 /// The calls that write `variable`, unless one does so atomically. An unknown procedure might do
 /// either, but cannot be adding to a variable that has no value.
 fn borrowers<'e>(variable: Value<'e>, is_unset: bool, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
-    let mut calls = memory::accesses_through_calls(variable, symbols);
-    calls.retain(|(op, _)| op.is("llvm.call"));
+    let mut calls = effects::accesses_through_calls(variable, symbols);
+    calls.retain(|(op, _)| op.is(Llvm::Call));
     if calls.iter().any(|&(_, access)| access == Access::Atomic) {
         return Vec::new();
     }
@@ -228,7 +230,7 @@ fn on_host(variable: Value<'_>) -> Value<'_> {
 /// that take it for scratch space: innermost ones, and callers whose inner loops only read it.
 fn has_no_value(variable: Value<'_>) -> bool {
     fn is_never_set<'e>(address: Value<'e>) -> bool {
-        let accesses = memory::accesses(address);
+        let accesses = effects::accesses(address);
         let is_only_read_in = |inner: &Loop<'e>| {
             let mut inside = accesses.iter().filter(|(op, _)| op.is_inside(inner.0));
             inside.all(|&(_, access)| access == Access::Read)
@@ -237,7 +239,7 @@ fn has_no_value(variable: Value<'_>) -> bool {
             Some(clause) if clause.is_privatising() => clause.is_implicit(),
             Some(clause) => clause.is_implicit() && is_never_set(clause.result()),
             None if matches!(access, Access::Call | Access::Write) => {
-                let around = op.ancestors().find(|outer| outer.is("acc.loop"));
+                let around = op.ancestors().find(|outer| outer.is(Acc::Loop));
                 around.is_some_and(|found| {
                     let inner = Loop::outermost_in(found);
                     inner.is_empty() || access == Access::Call && inner.iter().all(is_only_read_in)
@@ -247,7 +249,7 @@ fn has_no_value(variable: Value<'_>) -> bool {
         })
     }
     let host = on_host(variable);
-    host.defined_by("llvm.alloca").is_some() && is_never_set(host)
+    host.defined_by(Llvm::Alloca).is_some() && is_never_set(host)
 }
 
 fn with_flag<'e>(b: &Builder<'e>, ty: Type<'e>) -> Type<'e> {
@@ -261,8 +263,7 @@ fn written_flag<'e>(b: &Builder<'e>, ty: Type<'e>, private: Value<'e>) -> Value<
 /// A reduction whose result is the last value written. Gangs combine in order, so that is the value
 /// that the loop would leave if it ran in order.
 fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<String> {
-    let (name, recipe) =
-        emitter.empty_recipe("acc.reduction.recipe", "acc.last_value", Some("none"));
+    let (name, recipe) = emitter.empty_recipe(Acc::ReductionRecipe, "last_value", None);
     recipe.set_attribute(crate::acc::LAST_VALUE, recipe.editor().unit());
     let ptr = recipe.editor().ptr();
 
@@ -271,7 +272,7 @@ fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<Stri
     let private = b.alloca(with_flag(&b, ty));
     b.store(b.load(ty, init.arguments()[0]), private);
     b.store(b.bool(false), written_flag(&b, ty, private));
-    b.op("acc.yield").operands(&[private]).build();
+    b.op(Acc::Yield).operands(&[private]).build();
 
     let combiner = recipe.regions()[1].append_block(&[ptr, ptr]);
     let [original, private] = [0, 1].map(|index| combiner.arguments()[index]);
@@ -281,6 +282,6 @@ fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<Stri
         b.store(b.load(ty, private), original);
         Ok(())
     })?;
-    b.op("acc.yield").operands(&[original]).build();
+    b.op(Acc::Yield).operands(&[original]).build();
     Ok(name)
 }

@@ -6,11 +6,12 @@
 use super::inference;
 use super::scalars::SharedScalars;
 use crate::acc::{
-    self, Clause, DeviceType, Directive, Group, Independence, Loop, Routines, Schedule,
+    self, Acc, Clause, DeviceType, Directive, Group, Independence, Loop, Routines, Schedule,
 };
+use crate::analysis::objects;
 use crate::emit::Emitter;
 use crate::ir::Op;
-use crate::{Config, Result, memory};
+use crate::{Config, Result};
 use std::collections::{HashMap, HashSet};
 
 pub(super) const NO_BOUNDS: &str = "it has no bounds that are known before it starts";
@@ -25,7 +26,7 @@ pub(super) fn decide<'e>(
 ) -> Result {
     let loops = Loop::all_in(construct.0);
     let mut nest = Nest::requested(loops, target, routines, &emitter.config)?;
-    if !construct.0.is("acc.serial") {
+    if !construct.0.is(Acc::Serial) {
         nest.infer(construct, emitter)?;
     }
     let mut scalars = SharedScalars::of(construct, region, emitter)?;
@@ -33,7 +34,7 @@ pub(super) fn decide<'e>(
     scalars.privatise(emitter)?;
 
     // A construct that is one loop has no code that the gangs would repeat.
-    let may_add_gangs = construct.0.is("acc.kernels")
+    let may_add_gangs = construct.0.is(Acc::Kernels)
         || construct.0.has("combined") && construct.launch_size(Group::NumGangs, target).is_empty();
     for outermost in Loop::outermost_in(construct.0) {
         let gangs = if may_add_gangs {
@@ -151,13 +152,13 @@ impl<'e> Nest<'e> {
         scalars: &mut SharedScalars<'e>,
         in_parallel_loop: bool,
     ) {
-        let in_kernels = construct.0.is("acc.kernels");
+        let in_kernels = construct.0.is(Acc::Kernels);
         for found in Loop::outermost_in(parent) {
             let asked = self.schedules[&found.0];
             let is_top = parent == construct.0;
             let obstacle = match asked.independence {
                 Independence::Seq => None,
-                _ if construct.0.is("acc.serial") => None,
+                _ if construct.0.is(Acc::Serial) => None,
                 Independence::Auto => {
                     let is_hoped_for = in_kernels
                         && is_top
@@ -179,8 +180,8 @@ impl<'e> Nest<'e> {
                 _ => scalars.examine(found),
             };
             let stays_parallel =
-                asked.is_parallel() && obstacle.is_none() && !construct.0.is("acc.serial");
-            let reason = match construct.0.is("acc.serial") {
+                asked.is_parallel() && obstacle.is_none() && !construct.0.is(Acc::Serial);
+            let reason = match construct.0.is(Acc::Serial) {
                 true => Some("it is in a 'serial' construct".into()),
                 false => (obstacle.clone()).or_else(|| self.inferred.get(&found.0)?.clone()),
             };
@@ -279,7 +280,7 @@ impl<'e> Nest<'e> {
             }
         }
         // In `kernels` a gang loop is a kernel of its own, so no other can tell how it was dealt.
-        let in_kernels = construct.is_some_and(|construct| construct.is("acc.kernels"));
+        let in_kernels = construct.is_some_and(|construct| construct.is(Acc::Kernels));
         let chunk = found.chunk(self.target).filter(|_| !in_kernels);
         let report = &mut emitter.report;
         report.schedule(found, self.target, (schedule, chunk.is_some()), reason);
@@ -309,11 +310,11 @@ fn reduces_for_one_gang<'e>(found: Loop<'e>, construct: Option<Op<'e>>) -> Resul
     let is_own = |clause: &Clause<'e>| {
         let mut variable = clause.variable();
         while let Some(outer) =
-            Clause::defining(variable).filter(|outer| outer.0.is("acc.reduction"))
+            Clause::defining(variable).filter(|outer| outer.0.is(Acc::Reduction))
         {
             variable = outer.variable();
         }
-        !construct.is("acc.kernels") && memory::is_private(variable, construct)
+        !construct.is(Acc::Kernels) && objects::is_private(variable, construct)
     };
     Ok(found
         .directive()

@@ -7,10 +7,12 @@
 use super::crossings::{Crossings, device_variable};
 use super::launch;
 use crate::Result;
-use crate::acc::{self, Directive, Group, Loop, NewClause};
+use crate::acc::{self, Acc, DataClause, Directive, Group, Loop, NewClause};
+use crate::analysis::effects;
+use crate::analysis::effects::Access;
+use crate::analysis::objects;
 use crate::emit::Emitter;
-use crate::ir::{Block, Builder, Compare, Op, TypeExt, Value};
-use crate::memory;
+use crate::ir::{self, Block, Builder, Compare, Llvm, Op, TypeExt, Value};
 use crate::report::Report;
 use std::collections::{HashMap, HashSet};
 
@@ -75,7 +77,7 @@ fn loops_to_launch<'e>(construct: Op<'e>, report: &mut Report) -> Result<Vec<Loo
     // Stack memory of run-time size cannot outlive a kernel.
     let grows_stack = ops
         .iter()
-        .any(|&op| op.is("llvm.alloca") && memory::fixed_allocation(op).is_none());
+        .any(|&op| op.is(Llvm::Alloca) && ir::fixed_allocation(op).is_none());
     let once = blocks_that_run_once(construct);
     let mut loops: Vec<Loop<'_>> = ops
         .into_iter()
@@ -104,10 +106,10 @@ fn loops_to_launch<'e>(construct: Op<'e>, report: &mut Report) -> Result<Vec<Loo
 /// or hold values from one run of the loop to the next.
 fn is_array_of<'e>(address: Value<'e>, found: Loop<'e>) -> bool {
     let allocation = address
-        .defined_by("llvm.alloca")
-        .and_then(memory::fixed_allocation);
+        .defined_by(Llvm::Alloca)
+        .and_then(ir::fixed_allocation);
     allocation.is_some_and(|(ty, count)| count > 1 || ty.array_parts().is_some())
-        && memory::accesses(address)
+        && effects::accesses(address)
             .iter()
             .all(|(op, _)| op.is_inside(found.0))
 }
@@ -119,7 +121,7 @@ fn blocks_that_run_once(construct: Op<'_>) -> HashSet<Block<'_>> {
     let stops = |block: &Block<'_>| {
         block
             .terminator()
-            .is_some_and(|last| last.is("llvm.unreachable"))
+            .is_some_and(|last| last.is(Llvm::Unreachable))
     };
     // Each branch adds one over the blocks that it skips or repeats.
     let mut changes = vec![0isize; blocks.len() + 1];
@@ -172,8 +174,8 @@ fn flatten_enclosing_loops<'e>(
         .filter(|value| !captured.contains(value))
     {
         value
-            .defined_by("llvm.alloca")
-            .inspect(|&alloca| memory::move_alloca(alloca, &inside));
+            .defined_by(Llvm::Alloca)
+            .inspect(|&alloca| ir::move_alloca(alloca, &inside));
     }
     Ok(())
 }
@@ -306,14 +308,14 @@ impl<'e> Splitter<'e> {
     fn redirect_exits(&mut self, piece: &[Block<'e>]) -> Vec<(Op<'e>, Block<'e>)> {
         let mut exits = Vec::new();
         for branch in piece.iter().filter_map(|block| block.terminator()) {
-            if branch.is("acc.yield") {
+            if branch.is(Acc::Yield) {
                 exits.push((branch, self.end));
             }
             for (index, next) in branch.successors().into_iter().enumerate() {
                 let Some(&target) = self.on_host.get(&next).filter(|_| next != piece[0]) else {
                     continue;
                 };
-                let (b, values) = if branch.is("llvm.br") {
+                let (b, values) = if branch.is(Llvm::Br) {
                     (Builder::after(branch), branch.operands())
                 } else {
                     let types: Vec<_> = next.arguments().iter().map(|value| value.ty()).collect();
@@ -324,8 +326,8 @@ impl<'e> Splitter<'e> {
                 for (value, address) in values.into_iter().zip(self.parameters(next)) {
                     b.store(value, address);
                 }
-                exits.push((b.op("acc.yield").build(), target));
-                if branch.is("llvm.br") {
+                exits.push((b.op(Acc::Yield).build(), target));
+                if branch.is(Llvm::Br) {
                     branch.erase();
                 }
             }
@@ -341,30 +343,28 @@ impl<'e> Splitter<'e> {
         emitter: &mut Emitter<'e>,
     ) -> Result<Value<'e>> {
         let address = acc::Clause(variable.definition().expect("a clause")).variable();
-        let clause = NewClause::whole(address, b.int(32)).build(b, "acc.getdeviceptr");
-        let direction = b.attribute("#acc<data_clause acc_update_host>");
-        clause.0.set_attribute("dataClause", direction);
-        let update = Directive::build(b, "acc.update", 0);
+        let clause = NewClause::whole(address, b.int(32)).build_as(b, DataClause::UpdateHost);
+        let update = Directive::build(b, Acc::Update, 0);
         update.set_operands(Group::Data, &[clause.result()]);
         launch::copy_clause(self.region, update, Group::If);
         launch::copy_clause(self.region, update, Group::Async);
         if self.region.operand(Group::Async).is_some() || self.region.0.has("asyncOnly") {
             let queue = emitter.queue(b, self.region)?;
-            Directive::build(b, "acc.wait", 0).set_operands(Group::Wait, &[queue]);
+            Directive::build(b, Acc::Wait, 0).set_operands(Group::Wait, &[queue]);
         }
         Ok(b.load(b.int(32), address))
     }
 }
 
-fn does_nothing(kernel: Op<'_>) -> bool {
-    kernel.descendants().into_iter().all(|op| match op.name() {
-        "llvm.load"
-        | "llvm.alloca"
-        | "llvm.intr.stacksave"
-        | "llvm.intr.stackrestore"
-        | "acc.yield" => true,
-        "llvm.store" => memory::is_private(op.operand(1), kernel),
-        "llvm.intr.memcpy" => memory::is_private(op.operand(0), kernel),
-        name => op.is_pure() || name.starts_with("llvm.intr.dbg."),
+fn does_nothing<'e>(kernel: Op<'e>) -> bool {
+    kernel.descendants().into_iter().all(|op| {
+        let is_branch = op.is_terminator() && !op.is(Acc::Yield);
+        let is_unseen = |&(address, how): &(Value<'e>, Access)| {
+            how == Access::Read || how == Access::Write && objects::is_private(address, kernel)
+        };
+        !is_branch
+            && op.regions().is_empty()
+            && !effects::is_ordered(op)
+            && effects::of(op).is_some_and(|all| all.iter().all(is_unseen))
     })
 }

@@ -1,9 +1,10 @@
 //! Directives and their clauses, in the words of the source.
 
 use super::{Kind, Report};
-use crate::acc::{self, Clause, Directive, Group, Operator, Recipe};
-use crate::ir::{Op, Symbols, Value};
-use crate::{Config, Result, host, memory};
+use crate::acc::{self, Acc, Clause, Directive, Group, Operator, Recipe};
+use crate::analysis::effects;
+use crate::ir::{Llvm, Op, Symbols, Value};
+use crate::{Config, Result, host};
 use acclower_abi::map;
 use std::collections::HashMap;
 
@@ -22,17 +23,20 @@ impl Report {
         let procedure = symbol.map(|symbol| config.display_name(&symbol).unwrap_or(symbol));
         let procedure = procedure.map_or(String::new(), |name| format!(" in {name}"));
         for op in function.descendants_where(|op| !op.has(acc::COMPUTE)) {
-            let name = match op.name().strip_prefix("acc.") {
+            let name = match op.acc() {
                 _ if op.has(acc::COMPUTE) => continue,
-                Some(name @ ("parallel" | "serial" | "kernels")) => {
+                Some(kind) if kind.is_compute_construct() => {
+                    let name = &kind.name()[acc::DIALECT.len()..];
                     let combined = if op.has("combined") { " loop" } else { "" };
                     self.add(op, Kind::Directive, format!("{name}{combined}{procedure}"));
                     continue;
                 }
-                Some(name @ ("data" | "update" | "host_data" | "declare")) => name,
-                Some("declare_enter") => "declare",
-                Some("enter_data") => "enter data",
-                Some("exit_data") => "exit data",
+                Some(Acc::Data) => "data",
+                Some(Acc::Update) => "update",
+                Some(Acc::HostData) => "host_data",
+                Some(Acc::Declare | Acc::DeclareEnter) => "declare",
+                Some(Acc::EnterData) => "enter data",
+                Some(Acc::ExitData) => "exit data",
                 _ => continue,
             };
             self.add(op, Kind::Directive, format!("{name}{procedure}"));
@@ -52,10 +56,9 @@ impl Report {
         }
         let op = directive.0;
         let mut around = HashMap::new();
-        if op.is("acc.data") || acc::is_compute_construct(op) {
-            let is_certain = |outer: &Directive<'e>| {
-                outer.0.is("acc.data") && outer.operand(Group::If).is_none()
-            };
+        if op.is(Acc::Data) || acc::is_compute_construct(op) {
+            let is_certain =
+                |outer: &Directive<'e>| outer.0.is(Acc::Data) && outer.operand(Group::If).is_none();
             for region in op.ancestors().map(Directive).filter(is_certain) {
                 let clauses = region.clauses(Group::Data)?.into_iter();
                 around.extend(clauses.map(|clause| (identity(clause), clause)));
@@ -67,7 +70,7 @@ impl Report {
             let (opening, may_allocate) = spelling(clause, op)?;
             let outer = (around.get(&identity(clause)))
                 .or(declared.get(&clause.host_variable()))
-                .filter(|outer| !matches!(outer.0.name(), "acc.nocreate" | "acc.attach"));
+                .filter(|outer| !matches!(outer.0.acc(), Some(Acc::NoCreate | Acc::Attach)));
             let comment = match outer.and_then(|outer| outer.0.position()) {
                 _ if !may_allocate => String::new(),
                 Some(at) => format!(": present from line {}, so nothing moves", at.line),
@@ -98,10 +101,10 @@ impl Report {
         }
         let mut items = Vec::new();
         for clause in Directive(op).privatising_clauses()? {
-            let (opening, comment) = match clause.0.name() {
-                "acc.private" if clause.is_implicit() && holds_index(clause, op) => continue,
-                "acc.private" => ("private(".into(), ""),
-                "acc.firstprivate" => ("firstprivate(".into(), ""),
+            let (opening, comment) = match clause.0.acc() {
+                Some(Acc::Private) if clause.is_implicit() && holds_index(clause, op) => continue,
+                Some(Acc::Private) => ("private(".into(), ""),
+                Some(Acc::FirstPrivate) => ("firstprivate(".into(), ""),
                 _ => match Recipe::of(clause, symbols)? {
                     recipe if recipe.0.has(acc::LAST_VALUE) => {
                         ("private(".into(), ", keeping the last value")
@@ -158,15 +161,15 @@ fn identity(clause: Clause<'_>) -> Value<'_> {
 fn holds_index<'e>(clause: Clause<'e>, op: Op<'e>) -> bool {
     let indices = op.body().entry().map(|entry| entry.arguments());
     let indices = indices.unwrap_or_default();
-    memory::accesses(clause.result())
+    effects::accesses(clause.result())
         .into_iter()
-        .any(|(user, _)| user.is("llvm.store") && indices.contains(&user.operand(0)))
+        .any(|(user, _)| user.is(Llvm::Store) && indices.contains(&user.operand(0)))
 }
 
 /// The start of the clause that does what the runtime will be told to, and whether that makes a
 /// copy only of data that is absent. Nothing if the clause is one that a later stage refuses.
 fn spelling<'e>(clause: Clause<'e>, directive: Op<'e>) -> Option<(String, bool)> {
-    if clause.0.is("acc.use_device") {
+    if clause.0.is(Acc::UseDevice) {
         return Some(("use_device(".into(), false));
     }
     let flags = host::flags::of_clause(clause, directive, &clause.exits(directive)).ok()?;
@@ -183,10 +186,10 @@ fn spelling<'e>(clause: Clause<'e>, directive: Op<'e>) -> Option<(String, bool)>
     if let Some((_, name)) = plain.into_iter().find(|&(flag, _)| has(flag)) {
         return Some((format!("{name}("), false));
     }
-    let name = match (directive.name(), has(map::TO), has(map::FROM)) {
-        ("acc.update", true, _) => "device",
-        ("acc.update", ..) => "self",
-        ("acc.exit_data", _, false) => "delete",
+    let name = match (directive.acc(), has(map::TO), has(map::FROM)) {
+        (Some(Acc::Update), true, _) => "device",
+        (Some(Acc::Update), ..) => "self",
+        (Some(Acc::ExitData), _, false) => "delete",
         (_, true, true) => "copy",
         (_, true, false) => "copyin",
         (_, false, true) => "copyout",
@@ -200,6 +203,6 @@ fn spelling<'e>(clause: Clause<'e>, directive: Op<'e>) -> Option<(String, bool)>
         _ if has(map::INIT_ZERO) => "zero: ",
         _ => "",
     };
-    let is_entry = !matches!(directive.name(), "acc.update" | "acc.exit_data");
+    let is_entry = !matches!(directive.acc(), Some(Acc::Update | Acc::ExitData));
     Some((format!("{name}({modifier}"), is_entry && !is_forced))
 }

@@ -2,7 +2,7 @@
 
 use super::{Kind, Report};
 use crate::Result;
-use crate::acc::{self, DeviceType, Directive, Group, Loop, Schedule};
+use crate::acc::{self, Acc, DeviceType, Directive, Group, Loop, Schedule};
 use crate::ir::Op;
 use crate::kernel::simt::TOGETHER;
 
@@ -61,7 +61,7 @@ impl Report {
             let clause = |ty| found.directive().operands_under(group, stem, ty).pop();
             target.choose(clause).is_some()
         };
-        let count = target.choose(|ty| found.gang_argument("Num", ty));
+        let count = target.choose(|ty| found.gang_argument(acc::GangArgument::Num, ty));
         let is_dealt = keeps_chunk && schedule.gang.is_some();
         let hints = [
             (count.is_some(), "gang(num:)"),
@@ -114,7 +114,7 @@ impl Report {
             !gangs.is_empty() && gangs.iter().all(|count| count.constant() == Some(1))
         };
         let alone = launches.iter().filter(is_one_gang).count();
-        if op.is("acc.kernels") {
+        if op.is(Acc::Kernels) {
             let text = match (launches.len(), alone) {
                 (1, 0) => "1 kernel".into(),
                 (1, _) => "1 kernel, on one gang".into(),
@@ -122,7 +122,7 @@ impl Report {
                 (all, _) => format!("{all} kernels, {alone} of them on one gang"),
             };
             self.detail(op, text);
-        } else if op.is("acc.parallel") && alone > 0 && !has(Group::NumGangs) {
+        } else if op.is(Acc::Parallel) && alone > 0 && !has(Group::NumGangs) {
             self.detail(op, "one gang, because it has no gang loop");
         }
         if has(Group::NumGangs) {
@@ -131,7 +131,7 @@ impl Report {
                     op,
                     "num_gangs is only an upper limit if it is over 64, since a kernel is one loop",
                 );
-            } else if op.is("acc.kernels") {
+            } else if op.is(Acc::Kernels) {
                 self.detail(op, "ignored: num_gangs");
             }
         }

@@ -3,7 +3,9 @@
 
 use crate::report::{self, Kind, Reference};
 use acclower::acc;
-use acclower::ir::{Attribute, AttributeExt, Op, Symbols, Type, TypeExt, Value};
+use acclower::acc::Acc;
+use acclower::analysis::effects::Access;
+use acclower::ir::{Attribute, AttributeExt, Llvm, Op, Symbols, Type, TypeExt, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -104,12 +106,12 @@ fn name_of(reference: &Reference<'_>) -> String {
 }
 
 fn is_local(variable: Value<'_>) -> bool {
-    variable.defined_by("llvm.alloca").is_some()
+    variable.defined_by(Llvm::Alloca).is_some()
 }
 
 fn is_parameter(argument: Value<'_>) -> bool {
     let block = argument.block();
-    block.parent().is("llvm.func") && block.region().entry() == Some(block)
+    block.parent().is(Llvm::Func) && block.region().entry() == Some(block)
 }
 
 /// Whether anything but its own name may lead to `variable`.
@@ -122,14 +124,14 @@ pub fn escapes(address: Value<'_>) -> bool {
     address
         .uses()
         .into_iter()
-        .any(|found| match found.op.name() {
-            "llvm.load" => false,
-            "llvm.store" => found.index == 0,
-            "llvm.getelementptr" | "acc.use_device" => escapes(found.op.result()),
-            name => {
-                let is_harmless =
-                    name.starts_with("llvm.intr.dbg.") || name.starts_with("llvm.intr.mem");
-                !is_harmless && !acc::is_acc(found.op) && !report::is_marker(found.op)
+        .any(|found| match found.op.llvm() {
+            _ if found.op.is(Llvm::GetElementPtr) || found.op.is(Acc::UseDevice) => {
+                escapes(found.op.result())
+            }
+            None => !acc::is_acc(found.op),
+            Some(_) => {
+                matches!(Access::of(found), Access::Call | Access::Escape)
+                    && !report::is_marker(found.op)
             }
         })
 }
@@ -138,18 +140,20 @@ pub fn escapes(address: Value<'_>) -> bool {
 fn only_value(variable: Value<'_>) -> Option<Value<'_>> {
     let mut writes = variable.users();
     writes.retain(|op| {
-        let families = ["llvm.store", "llvm.intr.mem", "acc.atomic."];
-        op.has(acc::ASSIGNED) || families.iter().any(|start| op.name().starts_with(start))
+        let is_store = op
+            .llvm()
+            .is_some_and(|kind| kind == Llvm::Store || kind.fills_memory());
+        is_store || op.has(acc::ASSIGNED) || op.acc().is_some_and(Acc::is_atomic)
     });
     match writes[..] {
-        [store] if store.is("llvm.store") && !is_exposed(variable) => Some(store.operand(0)),
+        [store] if store.is(Llvm::Store) && !is_exposed(variable) => Some(store.operand(0)),
         _ => None,
     }
 }
 
 /// The address that `pointer` is an offset from.
 pub fn base_of(pointer: Value<'_>) -> Value<'_> {
-    let offset = pointer.defined_by("llvm.getelementptr");
+    let offset = pointer.defined_by(Llvm::GetElementPtr);
     offset.map_or(pointer, |op| base_of(op.operand(0)))
 }
 
@@ -188,7 +192,7 @@ impl<'e> Objects<'e> {
     pub fn mark_accesses(&self, construct: Op<'e>) {
         let editor = construct.editor();
         let access = |op: Op<'e>| {
-            let index = ["llvm.load", "llvm.store"]
+            let index = [Llvm::Load, Llvm::Store]
                 .iter()
                 .position(|&name| op.is(name))?;
             Some((op, self.position(base_of(op.operand(index)))?))
@@ -201,7 +205,7 @@ impl<'e> Objects<'e> {
         // Two reads never conflict, so only what is written needs a scope.
         let mut is_written = vec![false; self.0.len()];
         for &(op, object) in &accesses {
-            is_written[object] |= op.is("llvm.store");
+            is_written[object] |= op.is(Llvm::Store);
         }
         let scopes = new_scopes(construct, self.0.len());
         let apart_from = |(index, (_, object)): (usize, &(Value<'e>, Object))| {

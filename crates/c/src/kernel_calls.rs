@@ -1,15 +1,16 @@
 //! What kernels call: the C library, and routines that may assign pointers.
 
 use crate::{aliasing, maths, printf};
+use acclower::acc::Acc;
 use acclower::emit::{Emitter, EntryPoint};
-use acclower::ir::{Builder, Op, Symbols, Type, TypeExt};
+use acclower::ir::{Builder, Llvm, Op, Symbols, Type, TypeExt};
 use acclower::{Result, acc};
 use std::collections::HashSet;
 
 /// The compute constructs and routines of `module`, and the functions that those call.
 pub fn device_code<'e>(module: Op<'e>, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
     let ops = module.descendants_where(|op| !acc::is_compute_construct(op));
-    let root = |op: Op<'e>| match op.is("acc.routine") {
+    let root = |op: Op<'e>| match op.is(Acc::Routine) {
         true => symbols.referenced(op, "func_name"),
         false => acc::is_compute_construct(op).then_some(op),
     };
@@ -31,7 +32,7 @@ pub fn reached_from<'e>(mut code: Vec<Op<'e>>, symbols: &Symbols<'e>) -> Vec<Op<
 fn calls_in(code: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     code.descendants()
         .into_iter()
-        .filter(|op| op.is("llvm.call"))
+        .filter(|op| op.is(Llvm::Call))
 }
 
 /// Changes the calls of the C library in `device_code`.
@@ -57,19 +58,19 @@ pub fn announce_assignments<'e>(device_code: &[Op<'e>], emitter: &mut Emitter<'e
     if device_code.iter().any(assigns) {
         let name = emitter.symbols.free_name("pointers");
         let constructor =
-            (emitter.symbols).add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+            (emitter.symbols).add(&name, |b| b.op(Acc::GlobalCtor).regions(1).build());
         let b = Builder::at_end(constructor.body().append_block(&[]));
         emitter.call(&b, EntryPoint::ExpectAssignments, &[])?;
-        b.op("acc.terminator").build();
+        b.op(Acc::Terminator).build();
     }
     Ok(())
 }
 
 /// Whether `op` may write a pointer that outlasts `code`, and that has no clause to say so.
 fn may_assign_pointer<'e>(op: Op<'e>, code: Op<'e>, symbols: &Symbols<'e>) -> bool {
-    let address = match op.name() {
-        "llvm.store" if op.operand(0).ty().is_pointer() => op.operand(1),
-        "llvm.intr.memcpy" | "llvm.intr.memmove" => {
+    let address = match op.llvm() {
+        Some(Llvm::Store) if op.operand(0).ty().is_pointer() => op.operand(1),
+        Some(Llvm::Memcpy | Llvm::Memmove) => {
             let mut types =
                 (0..2).filter_map(|index| aliasing::type_at(op.operand(index), symbols));
             if !types.all(holds_pointer) {
@@ -82,7 +83,7 @@ fn may_assign_pointer<'e>(op: Op<'e>, code: Op<'e>, symbols: &Symbols<'e>) -> bo
     !aliasing::base_of(address)
         .definition()
         .is_some_and(|origin| {
-            origin.is("llvm.alloca") && origin.is_inside(code)
+            origin.is(Llvm::Alloca) && origin.is_inside(code)
                 || origin.has(acc::ASSIGNED)
                 || acc::Clause::of(origin).is_some_and(acc::Clause::is_privatising)
         })

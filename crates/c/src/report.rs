@@ -5,7 +5,7 @@
 //! ends at the call of `__acclower_end` with the same `id`. If its code may never get there, it runs
 //! only if the first call returns true, so that clang still emits what follows.
 
-use acclower::ir::{Attribute, AttributeExt, Editor, Op, Symbols, Type, Value};
+use acclower::ir::{Attribute, AttributeExt, Editor, Llvm, Op, Symbols, Type, Value};
 use std::collections::HashMap;
 
 const BEGIN: &str = "__acclower_begin";
@@ -15,7 +15,7 @@ const LEAVE: &str = "__acclower_leave";
 pub const MARKERS: [&str; 3] = [BEGIN, END, LEAVE];
 
 pub fn is_marker(op: Op<'_>) -> bool {
-    op.is("llvm.call") && (op.text("callee")).is_some_and(|name| MARKERS.contains(&&*name))
+    op.is(Llvm::Call) && (op.text("callee")).is_some_and(|name| MARKERS.contains(&&*name))
 }
 
 /// One directive. A combined construct is two.
@@ -178,7 +178,7 @@ impl<'e> Marker<'e> {
         for call in function
             .children()
             .into_iter()
-            .filter(|op| op.is("llvm.call"))
+            .filter(|op| op.is(Llvm::Call))
         {
             match call.text("callee").as_deref() {
                 Some(BEGIN) => {

@@ -2,7 +2,7 @@
 //! optimisation read them.
 
 use crate::options::Options;
-use acclower::ir::{Builder, Op};
+use acclower::ir::{Builder, Llvm, Op};
 
 /// In the order of LLVM's numbers for them.
 const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
@@ -29,7 +29,7 @@ pub fn add(module: Op<'_>, options: &Options) {
     })
     .collect();
     Builder::at_end(module.body().entry_or_new())
-        .op("llvm.module_flags")
+        .op(Llvm::ModuleFlags)
         .parsed("flags", &format!("[{}]", flags.join(", ")))
         .build();
 }

@@ -108,7 +108,7 @@ impl DeviceArguments {
 pub fn target_mlir(module: &mut melior::ir::Module, device: &Device) -> acclower::Result {
     ir::edit(module, |root| {
         // The first would become host code, and translation would leave out the second.
-        let is_misplaced = |op: &ir::Op| op.name().starts_with("acc.") || op.is("gpu.module");
+        let is_misplaced = |op: &ir::Op| acclower::acc::is_acc(*op) || op.is("gpu.module");
         if let Some(op) = root.descendants().into_iter().find(is_misplaced) {
             return Err(acclower::Error::unsupported(
                 op,

@@ -2,9 +2,10 @@
 //! nearly twice as fast, since it does not read the destination first.
 
 use crate::Result;
-use crate::acc::Loop;
-use crate::ir::{Builder, Op, Value};
-use crate::memory;
+use crate::acc::{Acc, Loop};
+use crate::analysis::effects;
+use crate::analysis::objects;
+use crate::ir::{Builder, Llvm, Op, Value};
 
 /// States that the two arrays of each copy in `kernel` are separate, which is the only fact on
 /// aliasing that LLVM's idiom recogniser takes. Since the iterations are independent, the arrays can
@@ -15,7 +16,7 @@ pub(super) fn separate(kernel: Op<'_>) -> Result {
             && repeats_independently(store, kernel)?
         {
             let b = Builder::at_start(kernel.body().entry_or_new());
-            b.op("llvm.intr.assume")
+            b.op(Llvm::Assume)
                 .operands(&[b.bool(true), arrays[0], arrays[1]])
                 .attribute("op_bundle_sizes", b.i32_array(&[2]))
                 .parsed("op_bundle_tags", "[\"separate_storage\"]")
@@ -27,12 +28,12 @@ pub(super) fn separate(kernel: Op<'_>) -> Result {
 
 /// The parameters that `store` copies from and to, if the kernel has no other use for them.
 fn arrays_of_copy<'e>(store: Op<'e>, kernel: Op<'e>) -> Option<[Value<'e>; 2]> {
-    let stored = store.is("llvm.store").then(|| store.operand(0))?;
-    let load = stored.defined_by("llvm.load")?;
-    let arrays = [load.operand(0), store.operand(1)].map(memory::base_of);
+    let stored = store.is(Llvm::Store).then(|| store.operand(0))?;
+    let load = stored.defined_by(Llvm::Load)?;
+    let arrays = [load.operand(0), store.operand(1)].map(objects::base_of);
     let parameters = kernel.body().entry_or_new().arguments();
     let is_used_once =
-        |array: &Value<'e>| parameters.contains(array) && memory::accesses(*array).len() == 1;
+        |array: &Value<'e>| parameters.contains(array) && effects::accesses(*array).len() == 1;
     (load.block() == store.block() && arrays.iter().all(is_used_once)).then_some(arrays)
 }
 
@@ -49,7 +50,7 @@ fn repeats_independently<'e>(op: Op<'e>, kernel: Op<'e>) -> Result<bool> {
                 let schedule = found.schedule()?;
                 schedule.is_parallel() && schedule.collapsed == found.rank()
             }
-            None => outer.is("acc.parallel"),
+            None => outer.is(Acc::Parallel),
         };
     }
     Ok(is_independent)

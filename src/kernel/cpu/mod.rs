@@ -12,10 +12,9 @@ mod tallies;
 use super::gang::Gang;
 use super::{atomics, entry};
 use crate::Result;
-use crate::acc::{self, Directive, Loop};
+use crate::acc::{self, Acc, Directive, Loop};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op};
-use crate::memory;
+use crate::ir::{self, Builder, Llvm, Op};
 use private::PrivateVariables;
 
 /// Lowers the `acc` operations of a kernel, or of a function that a kernel may call.
@@ -38,13 +37,11 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
 
     for op in function.descendants().into_iter().rev() {
         let is_inside_acc = op.parent().is_some_and(acc::is_acc);
-        match op.name() {
-            "acc.loop" => loops::lower(Loop(op), gang, hints.get(&op).copied(), emitter)?,
-            "acc.parallel" => lower_construct(Directive(op), gang, emitter)?,
-            "llvm.alloca" if is_inside_acc => memory::hoist_alloca(op),
-            name if name.starts_with("acc.atomic.")
-                && !op.block().parent().is("acc.atomic.capture") =>
-            {
+        match op.acc() {
+            Some(Acc::Loop) => loops::lower(Loop(op), gang, hints.get(&op).copied(), emitter)?,
+            Some(Acc::Parallel) => lower_construct(Directive(op), gang, emitter)?,
+            None if op.is(Llvm::Alloca) && is_inside_acc => ir::hoist_alloca(op),
+            Some(kind) if kind.is_atomic() && !op.block().parent().is(Acc::AtomicCapture) => {
                 atomics::lower(op, emitter)?;
             }
             _ => {}

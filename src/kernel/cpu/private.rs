@@ -1,11 +1,11 @@
 //! The private copies of a construct's or loop's variables.
 
 use crate::Result;
-use crate::acc::{self, Clause, Directive, Group, Recipe};
+use crate::acc::{self, Acc, Clause, Directive, Group, Recipe};
+use crate::analysis::objects;
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Llvm, Op, Value};
 use crate::kernel::gang::Gang;
-use crate::memory;
 use acclower_abi::EntryPoint;
 
 /// The copies that one directive has made.
@@ -51,13 +51,13 @@ impl<'e> PrivateVariables<'e> {
         emitter: &mut Emitter<'e>,
     ) -> Result {
         let mut reductions = self.copies.clone();
-        reductions.retain(|(clause, ..)| clause.0.is("acc.reduction"));
+        reductions.retain(|(clause, ..)| clause.0.is(Acc::Reduction));
         // A routine cannot tell whose variable it was given, so it locks each by its address.
         let by_address = gang.is_none_or(|gang| gang.is_in_routine);
         let (begin, end) = match () {
             () if by_address => (EntryPoint::AtomicLock, EntryPoint::AtomicUnlock),
             // Every gang reaches the end of a kernel exactly once, so there they can keep an order.
-            () if !self.directive.0.is("acc.loop") => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
+            () if !self.directive.0.is(Acc::Loop) => (EntryPoint::TurnBegin, EntryPoint::TurnEnd),
             () => match construct_ended_by(self.directive.0) {
                 None => (EntryPoint::Lock, EntryPoint::Unlock),
                 // The gang keeps its turn for the construct's own reductions.
@@ -90,11 +90,11 @@ impl<'e> PrivateVariables<'e> {
 
 /// The construct around `op`, if that has one end, and only a few instructions lie between the two.
 fn construct_ended_by(op: Op<'_>) -> Option<Directive<'_>> {
-    let construct = op.parent().filter(|parent| parent.is("acc.parallel"))?;
+    let construct = op.parent().filter(|parent| parent.is(Acc::Parallel))?;
     let mut ends = construct.body().blocks();
     ends.retain(|block| block.terminator().is_none_or(acc::is_acc));
     let mut later = std::iter::successors(op.next(), |op| op.next());
-    let is_brief = later.all(|op| !op.is("llvm.call") && op.regions().is_empty());
+    let is_brief = later.all(|op| !op.is(Llvm::Call) && op.regions().is_empty());
     (ends == [op.block()] && is_brief).then_some(Directive(construct))
 }
 
@@ -104,10 +104,10 @@ fn accumulates_in_place(clause: Clause<'_>) -> bool {
         .result()
         .users()
         .iter()
-        .any(|user| user.is("acc.loop"));
+        .any(|user| user.is(Acc::Loop));
     let is_own = clause
         .0
         .function()
-        .is_some_and(|function| memory::is_private_or_null(clause.variable(), function));
-    clause.0.is("acc.reduction") && is_in_loop && is_own
+        .is_some_and(|function| objects::is_private_or_null(clause.variable(), function));
+    clause.0.is(Acc::Reduction) && is_in_loop && is_own
 }

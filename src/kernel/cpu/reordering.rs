@@ -3,23 +3,26 @@
 
 use crate::Result;
 use crate::acc::{Clause, Operator};
-use crate::accumulation::{self, Step};
-use crate::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
+use crate::analysis::idioms::{self, Step};
+use crate::ir::{Builder, FastMath, Llvm, Op, Type, TypeExt, Value};
 
 /// Marks or rewrites the steps of the reduction `clause`.
 pub(super) fn allow(clause: Clause<'_>, operator: Operator) -> Result {
-    let steps = accumulation::parallel_steps(clause)?;
-    let names: &[&str] = match operator {
-        Operator::Add => &["llvm.fadd", "llvm.fsub", "llvm.intr.fmuladd"],
-        Operator::Multiply => &["llvm.fmul"],
+    let steps = idioms::parallel_steps(clause)?;
+    let kinds: &[Llvm] = match operator {
+        Operator::Add => &[Llvm::FAdd, Llvm::FSub, Llvm::FMulAdd],
+        Operator::Multiply => &[Llvm::FMul],
         Operator::Max | Operator::Min => {
             rewrite_extrema(steps, operator);
             return Ok(());
         }
         _ => return Ok(()),
     };
-    for step in steps.iter().filter(|step| names.contains(&step.op.name())) {
-        add_flag(step.op, "reassoc");
+    for step in steps
+        .iter()
+        .filter(|step| kinds.iter().any(|kind| step.op.is(kind)))
+    {
+        step.op.allow(FastMath::Reassociate);
     }
     Ok(())
 }
@@ -28,12 +31,11 @@ pub(super) fn allow(clause: Clause<'_>, operator: Operator) -> Result {
 /// such promise for `maximumnum`, which skips a NaN, or for `maximum`, which keeps one.
 fn rewrite_extrema<'e>(mut steps: Vec<Step<'e>>, operator: Operator) {
     let (function, keeping, skipping) = match operator {
-        Operator::Max => ("llvm.intr.maxnum", "llvm.intr.maximum", "llvm.maximumnum"),
-        _ => ("llvm.intr.minnum", "llvm.intr.minimum", "llvm.minimumnum"),
+        Operator::Max => (Llvm::MaxNum, Llvm::Maximum, "llvm.maximumnum"),
+        _ => (Llvm::MinNum, Llvm::Minimum, "llvm.minimumnum"),
     };
-    let is_selection = |step: &Step<'e>| {
-        step.carried == 2 && accumulation::selected_extremum(step.op) == Some(operator)
-    };
+    let is_selection =
+        |step: &Step<'e>| step.carried == 2 && idioms::selected_extremum(step.op) == Some(operator);
     steps.retain(|step| {
         (step.op.is(function) || is_selection(step)) && has_lanes(step.op.result().ty())
     });
@@ -45,11 +47,11 @@ fn rewrite_extrema<'e>(mut steps: Vec<Step<'e>>, operator: Operator) {
         let flagged = |new: Op<'e>| {
             (op.attribute("fastmathFlags"))
                 .inspect(|&flags| new.set_attribute("fastmathFlags", flags));
-            add_flag(new, "nsz");
+            new.allow(FastMath::NoSignedZeros);
             new.result()
         };
         let skip_nan = |x: Value<'e>, y| {
-            let call = b.op("llvm.call_intrinsic").groups(&[&[x, y], &[]]);
+            let call = b.op(Llvm::CallIntrinsic).groups(&[&[x, y], &[]]);
             let call = call.parsed("op_bundle_sizes", "array<i32>");
             flagged(
                 call.attribute("intrin", b.string(skipping))
@@ -60,13 +62,13 @@ fn rewrite_extrema<'e>(mut steps: Vec<Step<'e>>, operator: Operator) {
         let other = if op.is(function) { 1 - carried } else { 1 };
         let (mut old, mut data) = (op.operand(carried), op.operand(other));
         // C widens a float for `fmax`. Rounding the data instead of the result gives the same.
-        if let Some(widening) = old.defined_by("llvm.fpext")
+        if let Some(widening) = old.defined_by(Llvm::FpExt)
             && let [rounding] = op.result().users()[..]
-            && rounding.is("llvm.fptrunc")
+            && rounding.is(Llvm::FpTrunc)
             && rounding.result().ty() == widening.operand(0).ty()
         {
             old = widening.operand(0);
-            data = b.cast("llvm.fptrunc", data, old.ty());
+            data = b.cast(Llvm::FpTrunc, data, old.ty());
         }
         let new = if keeps_nan {
             let number = skip_nan(data, operator.identity(&b, old.ty()));
@@ -79,20 +81,11 @@ fn rewrite_extrema<'e>(mut steps: Vec<Step<'e>>, operator: Operator) {
         } else {
             skip_nan(old, data)
         };
-        op.replace_with(&[b.cast("llvm.fpext", new, op.result().ty())]);
+        op.replace_with(&[b.cast(Llvm::FpExt, new, op.result().ty())]);
     }
 }
 
 /// Whether processors have vectors of the floating-point type `ty`.
 fn has_lanes(ty: Type<'_>) -> bool {
     ty.integer_width().is_none() && matches!(ty.bit_width(), Some(32 | 64))
-}
-
-fn add_flag(op: Op<'_>, flag: &str) {
-    let flags = op.attribute("fastmathFlags").map(|flags| flags.cases());
-    let mut flags = flags.unwrap_or_default();
-    flags.retain(|flag| flag != "none");
-    flags.push(flag.into());
-    let text = format!("#llvm.fastmath<{}>", flags.join(", "));
-    op.set_attribute("fastmathFlags", op.editor().attribute(&text));
 }

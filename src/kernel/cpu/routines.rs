@@ -2,9 +2,10 @@
 //! between them is decided when it runs.
 
 use crate::acc::{self, DeviceType, Routines};
+use crate::analysis::objects;
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Compare, Op, Value, ValueMap};
-use crate::{Error, Result, memory};
+use crate::ir::{self, AttributeExt, Builder, Compare, Llvm, Op, Value, ValueMap};
+use crate::{Error, Result};
 use acclower_abi::{EntryPoint, SEPARATE_GLOBALS};
 use std::collections::HashSet;
 
@@ -13,13 +14,13 @@ pub(in crate::kernel) fn adapt<'e>(module: Op<'e>, emitter: &mut Emitter<'e>) ->
     let routines = Routines::of(module);
     let mut pending = module.children();
     pending.retain(|op| {
-        let is_routine = |name: String| op.is("llvm.func") && routines.contains(&name);
+        let is_routine = |name: String| op.is(Llvm::Func) && routines.contains(&name);
         op.has(acc::KERNEL) || op.text("sym_name").is_some_and(is_routine)
     });
     let mut seen: HashSet<Op<'e>> = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {
         for call in function.descendants().into_iter().rev() {
-            if call.is("llvm.call") {
+            if call.is(Llvm::Call) {
                 apply_bind(call, &routines, emitter)?;
             }
         }
@@ -27,7 +28,7 @@ pub(in crate::kernel) fn adapt<'e>(module: Op<'e>, emitter: &mut Emitter<'e>) ->
             let callee = ["callee", "global_name"]
                 .into_iter()
                 .find_map(|name| emitter.symbols.referenced(op, name));
-            pending.extend(callee.filter(|&callee| callee.is("llvm.func") && seen.insert(callee)));
+            pending.extend(callee.filter(|&callee| callee.is(Llvm::Func) && seen.insert(callee)));
         }
         // A kernel is handed its variables.
         if !function.has(acc::KERNEL) {
@@ -99,8 +100,9 @@ fn use_device_globals<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result
     let mut uses: Vec<(Op<'e>, usize)> = Vec::new();
     let mut globals: Vec<Op<'e>> = Vec::new();
     for op in function.descendants() {
-        let address = op.is("llvm.mlir.addressof").then(|| op.result());
-        if let Some(global) = address.and_then(|at| memory::variable_global(at, &emitter.symbols)) {
+        let address = op.is(Llvm::AddressOf).then(|| op.result());
+        if let Some(global) = address.and_then(|at| objects::variable_global(at, &emitter.symbols))
+        {
             let known = globals.iter().position(|&found| found == global);
             uses.push((op, known.unwrap_or(globals.len())));
             globals.extend(known.is_none().then_some(global));
@@ -111,7 +113,7 @@ fn use_device_globals<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result
     };
     let entry = function.body().entry_or_new();
     let mut allocas = entry.ops();
-    allocas.retain(|op| op.is("llvm.alloca"));
+    allocas.retain(|op| op.is(Llvm::Alloca));
 
     let b = Builder::at_start(entry).located(first.location());
     let address_of = |index: usize| {
@@ -133,7 +135,7 @@ fn use_device_globals<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result
     for (op, index) in uses {
         op.replace_with(&[addresses[index]]);
     }
-    allocas.into_iter().for_each(memory::hoist_alloca);
+    allocas.into_iter().for_each(ir::hoist_alloca);
     Ok(())
 }
 
@@ -141,7 +143,7 @@ fn use_device_globals<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result
 fn separate_globals_flag<'e>(b: &Builder<'e>, emitter: &mut Emitter<'e>) -> Value<'e> {
     if emitter.symbols.get(SEPARATE_GLOBALS).is_none() {
         emitter.symbols.add(SEPARATE_GLOBALS, |b| {
-            let global = b.op("llvm.mlir.global").regions(1);
+            let global = b.op(Llvm::Global).regions(1);
             global
                 .attribute("global_type", b.type_attribute(b.int(32)))
                 .parsed("linkage", "#llvm.linkage<external>")
@@ -149,6 +151,6 @@ fn separate_globals_flag<'e>(b: &Builder<'e>, emitter: &mut Emitter<'e>) -> Valu
         });
     }
     let address = b.address_of(SEPARATE_GLOBALS);
-    let load = b.op("llvm.load").operands(&[address]);
+    let load = b.op(Llvm::Load).operands(&[address]);
     load.attribute("invariant", b.unit()).value(b.int(32))
 }

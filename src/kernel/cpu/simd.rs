@@ -2,9 +2,10 @@
 
 use super::reordering;
 use crate::Result;
-use crate::acc::{Clause, Loop, Recipe};
-use crate::ir::{Attribute, AttributeExt, Op, Symbols, TypeExt, Value};
-use crate::memory::{self, Access};
+use crate::acc::{Acc, Clause, Loop, Recipe};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::objects;
+use crate::ir::{Attribute, AttributeExt, Llvm, Op, Symbols, TypeExt, Value};
 use std::collections::HashMap;
 
 /// Marks the accesses and reductions of `function`, and returns each vector loop's annotation.
@@ -20,7 +21,7 @@ pub(super) fn prepare<'e>(
     for clause in ops
         .iter()
         .copied()
-        .filter(|op| op.is("acc.reduction"))
+        .filter(|op| op.is(Acc::Reduction))
         .map(Clause)
     {
         if let Some(operator) = Recipe::of(clause, symbols)?.operator() {
@@ -31,10 +32,10 @@ pub(super) fn prepare<'e>(
     let storage_escapes = ops
         .iter()
         .any(|&op| makes_storage(op) && escapes(op.result()));
-    let is_shared = |address: Value<'e>| match memory::base_of(address).definition() {
-        Some(op) => !makes_storage(op) && (!storage_escapes || op.is("llvm.mlir.addressof")),
+    let is_shared = |address: Value<'e>| match objects::base_of(address).definition() {
+        Some(op) => !makes_storage(op) && (!storage_escapes || op.is(Llvm::AddressOf)),
         None => {
-            !storage_escapes || memory::base_of(address).block() == function.body().entry_or_new()
+            !storage_escapes || objects::base_of(address).block() == function.body().entry_or_new()
         }
     };
     let mut hints = HashMap::new();
@@ -45,9 +46,9 @@ pub(super) fn prepare<'e>(
         let (group, annotation) = function.editor().parallel_access_group();
         hints.insert(found.0, annotation);
         for op in found.0.descendants() {
-            let address = match op.name() {
-                "llvm.load" => op.operand(0),
-                "llvm.store" => op.operand(1),
+            let address = match op.llvm() {
+                Some(Llvm::Load) => op.operand(0),
+                Some(Llvm::Store) => op.operand(1),
                 _ => continue,
             };
             if is_shared(address) && !op.flag("ordering") && !op.has("volatile_") {
@@ -72,18 +73,12 @@ pub(super) fn avoid_slow_gathers(kernel: Op<'_>) {
                         icelake-server tigerlake rocketlake";
     let cpu = kernel.text("tune_cpu").or(kernel.text("target_cpu"));
     if cpu.is_some_and(|cpu| SLOW.split(' ').any(|slow| slow == cpu)) {
-        let listed = kernel
-            .attribute("target_features")
-            .map(|list| list.to_string());
-        let mut features: Vec<_> = listed
-            .iter()
-            .flat_map(|text| text.split('"').skip(1).step_by(2))
-            .collect();
+        let mut features = kernel.target_features();
         // A virtual machine may give a later processor the model number of one of those.
-        if features.contains(&"+avx512fp16") && !kernel.has("tune_cpu") {
+        if features.iter().any(|name| name == "+avx512fp16") && !kernel.has("tune_cpu") {
             return;
         }
-        features.insert(0, "+prefer-no-gather");
+        features.insert(0, "+prefer-no-gather".into());
         let features = format!("#llvm.target_features<{features:?}>");
         kernel.set_attribute("target_features", kernel.editor().attribute(&features));
     }
@@ -91,17 +86,17 @@ pub(super) fn avoid_slow_gathers(kernel: Op<'_>) {
 
 /// Whether `op` gives the address of storage that may be one gang's alone.
 fn makes_storage(op: Op<'_>) -> bool {
-    let allocates = op.is("llvm.call")
+    let allocates = op.is(Llvm::Call)
         && op
             .results()
             .first()
             .is_some_and(|result| result.ty().is_pointer());
-    allocates || op.is("llvm.alloca") || Clause::of(op).is_some_and(Clause::is_privatising)
+    allocates || op.is(Llvm::Alloca) || Clause::of(op).is_some_and(Clause::is_privatising)
 }
 
 /// Whether some other pointer, of unknown origin, may lead into `storage`.
 fn escapes(storage: Value<'_>) -> bool {
-    memory::accesses(storage)
+    effects::accesses(storage)
         .into_iter()
         .any(|(op, access)| match access {
             Access::Escape => true,
@@ -109,14 +104,14 @@ fn escapes(storage: Value<'_>) -> bool {
             Access::Call => op
                 .operands()
                 .into_iter()
-                .any(|argument| holds_pointers(memory::base_of(argument))),
+                .any(|argument| holds_pointers(objects::base_of(argument))),
             _ => false,
         })
 }
 
 fn holds_pointers(address: Value<'_>) -> bool {
     let ty = address
-        .defined_by("llvm.alloca")
+        .defined_by(Llvm::Alloca)
         .and_then(|alloca| alloca.attribute("elem_type")?.held_type());
     ty.is_some_and(|ty| ty.is_pointer() || ty.fields().into_iter().any(TypeExt::is_pointer))
 }

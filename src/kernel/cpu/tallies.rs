@@ -5,12 +5,13 @@
 //! rest is updated atomically, as written.
 
 use crate::Result;
-use crate::acc::Loop;
+use crate::acc::{Acc, Loop};
+use crate::analysis::effects;
+use crate::analysis::objects;
 use crate::emit::{Emitter, EntryPoint};
-use crate::ir::{Builder, Compare, Op, Type, TypeExt, Value};
+use crate::ir::{self, Builder, Compare, Llvm, Op, Type, TypeExt, Value};
 use crate::kernel::atomics::Step;
 use crate::kernel::gang::Gang;
-use crate::memory;
 
 /// A tally stays in a core's own cache.
 const MOST_BYTES: i64 = 256 << 10;
@@ -30,7 +31,7 @@ struct Tally<'e> {
 pub(super) fn gather<'e>(outer: Loop<'e>, gang: Gang<'e>, emitter: &mut Emitter<'e>) -> Result {
     let schedule = outer.schedule()?;
     let mut atomics = outer.0.descendants();
-    atomics.retain(|op| op.name().starts_with("acc.atomic."));
+    atomics.retain(|op| op.acc().is_some_and(Acc::is_atomic));
     // Any other atomic operation may be watching the sums.
     let additions: Option<Vec<_>> = atomics
         .iter()
@@ -41,7 +42,7 @@ pub(super) fn gather<'e>(outer: Loop<'e>, gang: Gang<'e>, emitter: &mut Emitter<
     };
     let mut tallies: Vec<Tally<'e>> = Vec::new();
     for (update, step) in additions {
-        let (base, ty) = (memory::base_of(update.operand(0)), step.operand.ty());
+        let (base, ty) = (objects::base_of(update.operand(0)), step.operand.ty());
         if base.is_defined_in(outer.0) || !ends_iteration(update, outer)? {
             continue;
         }
@@ -58,22 +59,17 @@ pub(super) fn gather<'e>(outer: Loop<'e>, gang: Gang<'e>, emitter: &mut Emitter<
 }
 
 fn addition(op: Op<'_>) -> Option<Step<'_>> {
-    let step = op.is("acc.atomic.update").then(|| Step::of(op))??;
-    let adds = matches!(
-        step.name,
-        "llvm.add" | "llvm.sub" | "llvm.fadd" | "llvm.fsub"
-    );
+    let step = op.is(Acc::AtomicUpdate).then(|| Step::of(op))??;
+    let adds = matches!(step.kind, Llvm::Add | Llvm::Sub | Llvm::FAdd | Llvm::FSub);
     (adds && matches!(step.operand.ty().bit_width(), Some(32 | 64))).then_some(step)
 }
 
 /// Whether nothing that is ordered after `update` touches shared memory, other additions apart.
 fn ends_iteration<'e>(update: Op<'e>, outer: Loop<'e>) -> Result<bool> {
-    let is_own = |address| (outer.0.function()).is_some_and(|f| memory::is_private(address, f));
-    let is_blind = |op: Op<'e>| match op.name() {
-        "llvm.load" => is_own(op.operand(0)),
-        "llvm.store" => is_own(op.operand(1)),
-        "acc.atomic.update" | "llvm.intr.lifetime.end" => true,
-        _ => op.is_pure() || op.is_terminator(),
+    let is_own = |address| (outer.0.function()).is_some_and(|f| objects::is_private(address, f));
+    let is_blind = |op: Op<'e>| {
+        let are_own = |all: Vec<_>| all.into_iter().all(|(address, _)| is_own(address));
+        op.is(Acc::AtomicUpdate) || op.regions().is_empty() && effects::of(op).is_some_and(are_own)
     };
     let mut inner = update;
     while inner != outer.0 {
@@ -105,7 +101,7 @@ fn reachable_after(op: Op<'_>) -> Vec<Op<'_>> {
 
 impl<'e> Tally<'e> {
     fn element_bytes(&self) -> i64 {
-        memory::size_of(self.ty) as i64
+        ir::size_of(self.ty) as i64
     }
 
     fn keep(&self, outer: Loop<'e>, gang: Gang<'e>, emitter: &mut Emitter<'e>) -> Result {
@@ -115,7 +111,7 @@ impl<'e> Tally<'e> {
         let sums = emitter
             .call(&b, EntryPoint::PrivateAlloc, &[bytes])?
             .result();
-        let clear = b.op("llvm.intr.memset");
+        let clear = b.op(Llvm::Memset);
         let clear = clear.operands(&[sums, b.constant(b.int(8), 0), bytes]);
         clear.parsed("isVolatile", "false").build();
 
@@ -127,7 +123,7 @@ impl<'e> Tally<'e> {
         b.repeat((b.i64(0), length), &[], |b, index, _| {
             let offset = b.mul(index, b.i64(self.element_bytes()));
             let sum = b.load(self.ty, b.offset(sums, offset));
-            let bits = b.cast("llvm.bitcast", sum, b.int(8 * self.element_bytes() as u32));
+            let bits = b.cast(Llvm::Bitcast, sum, b.int(8 * self.element_bytes() as u32));
             // What was never added to may lie beyond the array.
             b.guard(Some(b.is_nonzero(bits)), |b| {
                 Step::adding(sum).apply_atomically(b, b.offset(self.base, offset));
@@ -152,21 +148,17 @@ impl<'e> Tally<'e> {
             });
         let each = b.udiv(iterations, gang.among_all(b).count);
         let wanted = b.add(b.udiv(each, b.i64(ITERATIONS_PER_ELEMENT)), b.i64(1));
-        b.binary(
-            "llvm.intr.umin",
-            wanted,
-            b.i64(MOST_BYTES / self.element_bytes()),
-        )
+        b.binary(Llvm::UMin, wanted, b.i64(MOST_BYTES / self.element_bytes()))
     }
 
     /// Makes `update` go to the `length` elements at `sums`, if they cover its variable.
     fn divert(&self, update: Op<'e>, step: Step<'e>, sums: Value<'e>, length: Value<'e>) -> Result {
         let b = Builder::before(update);
-        let number = |pointer| b.cast("llvm.ptrtoint", pointer, b.int(64));
+        let number = |pointer| b.cast(Llvm::PtrToInt, pointer, b.int(64));
         let offset = b.sub(number(update.operand(0)), number(self.base));
         // Rotating makes the index of an offset between two elements too large.
         let shift = b.i64(self.element_bytes().ilog2().into());
-        let index = b.op("llvm.intr.fshr").operands(&[offset, offset, shift]);
+        let index = b.op(Llvm::FShr).operands(&[offset, offset, shift]);
         let is_outside = b.compare(
             index.value(b.int(64)),
             Compare::UnsignedGreaterOrEqual,
@@ -174,7 +166,7 @@ impl<'e> Tally<'e> {
         );
         b.guard(Some(b.not(is_outside)), |b| {
             let sum = b.offset(sums, offset);
-            b.store(b.binary(step.name, b.load(self.ty, sum), step.operand), sum);
+            b.store(b.binary(step.kind, b.load(self.ty, sum), step.operand), sum);
             Ok(())
         })?;
         b.guard(Some(is_outside), |b| {

@@ -13,10 +13,9 @@ use super::gang::Gang;
 use super::nest::{Lanes, Nest};
 use super::{atomics, cpu, entry};
 use crate::Result;
-use crate::acc::{self, Directive, Loop};
+use crate::acc::{self, Acc, Directive, Loop};
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op};
-use crate::memory;
+use crate::ir::{self, Builder, Llvm, Op};
 use acclower_abi::gpu::flag;
 use plan::Plan;
 use private::{LaneCopies, Privates};
@@ -87,15 +86,15 @@ pub(crate) fn lower<'e>(
         team.leave_to_first_thread(op)?;
     }
     for op in ops.into_iter().rev() {
-        match op.name() {
-            "acc.loop" => lower_loop(Loop(op), &plan, &mut team)?,
-            "acc.parallel" => {
+        match op.acc() {
+            Some(Acc::Loop) => lower_loop(Loop(op), &plan, &mut team)?,
+            Some(Acc::Parallel) => {
                 let b = Builder::before(op);
                 let private = Privates::create(&b, Directive(op), &plan, &mut team)?;
                 b.splice(op.body(), &[])?;
                 needs.partial_bytes = private.finish(&b, &mut team)?;
             }
-            "llvm.alloca" if plan.shared.contains(&op.result()) => team.share(op),
+            None if op.is(Llvm::Alloca) && plan.shared.contains(&op.result()) => team.share(op),
             _ if is_whole_atomic(op) => atomics::lower(op, team.emitter)?,
             _ => {}
         }
@@ -110,13 +109,13 @@ pub(crate) fn lower<'e>(
 }
 
 fn is_whole_atomic(op: Op<'_>) -> bool {
-    op.name().starts_with("acc.atomic.") && !op.block().parent().is("acc.atomic.capture")
+    op.acc().is_some_and(Acc::is_atomic) && !op.block().parent().is(Acc::AtomicCapture)
 }
 
 fn hoist_allocas(function: Op<'_>) {
     let mut allocas = function.descendants();
-    allocas.retain(|op| op.is("llvm.alloca"));
-    allocas.into_iter().for_each(memory::hoist_alloca);
+    allocas.retain(|op| op.is(Llvm::Alloca));
+    allocas.into_iter().for_each(ir::hoist_alloca);
 }
 
 /// Lowers what is inside `outer` as the CPU would.
@@ -127,8 +126,8 @@ fn lower_for_one_thread<'e>(
 ) -> Result {
     for op in outer.descendants().into_iter().rev() {
         op.remove_attribute(TOGETHER);
-        match op.name() {
-            "acc.loop" => cpu::loops::lower(Loop(op), gang, None, emitter)?,
+        match op.acc() {
+            Some(Acc::Loop) => cpu::loops::lower(Loop(op), gang, None, emitter)?,
             _ if is_whole_atomic(op) => atomics::lower(op, emitter)?,
             _ => {}
         }

@@ -7,10 +7,12 @@
 use super::reduce::Reduction;
 use super::{Runner, TOGETHER, is_whole_atomic};
 use crate::Result;
-use crate::acc::{self, Clause, Group, Loop, Recipe};
-use crate::ir::{Op, Symbols, Type, TypeExt, Value};
+use crate::acc::{self, Acc, Clause, Group, Loop, Recipe};
+use crate::analysis::effects::{self, Access};
+use crate::analysis::liveness;
+use crate::analysis::objects;
+use crate::ir::{self, Llvm, Op, Symbols, Type, TypeExt, Value};
 use crate::llvm::is_maths_function;
-use crate::memory::{self, Access};
 use std::collections::{HashMap, HashSet};
 
 /// What each thread of a threaded loop has its own copy of, beside the loop's private variables.
@@ -87,7 +89,7 @@ fn take_templates(function: Op<'_>) -> Result<Vec<(Loop<'_>, Clause<'_>)>> {
     let mut templates = Vec::new();
     for found in Loop::all_in(function) {
         for clause in found.directive().clauses(Group::Reduction)? {
-            if memory::is_private(clause.variable(), function) {
+            if objects::is_private(clause.variable(), function) {
                 found.directive().remove(Group::Reduction, clause.result());
                 clause.result().replace_uses(clause.variable());
                 templates.push((found, clause));
@@ -115,7 +117,7 @@ fn variables<'e>(
                 .is_empty()
                 .then(|| clause.storage_type())
                 .transpose()?,
-            None if op.is("llvm.alloca") => memory::fixed_allocation(op)
+            None if op.is(Llvm::Alloca) => ir::fixed_allocation(op)
                 .filter(|&(_, count)| count == 1)
                 .map(|(ty, _)| ty),
             None => continue,
@@ -123,7 +125,7 @@ fn variables<'e>(
         let is_number = |ty: &Type<'e>| {
             ty.is_scalar() || matches!(ty.fields()[..], [x, y] if x == y && x.bit_width().is_some())
         };
-        let mut accesses = memory::accesses_through_calls(op.result(), symbols);
+        let mut accesses = effects::accesses_through_calls(op.result(), symbols);
         accesses.retain(|&(op, access)| access != Access::None && !is_template(op));
         variables.push(Variable {
             address: op.result(),
@@ -186,7 +188,7 @@ impl<'e> Planner<'_, 'e> {
         let ops = self.function.descendants();
         let allocates = ops.into_iter().any(|op| {
             let gives_memory =
-                op.is("llvm.call") && op.results().iter().any(|result| result.ty().is_pointer());
+                op.is(Llvm::Call) && op.results().iter().any(|result| result.ty().is_pointer());
             gives_memory && !is_harmless_call(op) && self.loop_of(op).is_none()
         });
         for &found in self.chosen {
@@ -199,7 +201,7 @@ impl<'e> Planner<'_, 'e> {
         for variable in variables {
             let op = variable.address.definition().expect("an operation made it");
             let is_for = |found: &Loop<'e>| {
-                !op.is("acc.reduction") && found.0.operands().contains(&variable.address)
+                !op.is(Acc::Reduction) && found.0.operands().contains(&variable.address)
             };
             if self.loop_of(op).is_some() || self.chosen.iter().any(is_for) {
                 continue;
@@ -213,7 +215,7 @@ impl<'e> Planner<'_, 'e> {
             let escapes = outside().any(|&(_, access)| access == Access::Escape);
             // What the first thread does by itself, the others must see.
             let is_lent =
-                outside().any(|(op, _)| op.is("llvm.call") || op.name().starts_with("acc.atomic."));
+                outside().any(|(op, _)| op.is(Llvm::Call) || op.acc().is_some_and(Acc::is_atomic));
             if (escapes || is_lent) && !self.threads_are_gangs {
                 self.plan.shared.insert(variable.address);
             }
@@ -253,7 +255,7 @@ impl<'e> Planner<'_, 'e> {
         let address = variable.address;
         let is_gang_loop = found.schedule()?.gang.is_some();
         if escapes {
-            let is_reduction = address.defined_by("acc.reduction").is_some();
+            let is_reduction = address.defined_by(Acc::Reduction).is_some();
             return Ok(!is_reduction && (self.threads_are_gangs || !is_gang_loop));
         }
         let (inside, outside): (Vec<_>, Vec<_>) = variable
@@ -268,7 +270,7 @@ impl<'e> Planner<'_, 'e> {
             self.plan.shared.insert(address);
             return Ok(true);
         }
-        let is_read_first = |ty| memory::is_read_before_written(found.0, address, ty);
+        let is_read_first = |ty| liveness::is_read_before_written(found.0, address, ty);
         let carries_value = variable.scalar.is_none_or(is_read_first);
         if let Some(clause) = self.reduction_of(address, found, carries_value) {
             if !Reduction::is_small(Recipe::of(clause, self.symbols)?) {
@@ -285,8 +287,8 @@ impl<'e> Planner<'_, 'e> {
             let is_overwritten = |op: Op<'e>| {
                 let mut loops = op
                     .ancestors()
-                    .filter(|outer| outer.is("acc.loop") && !found.0.is_inside(*outer));
-                loops.any(|outer| !memory::is_read_before_written(outer, address, ty))
+                    .filter(|outer| outer.is(Acc::Loop) && !found.0.is_inside(*outer));
+                loops.any(|outer| !liveness::is_read_before_written(outer, address, ty))
             };
             let is_needed =
                 |&(op, access): &(Op<'e>, Access)| access != Access::Write && !is_overwritten(op);
@@ -295,7 +297,7 @@ impl<'e> Planner<'_, 'e> {
                 self.plan.shared.insert(address);
             }
             self.threaded(found).scalars.push((address, ty, outlasts));
-            let stores = inside.iter().any(|(op, _)| op.is("llvm.store"));
+            let stores = inside.iter().any(|(op, _)| op.is(Llvm::Store));
             return Ok(!(stores && carries_value));
         }
         if is_gang_loop {
@@ -309,8 +311,8 @@ impl<'e> Planner<'_, 'e> {
             return Ok(self.threads_are_gangs || outside.iter().all(is_harmless));
         }
         let allocation = address
-            .defined_by("llvm.alloca")
-            .and_then(memory::fixed_allocation);
+            .defined_by(Llvm::Alloca)
+            .and_then(ir::fixed_allocation);
         match allocation.filter(|_| outside.is_empty()) {
             // It may be one of the body's, moved out, or hold values from one run to the next.
             Some((ty, count)) => Ok(count == 1 && ty.array_parts().is_none() || runs_once(found)),
@@ -342,12 +344,12 @@ impl<'e> Planner<'_, 'e> {
         let inner = || on_it().find(|(owner, _)| carries_value && owner.0.is_inside(found.0));
         let outer = || on_it().rev().find(|(owner, _)| found.0.is_inside(owner.0));
         let template = own.or_else(inner).or_else(outer).map(|&(_, clause)| clause);
-        template.or(address.defined_by("acc.reduction").map(Clause))
+        template.or(address.defined_by(Acc::Reduction).map(Clause))
     }
 
     fn finish(mut self, runner: Runner) -> Result<Plan<'e>> {
         let ops = self.function.descendants_where(|op| {
-            !self.chosen.contains(&Loop(op)) && !op.name().starts_with("acc.atomic.")
+            !self.chosen.contains(&Loop(op)) && !op.acc().is_some_and(Acc::is_atomic)
         });
         let is_routine = runner == Runner::Block;
         self.plan.is_threaded =
@@ -371,16 +373,16 @@ impl<'e> Planner<'_, 'e> {
 
     fn changes_shared_memory(&self, op: Op<'e>) -> bool {
         let is_shared = |index| {
-            let base = memory::base_of(op.operand(index));
-            !memory::is_private(base, self.function) || self.plan.shared.contains(&base)
+            let base = objects::base_of(op.operand(index));
+            !objects::is_private(base, self.function) || self.plan.shared.contains(&base)
         };
-        match op.name() {
-            "llvm.store" => is_shared(1),
-            "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset" => is_shared(0),
+        match op.llvm() {
+            Some(Llvm::Store) => is_shared(1),
+            Some(Llvm::Memcpy | Llvm::Memmove | Llvm::Memset) => is_shared(0),
             // The threads might see different values.
-            "llvm.load" => op.flag("ordering") || op.has("volatile_"),
-            "llvm.call" => !op.has(TOGETHER) && !is_harmless_call(op),
-            "llvm.alloca" | "llvm.intr.assume" => false,
+            Some(Llvm::Load) => op.flag("ordering") || op.has("volatile_"),
+            Some(Llvm::Call) => !op.has(TOGETHER) && !is_harmless_call(op),
+            Some(Llvm::Alloca | Llvm::Assume) => false,
             _ => is_whole_atomic(op) || !op.is_pure() && !op.is_terminator() && !acc::is_acc(op),
         }
     }
@@ -412,5 +414,5 @@ fn runs_once(found: Loop<'_>) -> bool {
             pending.extend(block.successors());
         }
     }
-    !seen.contains(&start) && !start.parent().is("acc.loop")
+    !seen.contains(&start) && !start.parent().is(Acc::Loop)
 }

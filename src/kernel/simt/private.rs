@@ -4,9 +4,8 @@ use super::plan::{Plan, Threaded};
 use super::reduce::{self, Reduction};
 use super::team::Team;
 use crate::Result;
-use crate::acc::{Clause, Directive, Loop, Recipe};
-use crate::ir::{Builder, Type, Value};
-use crate::memory;
+use crate::acc::{Acc, Clause, Directive, Loop, Recipe};
+use crate::ir::{self, Builder, Llvm, Type, Value};
 use acclower_abi::EntryPoint;
 
 struct Private<'e> {
@@ -37,7 +36,7 @@ impl<'e> Privates<'e> {
                 let mut on_stack = None;
                 let on_heap = team.once(b, |b, _| {
                     let address = recipe.create(b, clause)?;
-                    on_stack = address.defined_by("llvm.alloca");
+                    on_stack = address.defined_by(Llvm::Alloca);
                     Ok(on_stack.is_none().then_some(address))
                 })?;
                 on_stack.inspect(|&alloca| team.share(alloca));
@@ -69,9 +68,9 @@ impl<'e> Privates<'e> {
         } in self
             .copies
             .iter()
-            .filter(|copy| copy.clause.0.is("acc.reduction"))
+            .filter(|copy| copy.clause.0.is(Acc::Reduction))
         {
-            if self.directive.0.is("acc.parallel") && Reduction::is_small(recipe) {
+            if self.directive.0.is(Acc::Parallel) && Reduction::is_small(recipe) {
                 at_end_of_kernel.push((Reduction { clause, recipe }, address));
                 continue;
             }
@@ -140,7 +139,7 @@ impl<'e> LaneCopies<'e> {
         for &(variable, ty, outlasts) in &threaded.scalars {
             let own = b.frame_slot(ty);
             b.store(
-                b.op("llvm.freeze")
+                b.op(Llvm::Freeze)
                     .operands(&[b.load(ty, variable)])
                     .value(ty),
                 own,
@@ -149,7 +148,7 @@ impl<'e> LaneCopies<'e> {
             if outlasts {
                 copies
                     .outlasting
-                    .push((variable, own, ty, memory::bits_at(b, own, ty)));
+                    .push((variable, own, ty, ir::bits_at(b, own, ty)));
             }
         }
         if !copies.outlasting.is_empty() {
@@ -168,8 +167,8 @@ impl<'e> LaneCopies<'e> {
     /// Brings the threads' results into the gang's variables.
     pub fn finish(self, b: &Builder<'e>, plan: &Plan<'e>, team: &mut Team<'_, 'e>) -> Result {
         for (variable, own, ty, before) in &self.outlasting {
-            let after = memory::bits_at(b, *own, *ty);
-            b.guard(Some(memory::differ(b, before, &after)), |b| {
+            let after = ir::bits_at(b, *own, *ty);
+            b.guard(Some(ir::differ(b, before, &after)), |b| {
                 b.store(b.load(*ty, *own), *variable);
                 Ok(())
             })?;

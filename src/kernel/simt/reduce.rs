@@ -4,8 +4,7 @@
 use super::team::{Team, words_in};
 use crate::Result;
 use crate::acc::{self, Clause, Dimension, Recipe, Section};
-use crate::ir::{Builder, Compare, Op, Symbols, Type, TypeExt, Value, ValueMap};
-use crate::memory;
+use crate::ir::{self, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use acclower_abi::gpu::{PARTIALS_OFFSET, WARP};
 
 /// A larger partial result is not worth passing through registers.
@@ -20,8 +19,7 @@ pub(super) struct Reduction<'e> {
 impl<'e> Reduction<'e> {
     pub fn is_small(recipe: Recipe<'e>) -> bool {
         // Only small ones are combined in the gangs' order, which a last value needs.
-        let is_small =
-            |ty| memory::size_of(ty) <= MOST_SMALL_BYTES || recipe.0.has(acc::LAST_VALUE);
+        let is_small = |ty| ir::size_of(ty) <= MOST_SMALL_BYTES || recipe.0.has(acc::LAST_VALUE);
         recipe.private_type().is_some_and(is_small)
     }
 
@@ -128,7 +126,7 @@ impl<'e> Reduction<'e> {
             (b.i32(0), b.i32(WARP.ilog2().into())),
             &[],
             |b, round, _| {
-                let distance = b.binary("llvm.shl", b.i32(1), round);
+                let distance = b.binary(Llvm::Shl, b.i32(1), round);
                 b.store(shuffle_down(b, b.load(ty, own), distance, team), received);
                 self.merge(b, own, received).map(|()| Vec::new())
             },
@@ -139,7 +137,7 @@ impl<'e> Reduction<'e> {
         let slot =
             |b: &Builder<'e>, warp| b.offset(exchange, b.mul(warp, b.i64(8 * words_in(ty) as i64)));
         team.barrier(b);
-        let is_first_lane = b.not(b.is_nonzero(b.binary("llvm.urem", place.index, width)));
+        let is_first_lane = b.not(b.is_nonzero(b.binary(Llvm::URem, place.index, width)));
         b.guard(Some(is_first_lane), |b| {
             b.store(b.load(ty, own), slot(b, b.udiv(place.index, width)));
             Ok(())
@@ -184,7 +182,7 @@ pub(super) fn across_gangs<'e>(
         }
         team.call(b, "__acclower_fence", &[], None);
         let count = b
-            .op("llvm.atomicrmw")
+            .op(Llvm::AtomicRmw)
             .operands(&[counter, b.i32(1)])
             .parsed("bin_op", "1 : i64");
         let finished = b.to_i64(count.parsed("ordering", "2 : i64").value(b.int(32)));
@@ -203,7 +201,7 @@ pub(super) fn across_gangs<'e>(
             [place.index, place.count, gangs.count].map(|number| b.resize(number, b.int(32)));
         let each = b.add(b.udiv(b.sub(count, b.i32(1)), threads), b.i32(1));
         let first = b.mul(index, each);
-        let share = (first, b.binary("llvm.intr.smin", b.add(first, each), count));
+        let share = (first, b.binary(Llvm::SMin, b.add(first, each), count));
         for (index, &(reduction, _)) in partials.iter().enumerate() {
             let Reduction { clause, recipe } = reduction;
             let total = recipe.create(b, clause)?;
@@ -214,7 +212,7 @@ pub(super) fn across_gangs<'e>(
                 for offset in (0..room).map(|word| b.i64(8 * word as i64)) {
                     // Other multiprocessors wrote it, so it must not come from this one's cache.
                     let load = b
-                        .op("llvm.load")
+                        .op(Llvm::Load)
                         .operands(&[b.offset(slot(b, gang, index), offset)]);
                     b.store(
                         load.attribute("volatile_", b.unit()).value(b.int(64)),
@@ -257,27 +255,27 @@ fn shuffle_down<'e>(
             });
     };
     let [into_bits, from_bits] = if ty.is_pointer() {
-        ["llvm.ptrtoint", "llvm.inttoptr"]
+        [Llvm::PtrToInt, Llvm::IntToPtr]
     } else {
-        ["llvm.bitcast"; 2]
+        [Llvm::Bitcast; 2]
     };
     let (exact, wide) = (b.int(bits), b.int(bits.next_multiple_of(32)));
-    let own = b.cast("llvm.zext", b.cast(into_bits, value, exact), wide);
+    let own = b.cast(Llvm::ZExt, b.cast(into_bits, value, exact), wide);
     let words = (0..bits).step_by(32).map(|shift| {
         let shift = b.constant(wide, shift.into());
-        let word = b.cast("llvm.trunc", b.binary("llvm.lshr", own, shift), b.int(32));
+        let word = b.cast(Llvm::Trunc, b.binary(Llvm::LShr, own, shift), b.int(32));
         let moved = team.call(
             b,
             "__acclower_shuffle_down",
             &[word, distance],
             Some(b.int(32)),
         );
-        b.binary("llvm.shl", b.cast("llvm.zext", moved.result(), wide), shift)
+        b.binary(Llvm::Shl, b.cast(Llvm::ZExt, moved.result(), wide), shift)
     });
     let other = words
-        .reduce(|x, y| b.binary("llvm.or", x, y))
+        .reduce(|x, y| b.binary(Llvm::Or, x, y))
         .expect("a word");
-    b.cast(from_bits, b.cast("llvm.trunc", other, exact), ty)
+    b.cast(from_bits, b.cast(Llvm::Trunc, other, exact), ty)
 }
 
 /// Unrolling a loop that runs once for each kernel would only take registers from the main one.

@@ -1,10 +1,10 @@
 //! How the threads of a block work together.
 
 use crate::Result;
+use crate::acc;
 use crate::emit::Emitter;
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{self, Builder, Llvm, Op, Type, Value};
 use crate::kernel::gang::{Gang, Place};
-use crate::memory;
 use acclower_abi::EntryPoint;
 use acclower_abi::gpu::WARP;
 
@@ -70,7 +70,7 @@ impl<'a, 'e> Team<'a, 'e> {
     pub fn place(&mut self, b: &Builder<'e>) -> Place<'e> {
         let [index, count] = ["__acclower_thread", "__acclower_threads"].map(|name| {
             let narrow = self.call(b, name, &[], Some(b.int(32))).result();
-            b.cast("llvm.zext", narrow, b.int(64))
+            b.cast(Llvm::ZExt, narrow, b.int(64))
         });
         Place { index, count }
     }
@@ -121,7 +121,7 @@ impl<'a, 'e> Team<'a, 'e> {
     /// The block's memory for one `ty` from each warp. Whoever writes there has just passed a barrier.
     pub fn exchange(&mut self, b: &Builder<'e>, ty: Type<'e>) -> Value<'e> {
         let words = words_in(ty);
-        let name = format!("acc.exchange.{words}");
+        let name = acc::symbol(&format!("exchange.{words}"));
         if self.emitter.symbols.get(&name).is_none() {
             self.add_block_memory(&name, words * WARP as u64);
         }
@@ -131,7 +131,7 @@ impl<'a, 'e> Team<'a, 'e> {
     fn add_block_memory(&mut self, name: &str, words: u64) {
         self.emitter.symbols.add(name, |b| {
             let ty = b.array(b.int(64), words as usize);
-            b.op("llvm.mlir.global")
+            b.op(Llvm::Global)
                 .regions(1)
                 .attribute("global_type", b.type_attribute(ty))
                 .parsed("linkage", "#llvm.linkage<internal>")
@@ -151,11 +151,11 @@ impl<'a, 'e> Team<'a, 'e> {
         let entry = Builder::at_start(self.function.body().entry_or_new());
         let mut room = MOST_BLOCK_BYTES;
         for alloca in std::mem::take(&mut self.shared) {
-            let (ty, count) = memory::fixed_allocation(alloca).expect("the others are on the heap");
-            let bytes = memory::size_of(ty) * count.max(0) as u64;
+            let (ty, count) = ir::fixed_allocation(alloca).expect("the others are on the heap");
+            let bytes = ir::size_of(ty) * count.max(0) as u64;
             let address = if let Some(left) = room.checked_sub(bytes) {
                 room = left;
-                let name = self.emitter.symbols.free_name("acc.shared");
+                let name = self.emitter.symbols.free_name(&acc::symbol("shared"));
                 self.add_block_memory(&name, bytes.div_ceil(8).max(1));
                 block_address(&entry, &name)
             } else {
@@ -167,9 +167,8 @@ impl<'a, 'e> Team<'a, 'e> {
             alloca.erase();
         }
 
-        let is_barrier = |op: Op<'e>| {
-            op.is("llvm.call") && op.text("callee").is_some_and(|name| name == BARRIER)
-        };
+        let is_barrier =
+            |op: Op<'e>| op.is(Llvm::Call) && op.text("callee").is_some_and(|name| name == BARRIER);
         for barrier in self
             .function
             .descendants()
@@ -196,7 +195,7 @@ impl<'a, 'e> Team<'a, 'e> {
             .function
             .children()
             .into_iter()
-            .filter(|op| op.is("llvm.return"))
+            .filter(|op| op.is(Llvm::Return))
         {
             self.once(&Builder::before(end), |b, team| {
                 team.emitter
@@ -210,15 +209,15 @@ impl<'a, 'e> Team<'a, 'e> {
 
 /// The 64-bit words that hold a `ty`.
 pub(super) fn words_in(ty: Type<'_>) -> u64 {
-    memory::size_of(ty).div_ceil(8).max(1)
+    ir::size_of(ty).div_ceil(8).max(1)
 }
 
 fn block_address<'e>(b: &Builder<'e>, name: &str) -> Value<'e> {
     let address = b
-        .op("llvm.mlir.addressof")
+        .op(Llvm::AddressOf)
         .attribute("global_name", b.symbol(name));
     b.cast(
-        "llvm.addrspacecast",
+        Llvm::AddrSpaceCast,
         address.value(b.ty("!llvm.ptr<3>")),
         b.ptr(),
     )

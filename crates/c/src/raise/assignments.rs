@@ -15,9 +15,9 @@ use crate::aliasing::type_at;
 use crate::report::{self, Marker};
 use crate::{kernel_calls, maths};
 use acclower::Result;
-use acclower::acc::{self, Clause, Dimension, Directive, Group, NewClause};
+use acclower::acc::{self, Acc, Clause, Dimension, Directive, Group, NewClause};
 use acclower::emit::EntryPoint;
-use acclower::ir::{AttributeExt, Builder, Compare, Op, Symbols, Type, TypeExt, Use, Value};
+use acclower::ir::{AttributeExt, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Use, Value};
 
 /// No structure that a person writes nests deeper, or is searched for more pointers.
 const DEEPEST: usize = 8;
@@ -60,7 +60,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                         && !data.means_target(clause)
                         && clause.name != "attach"
                 });
-            let is_only_read = uses.iter().all(|found| found.op.is("llvm.load"));
+            let is_only_read = uses.iter().all(|found| found.op.is(Llvm::Load));
             let own = Search::of(
                 if is_on_device { &uses } else { &[] },
                 &self.emitter.symbols,
@@ -182,19 +182,19 @@ impl<'s, 'e> Search<'s, 'e> {
     }
 
     fn follow(&mut self, Use { op, index }: Use<'e>, path: &Path<'e>, ty: Option<Type<'e>>) {
-        match (op.name(), index) {
-            ("llvm.getelementptr", 0) if path.len() < DEEPEST => {
+        match (op.llvm(), op.acc(), index) {
+            (Some(Llvm::GetElementPtr), _, 0) if path.len() < DEEPEST => {
                 if let Some(step) = constant_step(op) {
                     let longer = [&path[..], &[step]].concat();
                     self.follow_value(op.result(), &longer, type_at(op.result(), self.symbols));
                 }
             }
-            ("llvm.store", 1) | ("acc.atomic.write", 0)
+            (Some(Llvm::Store), _, 1) | (_, Some(Acc::AtomicWrite), 0)
                 if op.operand(1 - index).ty().is_pointer() =>
             {
                 self.add(path.clone())
             }
-            ("acc.atomic.update", 0)
+            (_, Some(Acc::AtomicUpdate), 0)
                 if op
                     .body()
                     .entry()
@@ -202,14 +202,14 @@ impl<'s, 'e> Search<'s, 'e> {
             {
                 self.add(path.clone())
             }
-            ("llvm.store", 0) if op.operand(1).defined_by("llvm.alloca").is_some() => {
+            (Some(Llvm::Store), _, 0) if op.operand(1).defined_by(Llvm::Alloca).is_some() => {
                 let users = op.operand(1).users();
                 self.has_other_name |= op.ancestors().any(acc::is_compute_construct);
-                for load in users.into_iter().filter(|user| user.is("llvm.load")) {
+                for load in users.into_iter().filter(|user| user.is(Llvm::Load)) {
                     self.follow_value(load.result(), path, ty);
                 }
             }
-            ("llvm.call", _) => {
+            (Some(Llvm::Call), ..) => {
                 let callee = self.symbols.referenced(op, "callee");
                 let entry = callee.and_then(|callee| callee.regions().first()?.entry());
                 if let Some(&parameter) = entry
@@ -220,7 +220,7 @@ impl<'s, 'e> Search<'s, 'e> {
                     self.follow_value(parameter, path, ty);
                 }
             }
-            ("llvm.intr.memcpy" | "llvm.intr.memmove", 0) => {
+            (Some(Llvm::Memcpy | Llvm::Memmove), _, 0) => {
                 if let Some(ty) = ty.or_else(|| type_at(op.operand(1), self.symbols)) {
                     self.add_all(path.clone(), ty);
                 }
@@ -232,7 +232,7 @@ impl<'s, 'e> Search<'s, 'e> {
     fn follow_value(&mut self, address: Value<'e>, path: &Path<'e>, ty: Option<Type<'e>>) {
         let visit = (address, path.clone());
         // Only what is passed on or held in a variable can be met again.
-        if address.defined_by("llvm.getelementptr").is_none() {
+        if address.defined_by(Llvm::GetElementPtr).is_none() {
             if self.seen.contains(&visit) {
                 return;
             }
@@ -284,7 +284,7 @@ impl<'s, 'e> Search<'s, 'e> {
                 .build(&b)
             };
             let bounds = Vec::from_iter(waits.then(one));
-            let clause = add_clause(construct, (pointer, bounds), name, "acc.nocreate");
+            let clause = add_clause(construct, (pointer, bounds), name, Acc::NoCreate);
             clause.0.set_attribute(acc::ASSIGNED, b.unit());
         }
     }
@@ -303,14 +303,14 @@ fn in_callees<'e>(construct: Op<'e>, symbols: &Symbols<'e>) -> (Vec<(String, Vec
     let (mut globals, mut is_incomplete) = (Vec::<(String, Vec<Use<'e>>)>::new(), false);
     for code in kernel_calls::reached_from(vec![construct], symbols) {
         for op in code.descendants() {
-            if op.is("llvm.call") {
+            if op.is(Llvm::Call) {
                 let callee = symbols.referenced(op, "callee");
                 is_incomplete |= !callee.is_some_and(maths::is_defined)
                     && !maths::is_pure(op)
                     && !report::is_marker(op);
             }
             let global = symbols.referenced(op, "global_name");
-            if code != construct && global.is_some_and(|global| global.has("acc.declare")) {
+            if code != construct && global.is_some_and(|global| global.has(acc::DECLARED)) {
                 let name = op.text("global_name").unwrap_or_default();
                 match globals.iter_mut().find(|(other, _)| *other == name) {
                     Some((_, uses)) => uses.extend(op.result().uses()),
@@ -326,7 +326,7 @@ fn add_clause<'e>(
     construct: Directive<'e>,
     (pointer, bounds): (Value<'e>, Vec<Value<'e>>),
     name: &str,
-    operation: &'static str,
+    operation: Acc,
 ) -> Clause<'e> {
     let b = Builder::before(construct.0);
     let data = NewClause {
@@ -341,7 +341,7 @@ fn add_clause<'e>(
 
 /// What a region's copy of a pointer holds if the region does not use the host's value.
 pub fn unassigned<'e>(b: &Builder<'e>) -> Value<'e> {
-    b.cast("llvm.inttoptr", b.i64(-1), b.ptr())
+    b.cast(Llvm::IntToPtr, b.i64(-1), b.ptr())
 }
 
 /// The end of a `kernels` construct that hands a pointer variable back, as it does any scalar.
@@ -361,7 +361,7 @@ impl<'e> WriteBack<'e> {
         is_device_address: bool,
     ) -> Self {
         let editor = construct.0.editor();
-        let clause = add_clause(construct, (variable, Vec::new()), name, "acc.copyin");
+        let clause = add_clause(construct, (variable, Vec::new()), name, Acc::CopyIn);
         match is_device_address {
             true => (clause.0)
                 .set_attribute("dataClause", editor.attribute("#acc<data_clause acc_copy>")),
@@ -371,7 +371,7 @@ impl<'e> WriteBack<'e> {
             .0
             .children()
             .into_iter()
-            .filter(|op| op.is("acc.terminator"))
+            .filter(|op| op.is(Acc::Terminator))
         {
             let b = Builder::before(end);
             let [new, old] = [copy, clause.result()].map(|address| b.load(b.ptr(), address));
@@ -392,7 +392,7 @@ impl<'e> WriteBack<'e> {
     pub fn erase(self) {
         self.construct.remove(Group::Data, self.clause.result());
         let users = self.clause.result().users();
-        let stores = users.into_iter().filter(|op| op.is("llvm.store"));
+        let stores = users.into_iter().filter(|op| op.is(Llvm::Store));
         stores.for_each(region::erase_with_inputs);
         self.clause.0.erase();
     }

@@ -2,7 +2,8 @@
 
 use super::region;
 use crate::report::{Atomic, Marker};
-use acclower::ir::{AttributeExt, Builder, Op, Symbols, Type, Value, ValueMap};
+use acclower::acc::{self, Acc};
+use acclower::ir::{AttributeExt, Builder, Llvm, Op, Symbols, Type, Value, ValueMap};
 
 pub fn raise<'e>(marker: &Marker<'e>, symbols: &mut Symbols<'e>) {
     let atomic = marker.atomic.as_ref().expect("the plugin describes it");
@@ -15,7 +16,7 @@ pub fn raise<'e>(marker: &Marker<'e>, symbols: &mut Symbols<'e>) {
     let b = Builder::before(marker.begin);
     let read = |b: &Builder<'e>| {
         let read = b
-            .op("acc.atomic.read")
+            .op(Acc::AtomicRead)
             .operands(&[atomic.variable, atomic.copy]);
         read.attribute("element_type", b.type_attribute(ty)).build();
     };
@@ -23,18 +24,18 @@ pub fn raise<'e>(marker: &Marker<'e>, symbols: &mut Symbols<'e>) {
         return read(&b);
     }
     let update = b
-        .op("acc.atomic.update")
+        .op(Acc::AtomicUpdate)
         .operands(&[atomic.variable])
         .regions(1)
         .build();
-    region::enclose(update, marker, "acc.yield");
+    region::enclose(update, marker, Acc::Yield);
     if !keep_in_registers(update, atomic, ty) {
         move_to_function(update, atomic, ty, symbols);
     }
     let change = as_write(update).unwrap_or(update);
     if atomic.is_read {
         let capture = Builder::before(change)
-            .op("acc.atomic.capture")
+            .op(Acc::AtomicCapture)
             .regions(1)
             .build();
         let inside = Builder::at_end(capture.body().append_block(&[]));
@@ -44,7 +45,7 @@ pub fn raise<'e>(marker: &Marker<'e>, symbols: &mut Symbols<'e>) {
         } else {
             inside.clone()
         });
-        inside.op("acc.terminator").build();
+        inside.op(Acc::Terminator).build();
     }
 }
 
@@ -54,9 +55,9 @@ fn keep_in_registers<'e>(update: Op<'e>, atomic: &Atomic<'e>, ty: Type<'e>) -> b
     let [block] = update.body().blocks()[..] else {
         return false;
     };
-    let is_plain = |op: Op<'e>| match op.name() {
-        "llvm.load" => op.operand(0) != atomic.copy || op.result().ty() == ty,
-        "llvm.store" => op.operand(1) == atomic.copy && op.operand(0).ty() == ty,
+    let is_plain = |op: Op<'e>| match op.llvm() {
+        Some(Llvm::Load) => op.operand(0) != atomic.copy || op.result().ty() == ty,
+        Some(Llvm::Store) => op.operand(1) == atomic.copy && op.operand(0).ty() == ty,
         _ => op.is_terminator() || op.is_pure() && !op.operands().contains(&atomic.copy),
     };
     if !block.ops().into_iter().all(is_plain) {
@@ -64,14 +65,14 @@ fn keep_in_registers<'e>(update: Op<'e>, atomic: &Atomic<'e>, ty: Type<'e>) -> b
     }
     let mut current = block.add_argument(ty);
     for op in block.ops() {
-        if op.is("llvm.store") {
+        if op.is(Llvm::Store) {
             current = op.operand(0);
             op.erase();
         } else if op.operands() == [atomic.copy] {
             op.replace_with(&[current]);
         } else if op.is_terminator() {
             Builder::before(op)
-                .op("acc.yield")
+                .op(Acc::Yield)
                 .operands(&[current])
                 .build();
             op.erase();
@@ -100,7 +101,7 @@ fn move_to_function<'e>(
         .into_iter()
         .chain(arguments.iter().map(|value| value.ty()))
         .collect();
-    let name = symbols.free_name("acc.atomic");
+    let name = symbols.free_name(&acc::symbol("atomic"));
     let function = symbols.add_function(&name, editor.signature(&types, Some(ty)));
     function.set_attribute("linkage", editor.attribute("#llvm.linkage<internal>"));
     function.body().take_blocks(update.body());
@@ -114,9 +115,9 @@ fn move_to_function<'e>(
     function.remap_inside(&map);
     for op in function.descendants() {
         op.set_location(editor.location(op.position().as_ref()));
-        if op.is("acc.yield") {
+        if op.is(Acc::Yield) {
             let b = Builder::before(op);
-            b.op("llvm.return").operands(&[b.load(ty, copy)]).build();
+            b.op(Llvm::Return).operands(&[b.load(ty, copy)]).build();
             op.erase();
         }
     }
@@ -127,7 +128,7 @@ fn move_to_function<'e>(
         &[b.block().arguments(), arguments].concat(),
         Some(ty),
     );
-    b.op("acc.yield").operands(&new.results()).build();
+    b.op(Acc::Yield).operands(&new.results()).build();
 }
 
 /// Replaces an update that ignores the old value.
@@ -139,7 +140,7 @@ fn as_write(update: Op<'_>) -> Option<Op<'_>> {
     }
     let b = Builder::before(update);
     let write = b
-        .op("acc.atomic.write")
+        .op(Acc::AtomicWrite)
         .operands(&[update.operand(0), value])
         .build();
     update.erase();

@@ -6,8 +6,8 @@ use super::{Raiser, assignments, data, limits, liveness, members, parts, region}
 use crate::aliasing::{Object, Objects};
 use crate::independence;
 use crate::report::{self, Marker, Reference};
-use acclower::acc::{Directive, Group, NewClause};
-use acclower::ir::{Builder, Compare, Op, Use, Value};
+use acclower::acc::{Acc, Directive, Group, NewClause};
+use acclower::ir::{Builder, Compare, Llvm, Op, Use, Value};
 use acclower::{Error, Result};
 
 type Named<'a, 'e> = (&'a report::Clause<'e>, &'a Reference<'e>);
@@ -26,16 +26,16 @@ pub(super) struct Construct<'a, 'e> {
 }
 
 impl<'a, 'e> Raiser<'a, 'e> {
-    pub(super) fn compute(&mut self, marker: &'a Marker<'e>, name: &'static str) -> Result {
+    pub(super) fn compute(&mut self, marker: &'a Marker<'e>, name: Acc) -> Result {
         let directive = super::start(marker, name, 1);
         let op = directive.0;
         if marker.is_combined {
             op.set_attribute("combined", op.editor().unit());
         }
         let terminator = if marker.kind == "kernels" {
-            "acc.terminator"
+            Acc::Terminator
         } else {
-            "acc.yield"
+            Acc::Yield
         };
         region::enclose(op, marker, terminator);
         region::take_own_values(op);
@@ -113,10 +113,10 @@ impl<'a, 'e> Raiser<'a, 'e> {
                 false => b.field(b.int(8), anchor.variable, &[]),
             };
             let value = data::current_value(b, b.ptr(), variable);
-            let [from, to] = [origin, value].map(|at| b.cast("llvm.ptrtoint", at, b.int(64)));
+            let [from, to] = [origin, value].map(|at| b.cast(Llvm::PtrToInt, at, b.int(64)));
             // If it is the anchor that is past the end, this shows the runtime of what.
-            construct.add(limit.unbounded(b, value), "acc.nocreate");
-            let origin = construct.add(anchor.unbounded(b, origin), "acc.nocreate");
+            construct.add(limit.unbounded(b, value), Acc::NoCreate);
+            let origin = construct.add(anchor.unbounded(b, origin), Acc::NoCreate);
             let address = region::start_of(op).offset(origin, b.sub(to, from));
             region::give_value(op, &region::uses_in(op, variable), address);
         }
@@ -156,7 +156,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                 let object = members::evaluate_again(&b, part, data.variable);
                 let mut target = data.unbounded(&b, data::current_value(&b, b.ptr(), object));
                 target.pointer = Some(object);
-                construct.add(target, "acc.nocreate");
+                construct.add(target, Acc::NoCreate);
             }
             if let Some(part) = data
                 .part
@@ -167,7 +167,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                     true => construct.translate(data, object, Some(named)),
                     false => construct.add(
                         data.covered(&b, b.field(b.int(8), object, &[])),
-                        "acc.getdeviceptr",
+                        Acc::GetDevicePtr,
                     ),
                 };
                 construct.bind(named, address);
@@ -252,15 +252,15 @@ impl<'a, 'e> Raiser<'a, 'e> {
         let name = match visible.first() {
             // The lowering takes the section from the clause.
             Some((outer, _)) if outer.kind == "data" => return,
-            Some(_) => "acc.nocreate",
-            None => "acc.getdeviceptr",
+            Some(_) => Acc::NoCreate,
+            None => Acc::GetDevicePtr,
         };
         construct.add(capture.covered(&b, variable), name);
     }
 }
 
 impl<'a, 'e> Construct<'a, 'e> {
-    fn add(&self, data: NewClause<'e>, name: &'static str) -> Value<'e> {
+    fn add(&self, data: NewClause<'e>, name: Acc) -> Value<'e> {
         let result = data.build(&self.b, name).result();
         self.directive.push(Group::Data, result);
         result
@@ -307,7 +307,7 @@ impl<'a, 'e> Construct<'a, 'e> {
                 .all(|found| region::reads_whole(found.op, address))
                 && !members::uses_of_holders(op, data)
                     .iter()
-                    .any(|found| found.op.is("llvm.call") || found.index == 0)
+                    .any(|found| found.op.is(Llvm::Call) || found.index == 0)
         {
             self.give_pointer(data, &uses, address);
         }
@@ -317,7 +317,7 @@ impl<'a, 'e> Construct<'a, 'e> {
     fn give_pointer(&mut self, pointer: &Reference<'e>, uses: &[Use<'e>], address: Value<'e>) {
         self.objects.insert(address, Object::target_of(pointer));
         let copy = region::give_value(self.directive.0, uses, address);
-        let is_changed = || uses.iter().any(|found| !found.op.is("llvm.load"));
+        let is_changed = || uses.iter().any(|found| !found.op.is(Llvm::Load));
         if let Some(copy) = copy.filter(|_| pointer.part.is_none() && is_changed()) {
             self.copies.push((pointer.variable, copy));
         }
@@ -369,7 +369,7 @@ impl<'a, 'e> Construct<'a, 'e> {
                         ty: holder.ty(b),
                         ..target
                     },
-                    "acc.getdeviceptr",
+                    Acc::GetDevicePtr,
                 )
             }
             None => self.translate(capture, capture.variable, visible),
@@ -386,14 +386,14 @@ impl<'a, 'e> Construct<'a, 'e> {
         let b = &self.b;
         let value = data::current_value(b, b.ptr(), object);
         if visible.is_some_and(|(clause, _)| clause.name == "deviceptr") {
-            return self.add(pointer.unbounded(b, value), "acc.deviceptr");
+            return self.add(pointer.unbounded(b, value), Acc::DevicePtr);
         }
         let skipped = visible.map_or_else(|| b.i64(0), |(_, data)| bytes_before(b, data, value));
         let mut data = pointer.unbounded(b, b.offset(value, skipped));
         if pointer.part.is_some() && skipped.constant() == Some(0) {
             data.pointer = Some(object);
         }
-        let first = self.add(data, "acc.nocreate");
+        let first = self.add(data, Acc::NoCreate);
         let inside = region::start_of(self.directive.0);
         inside.offset(first, inside.sub(inside.i64(0), skipped))
     }

@@ -1,7 +1,7 @@
 //! The iterations of a `for` loop, as limits that are signed and of 64 bits.
 
 use crate::report::{Kind, Range, Shape};
-use acclower::ir::{Builder, Compare, Type, Value};
+use acclower::ir::{Builder, Compare, Llvm, Type, Value};
 
 pub struct Count<'a, 'e> {
     range: &'a Range<'e>,
@@ -41,8 +41,8 @@ impl<'a, 'e> Count<'a, 'e> {
             comparison.starts_with('<'),
         ) {
             (step, _) if step.constant().is_some_and(|size| size != 0) => step,
-            (step, true) => b.binary("llvm.intr.smax", step, b.i64(1)),
-            (step, false) => b.binary("llvm.intr.smin", step, b.i64(-1)),
+            (step, true) => b.binary(Llvm::SMax, step, b.i64(1)),
+            (step, false) => b.binary(Llvm::SMin, step, b.i64(-1)),
         };
         let limits = [range.first, limit, step];
         Self {
@@ -90,15 +90,15 @@ impl<'a, 'e> Count<'a, 'e> {
 /// The limit as an integer.
 fn limit<'e>(b: &Builder<'e>, range: &Range<'e>) -> Value<'e> {
     let rounding = match (range.compared.kind, range.comparison.as_str()) {
-        (Kind::Real, "<" | ">=") => "llvm.intr.ceil",
-        (Kind::Real, _) => "llvm.intr.floor",
-        _ => return b.cast("llvm.ptrtoint", range.limit, b.int(64)),
+        (Kind::Real, "<" | ">=") => Llvm::Ceil,
+        (Kind::Real, _) => Llvm::Floor,
+        _ => return b.cast(Llvm::PtrToInt, range.limit, b.int(64)),
     };
     let whole = b
         .op(rounding)
         .operands(&[range.limit])
         .value(range.limit.ty());
-    b.cast("llvm.fptosi", whole, b.int(64))
+    b.cast(Llvm::FpToSi, whole, b.int(64))
 }
 
 /// The number of iterations, and what each adds to the variable.
@@ -110,7 +110,7 @@ fn count<'e>(
 ) -> (Value<'e>, Value<'e>) {
     let comparison = range.comparison.as_str();
     let is_signed = matches!(range.compared.kind, Kind::Signed | Kind::Real);
-    let mut first = b.cast("llvm.ptrtoint", range.first, b.int(64));
+    let mut first = b.cast(Llvm::PtrToInt, range.first, b.int(64));
     if !is_signed {
         first = wrapped(b, first, &range.compared, false);
     }
@@ -132,7 +132,7 @@ fn count<'e>(
     let negated = |value| b.sub(b.i64(0), value);
     let mut distance = wrapped(b, pick(step, negated(step)), &range.index, false);
     if distance.constant().is_none_or(|size| size == 0) {
-        distance = b.binary("llvm.intr.umax", distance, b.i64(1));
+        distance = b.binary(Llvm::UMax, distance, b.i64(1));
     }
     let (low, high) = (pick(first, limit), pick(limit, first));
     let span = b.sub(high, low);
@@ -166,7 +166,7 @@ fn wrapped<'e>(b: &Builder<'e>, value: Value<'e>, shape: &Shape, is_signed: bool
         (Some(number), true) => b.i64(number << spare >> spare),
         (Some(number), false) => b.i64(((number as u64) << spare >> spare) as i64),
         (None, _) => {
-            let extension = if is_signed { "llvm.sext" } else { "llvm.zext" };
+            let extension = if is_signed { Llvm::SExt } else { Llvm::ZExt };
             b.cast(extension, b.resize(value, b.int(64 - spare)), b.int(64))
         }
     }

@@ -2,8 +2,8 @@
 
 use super::{Raiser, members, region, start};
 use crate::report::{self, Kind, Marker, Reference};
-use acclower::acc::{self, Clause, Dimension, Directive, Group, NewClause};
-use acclower::ir::{Builder, Type, Value};
+use acclower::acc::{self, Acc, Clause, Dimension, Directive, Group, NewClause};
+use acclower::ir::{Builder, Llvm, Type, Value};
 use std::collections::HashSet;
 
 impl<'e> Reference<'e> {
@@ -90,7 +90,7 @@ impl<'e> Reference<'e> {
 
 /// Reads a variable that may have no value yet.
 pub fn current_value<'e>(b: &Builder<'e>, ty: Type<'e>, address: Value<'e>) -> Value<'e> {
-    b.op("llvm.freeze")
+    b.op(Llvm::Freeze)
         .operands(&[b.load(ty, address)])
         .value(ty)
 }
@@ -99,7 +99,7 @@ fn quotient<'e>(b: &Builder<'e>, bytes: Value<'e>, stride: Value<'e>) -> Value<'
     match (bytes.constant(), stride.constant()) {
         (Some(bytes), Some(stride)) => b.i64(bytes / stride.max(1)),
         // An inner dimension may be empty.
-        _ => b.udiv(bytes, b.binary("llvm.intr.umax", stride, b.i64(1))),
+        _ => b.udiv(bytes, b.binary(Llvm::UMax, stride, b.i64(1))),
     }
 }
 
@@ -111,26 +111,26 @@ pub fn mapped_pointers<'e>(markers: &[Marker<'e>]) -> HashSet<Value<'e>> {
 }
 
 /// The entry operation and the dialect's name of a clause that maps data.
-fn operation_for(clause: &str, directive: &str) -> Option<(&'static str, &'static str)> {
+fn operation_for(clause: &str, directive: &str) -> Option<(Acc, &'static str)> {
     Some(match clause {
-        "copy" => ("acc.copyin", "copy"),
-        "copyin" => ("acc.copyin", "copyin"),
-        "copyout" if directive == "exit data" => ("acc.getdeviceptr", "copyout"),
-        "copyout" => ("acc.create", "copyout"),
-        "create" => ("acc.create", "create"),
-        "present" => ("acc.present", "present"),
-        "no_create" => ("acc.nocreate", "no_create"),
-        "deviceptr" => ("acc.deviceptr", "deviceptr"),
-        "attach" => ("acc.attach", "attach"),
-        "detach" => ("acc.getdeviceptr", "detach"),
-        "delete" => ("acc.getdeviceptr", "delete"),
-        "self" | "host" => ("acc.getdeviceptr", "update_host"),
-        "device" => ("acc.update_device", "update_device"),
-        "use_device" => ("acc.use_device", "use_device"),
-        "device_resident" => ("acc.declare_device_resident", "declare_device_resident"),
-        "link" => ("acc.declare_link", "declare_link"),
+        "copy" => (Acc::CopyIn, "copy"),
+        "copyin" => (Acc::CopyIn, "copyin"),
+        "copyout" if directive == "exit data" => (Acc::GetDevicePtr, "copyout"),
+        "copyout" => (Acc::Create, "copyout"),
+        "create" => (Acc::Create, "create"),
+        "present" => (Acc::Present, "present"),
+        "no_create" => (Acc::NoCreate, "no_create"),
+        "deviceptr" => (Acc::DevicePtr, "deviceptr"),
+        "attach" => (Acc::Attach, "attach"),
+        "detach" => (Acc::GetDevicePtr, "detach"),
+        "delete" => (Acc::GetDevicePtr, "delete"),
+        "self" | "host" => (Acc::GetDevicePtr, "update_host"),
+        "device" => (Acc::UpdateDevice, "update_device"),
+        "use_device" => (Acc::UseDevice, "use_device"),
+        "device_resident" => (Acc::DeclareDeviceResident, "declare_device_resident"),
+        "link" => (Acc::DeclareLink, "declare_link"),
         // On a combined construct, whose loop has the reduction itself.
-        "reduction" => ("acc.copyin", "reduction"),
+        "reduction" => (Acc::CopyIn, "reduction"),
         _ => return None,
     })
 }
@@ -175,7 +175,7 @@ pub fn entry<'e>(
 pub fn cache(marker: &Marker<'_>) {
     let b = Builder::before(marker.begin);
     for (_, reference) in marker.references() {
-        reference.unbounded(&b, b.null()).build(&b, "acc.cache");
+        reference.unbounded(&b, b.null()).build(&b, Acc::Cache);
     }
 }
 
@@ -187,7 +187,7 @@ impl<'e> Raiser<'_, 'e> {
         named @ (_, reference): (&report::Clause<'e>, &Reference<'e>),
     ) -> Option<Clause<'e>> {
         let pointer = reference.object();
-        let is_global = pointer.defined_by("llvm.mlir.addressof").is_some();
+        let is_global = pointer.defined_by(Llvm::AddressOf).is_some();
         let may_be_mapped =
             is_global || reference.part.is_some() || self.mapped_pointers.contains(&pointer);
         entry(b, marker, named, may_be_mapped)
@@ -197,7 +197,7 @@ impl<'e> Raiser<'_, 'e> {
     pub(super) fn with_data(
         &self,
         marker: &Marker<'e>,
-        name: &'static str,
+        name: Acc,
         regions: usize,
     ) -> Directive<'e> {
         let directive = start(marker, name, regions);
@@ -213,9 +213,9 @@ impl<'e> Raiser<'_, 'e> {
     }
 
     pub(super) fn host_data(&self, marker: &Marker<'e>) {
-        let directive = self.with_data(marker, "acc.host_data", 1);
+        let directive = self.with_data(marker, Acc::HostData, 1);
         let op = directive.0;
-        region::enclose(op, marker, "acc.terminator");
+        region::enclose(op, marker, Acc::Terminator);
         region::take_own_values(op);
         for ((clause, reference), address) in
             marker.references().zip(directive.operands(Group::Data))

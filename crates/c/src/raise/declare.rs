@@ -2,8 +2,8 @@
 
 use super::{Raiser, data, region, settings};
 use crate::report::{self, Marker};
-use acclower::acc::Clause;
-use acclower::ir::{Builder, Op, Symbols, Value};
+use acclower::acc::{Acc, Clause};
+use acclower::ir::{Builder, Llvm, Op, Symbols, Value};
 use std::collections::HashMap;
 
 /// The global variables that `declare` lists, by their symbols.
@@ -34,20 +34,16 @@ impl Declared {
             }
             region::erase_with_inputs(marker.begin);
         }
-        if summary
-            .children()
-            .iter()
-            .any(|op| op.is("acc.declare_enter"))
-        {
+        if summary.children().iter().any(|op| op.is(Acc::DeclareEnter)) {
             let name = symbols.free_name("declare");
-            let constructor = symbols.add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+            let constructor = symbols.add(&name, |b| b.op(Acc::GlobalCtor).regions(1).build());
             constructor.body().take_blocks(summary.body());
             for end in constructor
                 .children()
                 .into_iter()
-                .filter(|op| op.is("llvm.return"))
+                .filter(|op| op.is(Llvm::Return))
             {
-                Builder::before(end).op("acc.terminator").build();
+                Builder::before(end).op(Acc::Terminator).build();
                 region::erase_with_inputs(end);
             }
         }
@@ -78,14 +74,14 @@ impl Declared {
                 continue;
             }
             global.set_attribute(
-                "acc.declare",
+                acclower::acc::DECLARED,
                 b.attribute("#acc.declare<dataClause = acc_create>"),
             );
             if means_target && reference.part.is_none() {
                 // A routine reads the pointer on the device.
                 let mut pointer = reference.unbounded(&b, reference.variable);
                 pointer.ty = b.ptr();
-                enter(&b, &[pointer.build(&b, "acc.copyin").result()]);
+                enter(&b, &[pointer.build(&b, Acc::CopyIn).result()]);
             }
             enter(
                 &b,
@@ -108,7 +104,7 @@ impl Declared {
 }
 
 fn enter<'e>(b: &Builder<'e>, clauses: &[Value<'e>]) -> Value<'e> {
-    b.op("acc.declare_enter")
+    b.op(Acc::DeclareEnter)
         .operands(clauses)
         .value(b.ty("!acc.declare_token"))
 }
@@ -125,7 +121,7 @@ fn add_routine<'e>(
     }
     let name = symbols.free_name("acc_routine");
     let op = symbols.add(&name, |b| {
-        b.op("acc.routine")
+        b.op(Acc::Routine)
             .attribute("func_name", b.symbol(&marker.function))
             .build()
     });
@@ -172,7 +168,7 @@ impl<'e> Raiser<'_, 'e> {
             {
                 if let Some(token) = token {
                     Builder::before(leave)
-                        .op("acc.declare_exit")
+                        .op(Acc::DeclareExit)
                         .groups(&[&[token], &[]])
                         .build();
                 }

@@ -3,7 +3,7 @@
 
 use super::members::{are_alike, step_to};
 use super::region::erase_with_inputs;
-use acclower::ir::{Block, Builder, Op, Value};
+use acclower::ir::{Block, Builder, Llvm, Op, Value};
 use std::collections::HashSet;
 
 /// Rewrites `x > y ? x : y` and its like in the region of `found`, and also `if (x > m) m = x` if
@@ -31,8 +31,8 @@ impl<'e> Choice<'e> {
     fn ending(block: Block<'e>) -> Option<Self> {
         let branch = block
             .terminator()
-            .filter(|op| op.is("llvm.cond_br") && op.operand_count() == 1)?;
-        let is_comparison = |op: &Op<'e>| op.is("llvm.icmp") || op.is("llvm.fcmp");
+            .filter(|op| op.is(Llvm::CondBr) && op.operand_count() == 1)?;
+        let is_comparison = |op: &Op<'e>| op.is(Llvm::ICmp) || op.is(Llvm::FCmp);
         let comparison = branch.operand(0).definition().filter(is_comparison)?;
         let before = block.ops().into_iter().rev().skip(1);
         let recent: HashSet<Op<'e>> = before.take_while(|&op| only_reads(op)).collect();
@@ -59,7 +59,7 @@ impl<'e> Choice<'e> {
         let arm = |block: Block<'e>| {
             let ops = block.ops();
             let (end, code) = ops.split_last()?;
-            let is_plain = end.is("llvm.br")
+            let is_plain = end.is(Llvm::Br)
                 && end.operand_count() == 1
                 && code.iter().all(|&op| only_reads(op));
             Some((
@@ -79,7 +79,7 @@ impl<'e> Choice<'e> {
         let [ref code @ .., store, end] = self.then.ops()[..] else {
             return None;
         };
-        let is_plain = store.is("llvm.store")
+        let is_plain = store.is(Llvm::Store)
             && !store.has("volatile_")
             && end.successors() == [self.otherwise];
         (is_plain && code.iter().all(|&op| only_reads(op)) && may_always_store(store.operand(1)))
@@ -87,7 +87,7 @@ impl<'e> Choice<'e> {
         let new = self.compared_like(store.operand(0))?;
         let is_old = |value: &Value<'e>| {
             value
-                .defined_by("llvm.load")
+                .defined_by(Llvm::Load)
                 .is_some_and(|load| load.operand(0) == store.operand(1))
         };
         let old = self.compared.into_iter().find(is_old)?;
@@ -116,24 +116,21 @@ impl<'e> Choice<'e> {
     fn go_straight_to(&self, join: Block<'e>) {
         let b = Builder::before(self.branch);
         join.ops().into_iter().for_each(|op| b.take(op));
-        // Blocks can be erased only with an operation that holds them.
-        let holder = b.op("scf.execute_region").regions(1).build();
-        for block in HashSet::from([self.then, self.otherwise, join]) {
-            block.move_to(holder.body());
-        }
-        holder.erase();
+        HashSet::from([self.then, self.otherwise, join])
+            .into_iter()
+            .for_each(Block::erase);
         erase_with_inputs(self.branch);
     }
 }
 
 fn only_reads(op: Op<'_>) -> bool {
-    op.is_pure() || op.is("llvm.load") && !op.has("volatile_")
+    op.is_pure() || op.is(Llvm::Load) && !op.has("volatile_")
 }
 
 /// Whether each load that `value` depends on is among `ops`.
 fn is_read_by<'e>(value: Value<'e>, ops: &HashSet<Op<'e>>) -> bool {
     step_to(value).is_none_or(|step| {
-        (ops.contains(&step) || !step.is("llvm.load"))
+        (ops.contains(&step) || !step.is(Llvm::Load))
             && step
                 .operands()
                 .into_iter()

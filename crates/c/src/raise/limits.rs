@@ -5,7 +5,7 @@
 
 use super::{liveness, region};
 use crate::report::Reference;
-use acclower::ir::{Op, Value};
+use acclower::ir::{Llvm, Op, Value};
 use std::collections::HashSet;
 
 /// The one variable of `captures` that the region of `op` compares `limit` with, if it does no more.
@@ -16,14 +16,14 @@ pub fn anchor_of<'a, 'e>(
 ) -> Option<&'a Reference<'e>> {
     let mut pending = Vec::new();
     for found in region::uses_in(op, limit.variable) {
-        pending.push(found.op.is("llvm.load").then(|| found.op.result())?);
+        pending.push(found.op.is(Llvm::Load).then(|| found.op.result())?);
     }
     let mut others = Vec::new();
     while let Some(value) = pending.pop() {
         for found in value.uses() {
-            match found.op.name() {
-                "llvm.getelementptr" | "llvm.ptrtoint" => pending.push(found.op.result()),
-                "llvm.icmp" | "llvm.sub" => others.push(found.op.operand(1 - found.index)),
+            match found.op.llvm() {
+                Some(Llvm::GetElementPtr | Llvm::PtrToInt) => pending.push(found.op.result()),
+                Some(Llvm::ICmp | Llvm::Sub) => others.push(found.op.operand(1 - found.index)),
                 _ => return None,
             }
         }
@@ -52,9 +52,9 @@ fn origins<'a, 'e>(
             continue;
         }
         let step = value.definition()?;
-        match step.name() {
-            "llvm.getelementptr" | "llvm.ptrtoint" => pending.push(step.operand(0)),
-            "llvm.load" => {
+        match step.llvm() {
+            Some(Llvm::GetElementPtr | Llvm::PtrToInt) => pending.push(step.operand(0)),
+            Some(Llvm::Load) => {
                 let variable = step.operand(0);
                 match capture(variable).filter(|pointer| pointer.is_bare_pointer()) {
                     Some(pointer) if liveness::is_read_from(entry, variable, false) => {
@@ -62,12 +62,12 @@ fn origins<'a, 'e>(
                     }
                     Some(_) => {}
                     None if variable
-                        .defined_by("llvm.alloca")
+                        .defined_by(Llvm::Alloca)
                         .is_some_and(|at| at.is_inside(op)) => {}
                     None => return None,
                 }
                 let uses = region::uses_in(op, variable).into_iter();
-                let stores = uses.filter(|found| found.op.is("llvm.store") && found.index == 1);
+                let stores = uses.filter(|found| found.op.is(Llvm::Store) && found.index == 1);
                 pending.extend(stores.map(|store| store.op.operand(0)));
             }
             _ => return None,

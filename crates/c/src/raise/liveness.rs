@@ -3,8 +3,8 @@
 use super::assignments::WriteBack;
 use super::region;
 use crate::aliasing;
-use acclower::acc::{self, Clause};
-use acclower::ir::{Op, Value};
+use acclower::acc::{self, Acc, Clause};
+use acclower::ir::{Llvm, Op, Value};
 use std::collections::HashSet;
 
 #[derive(Default)]
@@ -49,9 +49,9 @@ impl<'e> Pending<'e> {
 /// Whether the code from `start` on may read `variable` before it writes it. The search goes on past
 /// the end of a compute construct only if it `leaves`.
 pub fn is_read_from<'e>(start: Option<Op<'e>>, variable: Value<'e>, leaves: bool) -> bool {
-    let overwrites = |op: Op<'e>| op.is("llvm.store") && op.operand(1) == variable;
+    let overwrites = |op: Op<'e>| op.is(Llvm::Store) && op.operand(1) == variable;
     let reads = |op: Op<'e>| {
-        let only_names = op.name().starts_with("llvm.intr.dbg.")
+        let only_names = op.llvm().is_some_and(Llvm::is_debug_information)
             || Clause::of(op).is_some_and(Clause::is_implicit);
         !overwrites(op) && !only_names
     };
@@ -80,7 +80,7 @@ pub fn is_read_from<'e>(start: Option<Op<'e>>, variable: Value<'e>, leaves: bool
                 .parent()
                 .filter(|_| op.is_terminator() && acc::is_acc(op))
             {
-                Some(outer) if outer.is("acc.loop") => Some(outer),
+                Some(outer) if outer.is(Acc::Loop) => Some(outer),
                 Some(outer) => outer
                     .next()
                     .filter(|_| leaves || !acc::is_compute_construct(outer)),

@@ -4,8 +4,8 @@ use super::counting::Count;
 use super::{Raiser, extrema, region, settings};
 use crate::report::Marker;
 use acclower::Result;
-use acclower::acc::{Directive, Group, Loop};
-use acclower::ir::{Builder, Op};
+use acclower::acc::{Acc, Directive, Group, Loop};
+use acclower::ir::{Builder, Llvm, Op};
 
 impl<'e> Raiser<'_, 'e> {
     pub(super) fn raise_loop(&mut self, marker: &Marker<'e>) -> Result {
@@ -15,11 +15,11 @@ impl<'e> Raiser<'_, 'e> {
             .iter()
             .map(|range| Count::of(&b, range))
             .collect();
-        let directive = super::start(marker, "acc.loop", 1);
+        let directive = super::start(marker, Acc::Loop, 1);
         let op = directive.0;
         set_limits(directive, &counts);
         self.set_schedule(op, marker);
-        region::enclose(op, marker, "acc.yield");
+        region::enclose(op, marker, Acc::Yield);
         region::take_own_values(op);
         extrema::make_selections(op, |variable| {
             let mut clauses = std::iter::once(marker)
@@ -27,7 +27,7 @@ impl<'e> Raiser<'_, 'e> {
                 .flat_map(Marker::references);
             let is_reduced = clauses
                 .any(|(clause, data)| clause.name == "reduction" && data.object() == variable);
-            is_reduced || op.has("auto_") && variable.defined_by("llvm.alloca").is_some()
+            is_reduced || op.has("auto_") && variable.defined_by(Llvm::Alloca).is_some()
         });
 
         for (count, range) in counts.iter().zip(&marker.ranges) {
@@ -42,7 +42,7 @@ impl<'e> Raiser<'_, 'e> {
             let after = Builder::after(op);
             let trips = Loop(op).trip_count(&after, 0, count.limits);
             let store = after
-                .op("llvm.store")
+                .op(Llvm::Store)
                 .operands(&[count.value_after(&after, trips), range.variable]);
             self.pending.keep_if_read(store.build(), marker.is_implied);
         }

@@ -4,22 +4,22 @@
 use super::region;
 use crate::report::Reference;
 use crate::{aliasing, maths};
-use acclower::ir::{AttributeExt, Builder, Op, TypeExt, Use, Value, ValueMap};
+use acclower::ir::{AttributeExt, Builder, Llvm, Op, TypeExt, Use, Value, ValueMap};
 
 /// The operations of an expression with no side effects.
 #[rustfmt::skip]
-const STEPS: [&str; 28] = [
-    "llvm.getelementptr", "llvm.load", "llvm.sext", "llvm.zext", "llvm.trunc", "llvm.add", "llvm.sub",
-    "llvm.mul", "llvm.fadd", "llvm.fsub", "llvm.fmul", "llvm.fdiv", "llvm.fneg", "llvm.fpext",
-    "llvm.fptrunc", "llvm.sitofp", "llvm.intr.fabs", "llvm.intr.abs", "llvm.intr.fmuladd",
-    "llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem", "llvm.and", "llvm.shl", "llvm.ashr",
-    "llvm.lshr", "llvm.fptosi",
+const STEPS: [Llvm; 28] = [
+    Llvm::GetElementPtr, Llvm::Load, Llvm::SExt, Llvm::ZExt, Llvm::Trunc, Llvm::Add, Llvm::Sub,
+    Llvm::Mul, Llvm::FAdd, Llvm::FSub, Llvm::FMul, Llvm::FDiv, Llvm::FNeg, Llvm::FpExt,
+    Llvm::FpTrunc, Llvm::SiToFp, Llvm::FAbs, Llvm::Abs, Llvm::FMulAdd,
+    Llvm::SDiv, Llvm::UDiv, Llvm::SRem, Llvm::URem, Llvm::And, Llvm::Shl, Llvm::AShr,
+    Llvm::LShr, Llvm::FpToSi,
 ];
 
 pub fn step_to(value: Value<'_>) -> Option<Op<'_>> {
     value
         .definition()
-        .filter(|op| STEPS.contains(&op.name()) && !op.has("volatile_"))
+        .filter(|op| op.llvm().is_some_and(|kind| STEPS.contains(&kind)) && !op.has("volatile_"))
 }
 
 /// Whether two values are spelled alike.
@@ -64,9 +64,9 @@ pub fn uses_of<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>> {
 
 /// Where the region of `op` copies, fills or passes on a structure that holds the part `reference`.
 pub fn uses_of_holders<'e>(op: Op<'e>, reference: &Reference<'e>) -> Vec<Use<'e>> {
-    let outer = |&address: &Value<'e>| Some(address.defined_by("llvm.getelementptr")?.operand(0));
+    let outer = |&address: &Value<'e>| Some(address.defined_by(Llvm::GetElementPtr)?.operand(0));
     let holders: Vec<_> = std::iter::successors(reference.part, outer).collect();
-    let takes_whole = |op: &Op<'e>| op.is("llvm.call") || op.name().starts_with("llvm.intr.mem");
+    let takes_whole = |op: &Op<'e>| op.is(Llvm::Call) || op.llvm().is_some_and(Llvm::fills_memory);
     let is_holder = |found: &Use<'e>| {
         holders
             .iter()
@@ -90,18 +90,18 @@ struct Changes<'e> {
 impl<'e> Changes<'e> {
     fn by(ops: &[Op<'e>]) -> Self {
         let (mut stored, mut handed_on) = (Vec::new(), Vec::new());
-        for &op in ops.iter().filter(|op| !op.is("llvm.getelementptr")) {
+        for &op in ops.iter().filter(|op| !op.is(Llvm::GetElementPtr)) {
             for (index, address) in op.operands().into_iter().enumerate() {
-                if op.is("llvm.store") && index == 1 {
+                if op.is(Llvm::Store) && index == 1 {
                     stored.push(address);
-                } else if address.ty().is_pointer() && !op.is("llvm.load") {
+                } else if address.ty().is_pointer() && !op.is(Llvm::Load) {
                     handed_on.push(address);
                 }
             }
         }
         let calls = ops
             .iter()
-            .any(|&op| op.is("llvm.call") && !maths::is_pure(op));
+            .any(|&op| op.is(Llvm::Call) && !maths::is_pure(op));
         Self {
             stored,
             handed_on,
@@ -112,10 +112,10 @@ impl<'e> Changes<'e> {
     /// Whether they may reach the subscript that `load` reads, other than by its name.
     fn reach_subscript(&self, load: Op<'e>) -> bool {
         let variable = aliasing::base_of(load.operand(0));
-        let is_through_pointer = |address: &Value<'e>| address.defined_by("llvm.load").is_some();
+        let is_through_pointer = |address: &Value<'e>| address.defined_by(Llvm::Load).is_some();
         (self.handed_on.iter()).any(|&address| are_alike(aliasing::base_of(address), variable))
             || self.stored.iter().any(is_through_pointer) && aliasing::is_exposed(variable)
-            || self.calls && variable.defined_by("llvm.mlir.addressof").is_some()
+            || self.calls && variable.defined_by(Llvm::AddressOf).is_some()
     }
 }
 
@@ -125,7 +125,7 @@ fn depends_on<'e>(value: Value<'e>, changes: &Changes<'e>) -> bool {
             (changes.stored.iter()).any(|&address| are_alike(address, step.operand(0)))
                 || !value.ty().is_pointer() && changes.reach_subscript(step)
         };
-        step.is("llvm.load") && is_changed()
+        step.is(Llvm::Load) && is_changed()
             || (step.operands().into_iter()).any(|operand| depends_on(operand, changes))
     })
 }
@@ -133,7 +133,7 @@ fn depends_on<'e>(value: Value<'e>, changes: &Changes<'e>) -> bool {
 /// Whether a subscript on the way to `part` reads `variable`.
 pub fn has_subscript<'e>(part: Value<'e>, variable: Value<'e>) -> bool {
     step_to(part).is_some_and(|step| {
-        step.is("llvm.load")
+        step.is(Llvm::Load)
             && !part.ty().is_pointer()
             && aliasing::base_of(step.operand(0)) == variable
             || (step.operands().into_iter()).any(|operand| has_subscript(operand, variable))

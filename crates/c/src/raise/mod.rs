@@ -22,9 +22,9 @@ mod thread_locals;
 
 use crate::kernel_calls;
 use crate::report::{self, Marker};
-use acclower::acc::Directive;
+use acclower::acc::{Acc, Directive};
 use acclower::emit::Emitter;
-use acclower::ir::{Builder, Op, Value};
+use acclower::ir::{Builder, Llvm, Op, Value};
 use acclower::{Config, Result};
 use declare::Declared;
 use liveness::Pending;
@@ -37,7 +37,7 @@ const SUMMARY: &str = "__acclower_summary";
 pub fn raise(module: Op<'_>) -> Result {
     let mut emitter = Emitter::new(module, &Config::default());
     let mut functions = module.children();
-    functions.retain(|op| op.is("llvm.func"));
+    functions.retain(|op| op.is(Llvm::Func));
     let mut texts = HashSet::new();
     for call in functions.iter().flat_map(|function| function.children()) {
         let address = report::is_marker(call).then(|| call.operand(0).definition());
@@ -100,24 +100,24 @@ impl<'a, 'e> Raiser<'a, 'e> {
             marker.begin.result().replace_uses(runs);
         }
         match marker.kind.as_str() {
-            "parallel" => self.compute(marker, "acc.parallel")?,
-            "serial" => self.compute(marker, "acc.serial")?,
-            "kernels" => self.compute(marker, "acc.kernels")?,
+            "parallel" => self.compute(marker, Acc::Parallel)?,
+            "serial" => self.compute(marker, Acc::Serial)?,
+            "kernels" => self.compute(marker, Acc::Kernels)?,
             "loop" => self.raise_loop(marker)?,
             "atomic" => atomics::raise(marker, &mut self.emitter.symbols),
             "declare" => self.declare(marker),
             "data" => {
-                let directive = self.with_data(marker, "acc.data", 1);
-                region::enclose(directive.0, marker, "acc.terminator");
+                let directive = self.with_data(marker, Acc::Data, 1);
+                region::enclose(directive.0, marker, Acc::Terminator);
             }
             "host_data" => self.host_data(marker),
-            "enter data" => _ = self.with_data(marker, "acc.enter_data", 0),
-            "exit data" => _ = self.with_data(marker, "acc.exit_data", 0),
-            "update" => _ = self.with_data(marker, "acc.update", 0),
-            "wait" => _ = start(marker, "acc.wait", 0),
-            "init" => _ = start(marker, "acc.init", 0),
-            "shutdown" => _ = start(marker, "acc.shutdown", 0),
-            "set" => _ = start(marker, "acc.set", 0),
+            "enter data" => _ = self.with_data(marker, Acc::EnterData, 0),
+            "exit data" => _ = self.with_data(marker, Acc::ExitData, 0),
+            "update" => _ = self.with_data(marker, Acc::Update, 0),
+            "wait" => _ = start(marker, Acc::Wait, 0),
+            "init" => _ = start(marker, Acc::Init, 0),
+            "shutdown" => _ = start(marker, Acc::Shutdown, 0),
+            "set" => _ = start(marker, Acc::Set, 0),
             "cache" => data::cache(marker),
             other => {
                 let what = format!("the directive '{other}'");
@@ -141,7 +141,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
 }
 
 /// Makes the operation `name` before `marker`, with all its clauses that name no data.
-fn start<'e>(marker: &Marker<'e>, name: &'static str, regions: usize) -> Directive<'e> {
+fn start<'e>(marker: &Marker<'e>, name: Acc, regions: usize) -> Directive<'e> {
     let directive = Directive::build(&Builder::before(marker.begin), name, regions);
     settings::apply(directive, &marker.clauses);
     directive

@@ -5,7 +5,8 @@
 
 use super::{members, region};
 use crate::report::{Axis, Reference, aligned_bytes};
-use acclower::ir::{AttributeExt, Builder, Compare, Op, Type, TypeExt, Use, Value};
+use acclower::acc::Acc;
+use acclower::ir::{AttributeExt, Builder, Compare, Llvm, Op, Type, TypeExt, Use, Value};
 
 /// Where a region does more with an address in the array than to add to it.
 pub struct Touch<'e> {
@@ -89,10 +90,13 @@ impl<'e> Touch<'e> {
 
     /// Whether the code that gets the address may go on to other elements.
     pub fn hands_on(&self) -> bool {
-        let (name, index) = (self.found.op.name(), self.found.index);
-        let is_access = matches!((name, index), ("llvm.load", 0) | ("llvm.store", 1));
+        let Use { op, index } = self.found;
+        let is_access = matches!(
+            (op.llvm(), index),
+            (Some(Llvm::Load), 0) | (Some(Llvm::Store), 1)
+        );
         // A choice is that of a loop inside, between its own copy and the array.
-        !is_access && name != "llvm.select" && !name.starts_with("acc.")
+        !is_access && !op.is(Llvm::Select) && op.acc().is_none()
     }
 
     pub fn is_at_origin(&self) -> bool {
@@ -110,7 +114,7 @@ pub fn touches<'e>(
     let mut pending = Vec::new();
     for found in members::uses_of(op, section) {
         if section.is_pointer {
-            let origin = found.op.is("llvm.load").then(|| found.op.result())?;
+            let origin = found.op.is(Llvm::Load).then(|| found.op.result())?;
             pending.extend(
                 origin
                     .uses()
@@ -126,11 +130,11 @@ pub fn touches<'e>(
         if (known.iter()).any(|other| (other.op, other.index) == (found.op, found.index)) {
             continue;
         }
-        if found.op.is("llvm.getelementptr") {
+        if found.op.is(Llvm::GetElementPtr) {
             let offset = offset.zip(constant_offset(found.op)).map(|(a, b)| a + b);
             let uses = found.op.result().uses().into_iter();
             pending.extend(uses.map(|found| (found, origin, offset)));
-        } else if !matches!(found.op.name(), "llvm.icmp" | "llvm.ptrtoint") {
+        } else if !matches!(found.op.llvm(), Some(Llvm::ICmp | Llvm::PtrToInt)) {
             touches.push(Touch {
                 found,
                 origin,
@@ -164,7 +168,7 @@ pub fn may_stray<'e>(
             other.found.op.name() != touch.found.op.name()
                 && members::are_alike(other.address(), touch.address())
         };
-        !touch.found.op.name().starts_with("acc.") && !touches.iter().any(pairs)
+        touch.found.op.acc().is_none() && !touches.iter().any(pairs)
     };
     section.is_partial()
         || touches.iter().any(is_outside)
@@ -180,7 +184,7 @@ pub fn whole_if_used<'e>(op: Op<'e>, section: &Reference<'e>) -> Option<Referenc
     let touches = touches(op, section, &[]).filter(|_| section.is_subarray)?;
     let uses_more = touches
         .iter()
-        .any(|touch| !touch.found.op.is("acc.reduction"));
+        .any(|touch| !touch.found.op.is(Acc::Reduction));
     uses_more.then_some(whole)
 }
 
@@ -218,7 +222,7 @@ pub fn dispatch<'e>(touches: &[Touch<'e>], parts: &[Part<'_, 'e>]) {
     for touch in touches {
         let b = Builder::before(touch.found.op);
         let original = touch.address();
-        let number = |address| b.cast("llvm.ptrtoint", address, b.int(64));
+        let number = |address| b.cast(Llvm::PtrToInt, address, b.int(64));
         let offset = (touch.offset).map_or_else(
             || b.sub(number(original), number(touch.origin)),
             |offset| b.i64(offset),
@@ -230,14 +234,14 @@ pub fn dispatch<'e>(touches: &[Touch<'e>], parts: &[Part<'_, 'e>]) {
             let copy = b.offset(part.element_zero, offset);
             let all = conditions
                 .into_iter()
-                .reduce(|x, y| b.binary("llvm.and", x, y));
+                .reduce(|x, y| b.binary(Llvm::And, x, y));
             all.map_or(copy, |holds| b.select(holds, copy, otherwise))
         });
         if address != original {
             limit_alignment(&[touch.found], parts[0].section.element.alignment);
         }
         touch.found.op.set_operand(touch.found.index, address);
-        if let Some(step) = original.defined_by("llvm.getelementptr") {
+        if let Some(step) = original.defined_by(Llvm::GetElementPtr) {
             region::erase_if_unused(step);
         }
     }
@@ -258,7 +262,7 @@ fn holds<'e>(
         }
         offset = match (offset.constant(), axis.stride.constant()) {
             (Some(offset), Some(stride @ 1..)) => b.i64(offset.rem_euclid(stride)),
-            _ => b.binary("llvm.urem", offset, axis.stride),
+            _ => b.binary(Llvm::URem, offset, axis.stride),
         };
     }
     Some(conditions)
@@ -298,7 +302,7 @@ pub fn join<'e>(
         }
     };
     copy(b, false);
-    for end in op.children().into_iter().filter(|op| op.is("acc.yield")) {
+    for end in op.children().into_iter().filter(|op| op.is(Acc::Yield)) {
         copy(&Builder::before(end), true);
     }
     element_zero
@@ -307,9 +311,9 @@ pub fn join<'e>(
 /// Accesses at `uses` count on the alignment of a whole variable, which the copy of a part has not.
 pub fn limit_alignment(uses: &[Use<'_>], bytes: i64) {
     for &Use { op, .. } in uses {
-        if op.is("llvm.getelementptr") {
+        if op.is(Llvm::GetElementPtr) {
             limit_alignment(&op.result().uses(), bytes);
-        } else if op.name().starts_with("llvm.intr.mem") {
+        } else if op.llvm().is_some_and(Llvm::fills_memory) {
             op.remove_attribute("arg_attrs");
         } else if op.attribute("alignment").and_then(AttributeExt::integer) > Some(bytes) {
             op.set_attribute("alignment", op.editor().integer(op.editor().int(64), bytes));

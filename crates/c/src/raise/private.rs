@@ -4,8 +4,8 @@ use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
 use crate::aliasing;
 use crate::report::{self, Axis, Kind, Marker, Reference, Shape, aligned_bytes};
-use acclower::acc::{Clause, Dimension, Directive, Group, NewClause, Operator, RecipeKind};
-use acclower::ir::{Builder, Op, Type, Use, Value};
+use acclower::acc::{Acc, Clause, Dimension, Directive, Group, NewClause, Operator, RecipeKind};
+use acclower::ir::{Builder, Llvm, Op, Type, Use, Value};
 use acclower::{Error, Result};
 
 /// The largest private variable that is on a thread's stack, where LLVM can keep it in registers.
@@ -187,7 +187,7 @@ impl<'e> Raiser<'_, 'e> {
         parts::dispatch(&touches, &copies);
         (copies
             .iter()
-            .filter_map(|part| part.element_zero.defined_by("llvm.getelementptr")))
+            .filter_map(|part| part.element_zero.defined_by(Llvm::GetElementPtr)))
         .for_each(region::erase_if_unused);
         Ok(())
     }
@@ -239,7 +239,7 @@ impl<'e> Raiser<'_, 'e> {
             false => b.field(b.int(8), reference.object(), &[]),
         };
         let holder = b
-            .op("llvm.freeze")
+            .op(Llvm::Freeze)
             .operands(&[mention])
             .results(&[b.ptr()])
             .build();
@@ -310,9 +310,9 @@ impl<'e> Raiser<'_, 'e> {
             )
         })?;
         let (name, group) = match kind {
-            RecipeKind::Private => ("acc.private", Group::Private),
-            RecipeKind::FirstPrivate => ("acc.firstprivate", Group::FirstPrivate),
-            RecipeKind::Reduction(_) => ("acc.reduction", Group::Reduction),
+            RecipeKind::Private => (Acc::Private, Group::Private),
+            RecipeKind::FirstPrivate => (Acc::FirstPrivate, Group::FirstPrivate),
+            RecipeKind::Reduction(_) => (Acc::Reduction, Group::Reduction),
         };
         let clause = data.build(&b, name);
         clause.0.set_attribute("implicit", b.attribute("false"));
@@ -358,7 +358,7 @@ fn copy_in_place<'e>(
                 // The lowering would translate any other pointer.
                 value = reference
                     .unbounded(&b, value)
-                    .build(&b, "acc.deviceptr")
+                    .build(&b, Acc::DevicePtr)
                     .result();
                 directive.push(Group::Data, value);
             }

@@ -2,11 +2,12 @@
 
 use super::thread_locals;
 use crate::report::Marker;
-use acclower::ir::{Block, Builder, Op, Use, Value, ValueMap};
+use acclower::acc::Acc;
+use acclower::ir::{Block, Builder, Llvm, Op, Use, Value, ValueMap};
 use std::collections::HashSet;
 
 /// Gives `op`, which comes just before `marker`, the code of that construct.
-pub fn enclose<'e>(op: Op<'e>, marker: &Marker<'e>, terminator: &'static str) {
+pub fn enclose<'e>(op: Op<'e>, marker: &Marker<'e>, terminator: Acc) {
     let first = marker.begin.next().expect("a call is no terminator");
     let b = Builder::before(op);
     if let Some(end) = marker.end.filter(|end| end.block() == first.block()) {
@@ -25,7 +26,7 @@ pub fn enclose<'e>(op: Op<'e>, marker: &Marker<'e>, terminator: &'static str) {
     let (head, entry) = Builder::before(first).located(op.location()).cut();
     match tail {
         Some(tail) => head.branch(tail, &[]),
-        None => head.op("llvm.unreachable").build(),
+        None => head.op(Llvm::Unreachable).build(),
     };
     for block in reached_from(entry) {
         block.move_to(op.body());
@@ -55,8 +56,8 @@ fn reached_from(entry: Block<'_>) -> Vec<Block<'_>> {
 fn own_successors(block: Block<'_>) -> Vec<Block<'_>> {
     let only_stops = |op: &Op<'_>| {
         matches!(
-            op.name(),
-            "llvm.unreachable" | "llvm.intr.trap" | "llvm.intr.ubsantrap"
+            op.llvm(),
+            Some(Llvm::Unreachable | Llvm::Trap | Llvm::UbsanTrap)
         )
     };
     for (index, next) in block.successors().into_iter().enumerate() {
@@ -91,11 +92,11 @@ pub fn take_own_values(op: Op<'_>) {
     let mut copies = ValueMap::new();
     for value in op.captures() {
         let is_fixed = |alloca: &Op<'_>| alloca.operand(0).constant().is_some();
-        let local = value.defined_by("llvm.alloca").filter(is_fixed);
+        let local = value.defined_by(Llvm::Alloca).filter(is_fixed);
         let mut outside = local.map(|_| value.users()).unwrap_or_default();
         outside.retain(|user| !user.is_inside(op));
         match local {
-            Some(alloca) if outside.iter().all(|user| user.is("llvm.intr.dbg.declare")) => {
+            Some(alloca) if outside.iter().all(|user| user.is(Llvm::DbgDeclare)) => {
                 inside.take(alloca);
                 outside
                     .into_iter()
@@ -118,7 +119,7 @@ fn repeat_offset<'e>(b: &Builder<'e>, value: Value<'e>, copies: &mut ValueMap<'e
 }
 
 fn is_offset_from_global(op: Op<'_>) -> bool {
-    let is_global = |op: Op<'_>| op.is("llvm.mlir.addressof") || is_offset_from_global(op);
+    let is_global = |op: Op<'_>| op.is(Llvm::AddressOf) || is_offset_from_global(op);
     let operands = op.operands();
     let mut varying = operands
         .iter()
@@ -159,7 +160,7 @@ pub fn give_value<'e>(op: Op<'e>, uses: &[Use<'e>], value: Value<'e>) -> Option<
 }
 
 pub fn reads_whole<'e>(op: Op<'e>, like: Value<'e>) -> bool {
-    op.is("llvm.load") && op.result().ty() == like.ty()
+    op.is(Llvm::Load) && op.result().ty() == like.ty()
 }
 
 pub fn erase_if_unused(op: Op<'_>) {
@@ -172,7 +173,7 @@ pub fn erase_if_unused(op: Op<'_>) {
 pub fn erase_with_inputs(op: Op<'_>) {
     let mut pending = vec![op];
     while let Some(dead) = pending.pop() {
-        let is_idle = || dead.is_pure() || dead.is("llvm.load") && !dead.has("volatile_");
+        let is_idle = || dead.is_pure() || dead.is(Llvm::Load) && !dead.has("volatile_");
         if !dead.is_erased() && (dead == op || dead.is_unused() && is_idle()) {
             pending.extend(dead.operands().into_iter().filter_map(Value::definition));
             dead.erase();

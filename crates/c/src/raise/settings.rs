@@ -1,7 +1,7 @@
 //! The clauses that name no data.
 
 use crate::report::Clause;
-use acclower::acc::{Directive, Group};
+use acclower::acc::{Acc, Directive, Group};
 use acclower::ir::{Attribute, AttributeExt, Builder, Editor, Op, Value};
 
 /// Each clause with each device type that it is for, as the dialect spells those.
@@ -42,19 +42,19 @@ pub fn append<'e>(op: Op<'e>, name: &str, item: Attribute<'e>) {
 /// Gives `directive` those of `clauses` that name no data.
 pub fn apply<'e>(directive: Directive<'e>, clauses: &[Clause<'e>]) {
     let op = directive.0;
-    let names_devices = matches!(op.name(), "acc.init" | "acc.shutdown" | "acc.set");
+    let names_devices = matches!(op.acc(), Some(Acc::Init | Acc::Shutdown | Acc::Set));
     for clause in clauses
         .iter()
         .filter(|clause| names_devices && clause.name == "device_type")
     {
         for ty in device_types(clause) {
-            match op.is("acc.set") {
+            match op.is(Acc::Set) {
                 true => op.set_attribute("device_type", device_type(op.editor(), ty)),
                 false => append(op, "device_types", device_type(op.editor(), ty)),
             }
         }
     }
-    let has_plain_queues = matches!(op.name(), "acc.enter_data" | "acc.exit_data" | "acc.wait");
+    let has_plain_queues = matches!(op.acc(), Some(Acc::EnterData | Acc::ExitData | Acc::Wait));
     for (ty, clause) in qualified(clauses)
         .into_iter()
         .filter(|(_, clause)| clause.data.is_empty())
@@ -148,7 +148,7 @@ impl<'e> Setting<'_, 'e> {
         queues
             .iter()
             .for_each(|&queue| self.directive.push(group, queue));
-        if queues.is_empty() && !(op.is("acc.wait") && group == Group::Wait) {
+        if queues.is_empty() && !(op.is(Acc::Wait) && group == Group::Wait) {
             op.set_attribute(&self.clause.name, op.editor().unit());
         }
     }

@@ -1,10 +1,10 @@
 //! A construct uses the thread-local variables of the thread that meets it.
 
 use crate::{kernel_calls, report};
-use acclower::ir::{Builder, Op, Symbols, ValueMap};
+use acclower::ir::{Builder, Llvm, Op, Symbols, ValueMap};
 use acclower::{Error, Result, acc};
 
-pub const ADDRESS: &str = "llvm.intr.threadlocal.address";
+pub const ADDRESS: Llvm = Llvm::ThreadLocalAddress;
 
 /// clang asks for a variable's address at each mention. Asked once, at the top of `function`, it is
 /// the address of an ordinary variable.
@@ -29,7 +29,7 @@ pub fn find_once(function: Op<'_>) {
 pub fn refuse_in_callees<'e>(device_code: &[Op<'e>], symbols: &Symbols<'e>) -> Result {
     let constructs = (device_code.iter().copied()).filter(|&op| acc::is_compute_construct(op));
     let reached = kernel_calls::reached_from(constructs.collect(), symbols);
-    let callees = reached.into_iter().filter(|op| op.is("llvm.func"));
+    let callees = reached.into_iter().filter(|op| op.is(Llvm::Func));
     let Some(op) = callees.flat_map(Op::descendants).find(|op| op.is(ADDRESS)) else {
         return Ok(());
     };

@@ -3,6 +3,7 @@
 use crate::fir;
 use crate::raise::region::KERNELS;
 use acclower::acc;
+use acclower::acc::Acc;
 use acclower::ir::{Builder, Op, Symbols, TypeExt, Value};
 
 /// A nest with fewer elements than this is not worth a kernel.
@@ -19,7 +20,7 @@ const ARRAY_FUNCTIONS: [&str; 16] = [
 pub fn parallelise(module: Op<'_>) {
     let symbols = Symbols::new(module);
     let ops = module.descendants_where(|op| !op.is("fir.global"));
-    for construct in ops.into_iter().filter(|op| op.is("acc.kernels")) {
+    for construct in ops.into_iter().filter(|op| op.is(Acc::Kernels)) {
         let mut calls = construct.children().into_iter();
         let callee = |op| {
             symbols
@@ -265,7 +266,7 @@ fn convert(found: Op<'_>) {
     let mut groups = [&[][..]; 11];
     groups[..3].copy_from_slice(&[&first, &last, &step]);
     let converted = b
-        .op("acc.loop")
+        .op(Acc::Loop)
         .groups(&groups)
         .parsed("auto_", "[#acc.device_type<none>]")
         .parsed("inclusiveUpperbound", "array<i1: true>")
@@ -279,6 +280,6 @@ fn convert(found: Op<'_>) {
     index.replace_uses(inside.cast("fir.convert", body.arguments()[0], index.ty()));
     end_of(found).erase();
     found.children().into_iter().for_each(|op| inside.take(op));
-    inside.op("acc.yield").build();
+    inside.op(Acc::Yield).build();
     found.erase();
 }

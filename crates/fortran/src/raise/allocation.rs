@@ -3,8 +3,9 @@
 
 use crate::fir::{self, Declare, FirType};
 use crate::storage::Storage;
+use acclower::acc;
 use acclower::emit::Emitter;
-use acclower::ir::{Builder, Compare, Op, TypeExt, Value};
+use acclower::ir::{Builder, Compare, Llvm, Op, TypeExt, Value};
 use acclower::{Error, Result};
 
 /// Flang's runtime prints a message with a file and line, and stops the program.
@@ -39,7 +40,7 @@ pub(super) fn guard<'e>(
             let b = Builder::after(user);
             let mut is_wrong = b.compare(before, Compare::NotEqual, data(&b));
             if let Some(original) = original {
-                is_wrong = b.binary("llvm.and", is_wrong, b.is_nonzero(original));
+                is_wrong = b.binary(Llvm::And, is_wrong, b.is_nonzero(original));
             }
             let message =
                 format!("the allocation of '{name}' changed in an OpenACC compute construct");
@@ -85,7 +86,7 @@ fn assign_in_place<'e>(
         .filter_map(|(wanted, axis)| wanted.zip(axis.extent))
     {
         is_wrong = b.binary(
-            "llvm.or",
+            Llvm::Or,
             is_wrong,
             b.compare(wanted, Compare::NotEqual, found),
         );
@@ -126,8 +127,13 @@ fn report_if<'e>(
         .map(|at| at.file.as_os_str().as_encoded_bytes())
         .unwrap_or_default();
     fir::when(b, condition, |then| {
-        let constant =
-            |bytes| fir::retype_address(then, emitter.string(then, "acc.message", bytes), text);
+        let constant = |bytes| {
+            fir::retype_address(
+                then,
+                emitter.string(then, &acc::symbol("message"), bytes),
+                text,
+            )
+        };
         let [message, file] = [message.as_bytes(), file].map(constant);
         let line = then.i32(position.as_ref().map_or(0, |at| at.line.into()));
         then.op("fir.call")

@@ -5,6 +5,7 @@ use super::descriptors::surely_precedes;
 use super::usage;
 use crate::fir::{Declare, FirType, Trait};
 use crate::independence::effects::{is_library_function, is_pure_function};
+use acclower::acc::Acc;
 use acclower::ir::{Op, Symbols, Type, Use, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -185,6 +186,6 @@ pub(super) fn is_set_first<'e>(uses: &[Use<'e>], scope: Op<'e>) -> bool {
     };
     reads
         .iter()
-        .filter(|read| !read.op.is("acc.private"))
+        .filter(|read| !read.op.is(Acc::Private))
         .all(is_covered)
 }

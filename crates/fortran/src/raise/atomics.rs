@@ -2,6 +2,7 @@
 
 use super::CAST;
 use crate::fir::{self, FirType};
+use acclower::acc::Acc;
 use acclower::ir::{AttributeExt, Builder, Op, Symbols, Type, TypeExt, Value};
 
 /// A call of this function keeps the update in a capture from being folded away.
@@ -9,16 +10,16 @@ pub(super) const KEEP: &str = "acclower.keep";
 
 /// Readies an `acc.atomic.*` operation for flang's pipelines.
 pub(super) fn raise<'e>(op: Op<'e>, symbols: &mut Symbols<'e>) {
-    let capture = op.parent().filter(|outer| outer.is("acc.atomic.capture"));
-    if op.is("acc.atomic.read") {
+    let capture = op.parent().filter(|outer| outer.is(Acc::AtomicCapture));
+    if op.is(Acc::AtomicRead) {
         convert_read(op, capture.unwrap_or(op));
-    } else if op.is("acc.atomic.write") && op.operand(1).ty().complex_part().is_some() {
+    } else if op.is(Acc::AtomicWrite) && op.operand(1).ty().complex_part().is_some() {
         // Code generation fails on a value that was put together from its parts, but not on a load.
         let b = Builder::before(capture.unwrap_or(op));
         let temporary = fir::local(&b, op.operand(1).ty(), "");
         fir::store(&b, op.operand(1), temporary);
         op.set_operand(1, fir::load(&b, temporary));
-    } else if op.is("acc.atomic.update") && capture.is_some() {
+    } else if op.is(Acc::AtomicUpdate) && capture.is_some() {
         // `x = x + 0` and `x = x * 0` would become nothing and a write, leaving no valid capture.
         let b = Builder::at_start(op.body().entry_or_new());
         if symbols.get(KEEP).is_none() {
@@ -75,7 +76,7 @@ pub(super) fn retype<'e>(op: Op<'e>) {
     for holder in [op].into_iter().chain(
         op.children()
             .into_iter()
-            .filter(|child| child.is("acc.yield")),
+            .filter(|child| child.is(Acc::Yield)),
     ) {
         for (index, operand) in holder.operands().into_iter().enumerate() {
             if let Some(cast) = operand.defined_by(CAST) {

@@ -8,9 +8,9 @@ use super::{members, usage};
 use crate::fir::Declare;
 use crate::independence::effects::is_library_function;
 use crate::storage::{Storage, or_zeros};
-use acclower::acc::{self, Clause, Directive, Group};
+use acclower::acc::{self, Acc, Clause, Directive, Group};
 use acclower::emit::Emitter;
-use acclower::ir::{Builder, Op, TypeExt, Value};
+use acclower::ir::{Builder, Llvm, Op, TypeExt, Value};
 use acclower::{Error, Result};
 use std::collections::HashSet;
 
@@ -43,7 +43,6 @@ pub(super) fn is_repeated(op: Op<'_>) -> bool {
             .any(|user| user.function() == op.function()),
         "hlfir.declare" => Declare(op).is("parameter"),
         "arith.constant"
-        | "llvm.mlir.constant"
         | "fir.address_of"
         | "fir.shape"
         | "fir.shape_shift"
@@ -53,7 +52,7 @@ pub(super) fn is_repeated(op: Op<'_>) -> bool {
         | "fir.zero_bits"
         | "fir.undefined"
         | "fir.absent" => true,
-        _ => false,
+        _ => op.is(Llvm::Constant),
     }
 }
 
@@ -85,8 +84,8 @@ pub(super) fn find<'a, 'e>(
     while let Some((declare, is_in_listed_record)) = pending.pop() {
         let clause = listed(declare)
             .or(data.visible(op, declare))
-            .map(|raised| raised.clause.0.name());
-        let is_mapped = !matches!(clause, Some("acc.deviceptr" | "acc.nocreate"))
+            .and_then(|raised| raised.clause.0.acc());
+        let is_mapped = !matches!(clause, Some(Acc::DevicePtr | Acc::NoCreate))
             && private_of(declare).is_none();
         let mut changes = statements.changes(declare, data.declared, &emitter.symbols);
         if private_of(declare).is_some() {
@@ -261,7 +260,7 @@ impl<'e> Variable<'_, 'e> {
         let listed = data
             .of(construct.0)
             .iter()
-            .find(|raised| raised.names(declare) && !raised.clause.0.is("acc.attach"));
+            .find(|raised| raised.names(declare) && !raised.clause.0.is(Acc::Attach));
         let (storage, address) = match listed {
             Some(Raised {
                 clause, storage, ..
@@ -279,7 +278,7 @@ impl<'e> Variable<'_, 'e> {
                 // Only whether there is data matters then, and a host address must not get out.
                 let placeholder = || {
                     inside.cast(
-                        "llvm.inttoptr",
+                        Llvm::IntToPtr,
                         inside.to_i64(outside.is_nonzero(storage.address)),
                         inside.ptr(),
                     )
@@ -323,7 +322,7 @@ impl<'e> Variable<'_, 'e> {
         {
             // The core cannot see a `declare` that is in another file or in the host procedure,
             // and would take a procedure pointer for a number, which is firstprivate.
-            let clause = covered.build(b, "acc.copyin");
+            let clause = covered.build(b, Acc::CopyIn);
             if !self.is_only_read || self.is_aliased {
                 clause
                     .0
@@ -348,13 +347,13 @@ impl<'e> Variable<'_, 'e> {
             }
         }
         let maps_nothing = self.is_in_listed_record
-            || visible.is_some_and(|outer| outer.clause.0.is("acc.nocreate"));
+            || visible.is_some_and(|outer| outer.clause.0.is(Acc::NoCreate));
         let clause = covered.build(
             b,
             if maps_nothing {
-                "acc.nocreate"
+                Acc::NoCreate
             } else {
-                "acc.getdeviceptr"
+                Acc::GetDevicePtr
             },
         );
         self.promise_if_only_read(clause);
@@ -387,5 +386,5 @@ fn first_stride<'e>(
         return Some(unit);
     }
     let stride = b.select(b.is_nonzero(storage.address), stride, unit);
-    Some(b.binary("llvm.intr.expect", stride, unit))
+    Some(b.binary(Llvm::Expect, stride, unit))
 }

@@ -3,8 +3,8 @@
 
 use super::captures::steps_to;
 use crate::fir::{Declare, designate::INDICES};
-use acclower::acc::{Group, Loop};
-use acclower::ir::{Builder, Op, Value};
+use acclower::acc::{Acc, Group, Loop};
+use acclower::ir::{Builder, Llvm, Op, Value};
 
 /// Guards the limits of each dimension of `nest` but the first.
 pub(super) fn guard_inner_limits(nest: Loop<'_>) {
@@ -17,7 +17,7 @@ pub(super) fn guard_inner_limits(nest: Loop<'_>) {
         let is_reached = || {
             let has_trips = |outer| b.is_nonzero(nest.trip_count(&b, outer, nest.limits(outer)));
             let each = (0..dimension).map(has_trips);
-            each.reduce(|all, one| b.binary("llvm.and", all, one))
+            each.reduce(|all, one| b.binary(Llvm::And, all, one))
                 .expect("there is an outer loop")
         };
         let groups = [Group::Lower, Group::Upper, Group::Step];
@@ -99,7 +99,7 @@ fn computed_if<'e>(
         [0, 1].map(|index| b.appending_to(branch.regions()[index].append_block(&[])));
     let results = steps.iter().flat_map(|step| step.results());
     let mut clean_ups: Vec<Op<'e>> = results.flat_map(Value::users).collect();
-    clean_ups.retain(|user| user.results().is_empty() && !user.is("acc.loop"));
+    clean_ups.retain(|user| user.results().is_empty() && !user.is(Acc::Loop));
     for &op in steps.iter().chain(&clean_ups) {
         then.take(op);
     }

@@ -7,7 +7,7 @@ use super::captures::steps_to;
 use super::usage;
 use crate::fir::{self, Declare};
 use acclower::acc::{self, Clause};
-use acclower::ir::{Builder, Op};
+use acclower::ir::{Builder, Llvm, Op};
 
 /// Its arguments are the pointee's descriptor and the pointer's value.
 const ASSOCIATE: &str = "_FortranAPointerAssociateScalar";
@@ -58,6 +58,6 @@ fn variables_of(op: Op<'_>) -> Option<[Declare<'_>; 2]> {
 }
 
 fn associate<'e>(b: &Builder<'e>, pointee: Declare<'e>, pointer: Declare<'e>) {
-    let address = b.cast("llvm.inttoptr", fir::load(b, pointer.raw()), b.ptr());
+    let address = b.cast(Llvm::IntToPtr, fir::load(b, pointer.raw()), b.ptr());
     b.store(address, fir::retype_address(b, pointee.raw(), b.ptr()));
 }

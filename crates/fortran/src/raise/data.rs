@@ -4,7 +4,7 @@ use super::{Declared, pointers};
 use crate::fir::Declare;
 use crate::storage::Storage;
 use acclower::Result;
-use acclower::acc::{Clause, Directive, Group, NewClause};
+use acclower::acc::{Acc, Clause, Directive, Group, NewClause};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op, Value};
 use std::collections::HashMap;
@@ -62,12 +62,12 @@ impl<'a, 'e> DataClauses<'a, 'e> {
             let b = Builder::before(clause.0);
             let variable = clause.variable();
             // These two are how the host gives the device's pointer a new target.
-            if !directive.0.is("acc.enter_data") && !clause.0.is("acc.attach") {
+            if !directive.0.is(Acc::EnterData) && !clause.0.is(Acc::Attach) {
                 pointers::follow(&b, variable, emitter)?;
             }
             let storage = Storage::of(&b, plainest(variable), clause.0)?;
             let mut data = storage.covered(&b, &clause.bounds());
-            if clause.0.is("acc.use_device") {
+            if clause.0.is(Acc::UseDevice) {
                 data = self.visible_section(directive.0, variable).unwrap_or(data);
                 data.name = None;
                 use_device(directive.0, clause)?;
@@ -84,7 +84,7 @@ impl<'a, 'e> DataClauses<'a, 'e> {
         if !raised.is_empty() {
             self.by_directive.insert(directive.0, raised);
         }
-        if directive.0.is("acc.declare_enter") {
+        if directive.0.is(Acc::DeclareEnter) {
             self.declarations.push(directive.0);
         }
         Ok(())
@@ -97,7 +97,7 @@ impl<'a, 'e> DataClauses<'a, 'e> {
 
     /// The innermost clause of a `data` construct or `declare` around `op` that covers `declare`.
     pub fn visible(&self, op: Op<'e>, declare: Declare<'e>) -> Option<&Raised<'e>> {
-        let constructs = op.ancestors().filter(|outer| outer.is("acc.data"));
+        let constructs = op.ancestors().filter(|outer| outer.is(Acc::Data));
         constructs
             .chain(self.declarations.iter().copied())
             .flat_map(|outer| self.of(outer))

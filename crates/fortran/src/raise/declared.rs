@@ -5,7 +5,8 @@
 
 use crate::fir::{Declare, FirType};
 use crate::storage::Storage;
-use acclower::acc::{Clause, NewClause};
+use acclower::acc::DataClause;
+use acclower::acc::{self, Acc, Clause, NewClause};
 use acclower::ir::{AttributeExt, Builder, Op, Symbols, Value};
 use acclower::{Position, Result};
 use acclower_fortran_scan::Modules;
@@ -29,9 +30,12 @@ struct Global {
 
 /// The clause in an `acc.declare` attribute, spelled as in the source.
 fn clause_in_attribute(op: Op<'_>) -> Option<String> {
-    let text = op.attribute("acc.declare")?.to_string();
-    let clause = text.split_once(" acc_")?.1.split([',', '>']).next()?;
-    Some(clause.trim_start_matches("declare_").into())
+    Some(
+        DataClause::declaring(op)?
+            .spelling()
+            .trim_start_matches("declare_")
+            .into(),
+    )
 }
 
 impl Declared {
@@ -40,10 +44,10 @@ impl Declared {
         let mut found = Self::default();
         for op in module.children() {
             let symbol = op.text("sym_name").unwrap_or_default();
-            if op.is("acc.global_ctor") {
+            if op.is(Acc::GlobalCtor) {
                 found.note_global(op);
             }
-            if op.name().starts_with("acc.global_")
+            if matches!(op.acc(), Some(Acc::GlobalCtor | Acc::GlobalDtor))
                 || symbol.contains("_acc_declare_p") && is_hook(op)
             {
                 op.erase();
@@ -149,9 +153,9 @@ impl Declared {
             };
             let end = *constructor.get_or_insert_with(|| {
                 let name = symbols.free_name("declare");
-                let op = symbols.add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+                let op = symbols.add(&name, |b| b.op(Acc::GlobalCtor).regions(1).build());
                 Builder::at_end(op.body().append_block(&[]))
-                    .op("acc.terminator")
+                    .op(Acc::Terminator)
                     .build()
             });
             let b = Builder::before(end).located(end.editor().location(global.position.as_ref()));
@@ -170,7 +174,7 @@ impl Declared {
 }
 
 fn is_hook(function: Op<'_>) -> bool {
-    let declares = |op: &Op<'_>| op.name().starts_with("acc.declare_");
+    let declares = |op: &Op<'_>| op.acc().is_some_and(Acc::is_declare);
     function.children().iter().any(declares)
         && !function.children().iter().any(|op| op.is("hlfir.declare"))
 }
@@ -196,7 +200,7 @@ fn allocation_changes(variable: Declare<'_>) -> Vec<Op<'_>> {
         }
     }
     // Only `allocate` and `deallocate` change what a pointer owns.
-    found.retain(|op| variable.is("allocatable") || op.has("acc.declare_action"));
+    found.retain(|op| variable.is("allocatable") || op.has(acc::DECLARE_ACTION));
     found
 }
 
@@ -210,12 +214,12 @@ fn data_of<'e>(b: &Builder<'e>, variable: Declare<'e>, at: Op<'e>) -> Result<New
 /// The entry operation of the source's clause `kind`.
 fn entry<'e>(b: &Builder<'e>, data: &NewClause<'e>, kind: &str) -> Value<'e> {
     let (name, clause) = match kind {
-        "copy" => ("acc.copyin", "copy"),
-        "copyin" | "copyin_readonly" => ("acc.copyin", "copyin"),
-        "copyout" | "copyout_zero" | "create_zero" => ("acc.create", kind),
-        "link" => ("acc.declare_link", "declare_link"),
-        "delete" => ("acc.getdeviceptr", kind),
-        _ => ("acc.create", "create"),
+        "copy" => (Acc::CopyIn, "copy"),
+        "copyin" | "copyin_readonly" => (Acc::CopyIn, "copyin"),
+        "copyout" | "copyout_zero" | "create_zero" => (Acc::Create, kind),
+        "link" => (Acc::DeclareLink, "declare_link"),
+        "delete" => (Acc::GetDevicePtr, kind),
+        _ => (Acc::Create, "create"),
     };
     let op = data.build(b, name).0;
     op.set_attribute("implicit", b.attribute("false"));
@@ -227,7 +231,7 @@ fn entry<'e>(b: &Builder<'e>, data: &NewClause<'e>, kind: &str) -> Value<'e> {
 }
 
 fn enter<'e>(b: &Builder<'e>, clauses: &[Value<'e>]) {
-    b.op("acc.declare_enter")
+    b.op(Acc::DeclareEnter)
         .operands(clauses)
         .value(b.ty("!acc.declare_token"));
 }
@@ -240,6 +244,6 @@ pub(super) fn forget<'e>(
 ) -> Result {
     let clause = |variable| Ok(entry(b, &data_of(b, variable, at)?, "delete"));
     let clauses: Vec<Value<'e>> = variables.map(clause).collect::<Result<_>>()?;
-    b.op("acc.declare_exit").groups(&[&[], &clauses]).build();
+    b.op(Acc::DeclareExit).groups(&[&[], &clauses]).build();
     Ok(())
 }

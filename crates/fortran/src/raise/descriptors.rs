@@ -5,7 +5,7 @@
 //! host can count its iterations, and every later stage has half as much code to read.
 
 use acclower::acc;
-use acclower::ir::{AttributeExt, Builder, Op, Type, TypeExt, Value};
+use acclower::ir::{AttributeExt, Builder, Llvm, Op, Type, TypeExt, Value};
 use std::collections::HashMap;
 
 /// The bytes of the fields that every descriptor starts with.
@@ -25,7 +25,7 @@ struct Locals<'e>(HashMap<Value<'e>, Local<'e>>);
 /// Replaces each field that `function` reads from such a descriptor by the value that was put there.
 pub(super) fn forward_fields(function: Op<'_>) {
     let ops = function.descendants();
-    let allocas = ops.iter().filter(|op| op.is("llvm.alloca"));
+    let allocas = ops.iter().filter(|op| op.is(Llvm::Alloca));
     let locals = allocas.filter_map(|&op| Some((op.result(), Local::of(op)?)));
     let locals = Locals(locals.collect());
     let mut extracted = HashMap::new();
@@ -35,12 +35,12 @@ pub(super) fn forward_fields(function: Op<'_>) {
     };
     let mut spent = Vec::new();
     for &op in &ops {
-        if op.is("llvm.extractvalue") && op.result().ty().is_scalar() {
+        if op.is(Llvm::ExtractValue) && op.result().ty().is_scalar() {
             if let Some(contents) = locals.loaded(op.operand(0)) {
                 forward(op, contents, &position(op));
                 spent.push(op);
             }
-        } else if op.is("llvm.alloca")
+        } else if op.is(Llvm::Alloca)
             && let Some(local) = locals.0.get(&op.result())
         {
             for (read, path) in &local.reads {
@@ -58,16 +58,16 @@ impl<'e> Local<'e> {
     fn of(alloca: Op<'e>) -> Option<Self> {
         let ty = descriptor_type(alloca.result())?;
         let (mut writes, mut reads) = (Vec::new(), Vec::new());
-        let loads = |op: Op<'e>, ty| op.is("llvm.load") && op.result().ty() == ty;
+        let loads = |op: Op<'e>, ty| op.is(Llvm::Load) && op.result().ty() == ty;
         for found in alloca.result().uses() {
             let op = found.op;
-            match (op.name(), found.index) {
-                ("llvm.store", 1) if op.operand(0).ty() == ty => writes.push(op),
-                ("llvm.intr.memcpy", 0) if op.operand(2).constant() == bytes(ty) => writes.push(op),
-                ("llvm.intr.memcpy", 1) | ("llvm.load", _) => {}
-                ("llvm.getelementptr", _) => {
+            match (op.llvm(), found.index) {
+                (Some(Llvm::Store), 1) if op.operand(0).ty() == ty => writes.push(op),
+                (Some(Llvm::Memcpy), 0) if op.operand(2).constant() == bytes(ty) => writes.push(op),
+                (Some(Llvm::Memcpy), 1) | (Some(Llvm::Load), _) => {}
+                (Some(Llvm::GetElementPtr), _) => {
                     let users = op.result().users();
-                    if !users.iter().all(|user| user.is("llvm.load")) {
+                    if !users.iter().all(|user| user.is(Llvm::Load)) {
                         return None;
                     }
                     if let Some((path, field)) = field_of(op, ty) {
@@ -91,7 +91,7 @@ impl<'e> Locals<'e> {
         let write = self.0.get(&address)?.write;
         if !surely_precedes(write, read) {
             None
-        } else if write.is("llvm.store") {
+        } else if write.is(Llvm::Store) {
             Some(write.operand(0))
         } else {
             let contents = self.contents(write.operand(1), write)?;
@@ -101,7 +101,7 @@ impl<'e> Locals<'e> {
 
     /// What was stored, if `aggregate` is a load of a whole descriptor.
     fn loaded(&self, aggregate: Value<'e>) -> Option<Value<'e>> {
-        let load = aggregate.defined_by("llvm.load")?;
+        let load = aggregate.defined_by(Llvm::Load)?;
         let contents = self.contents(load.operand(0), load)?;
         (contents.ty() == aggregate.ty()).then_some(contents)
     }
@@ -126,7 +126,7 @@ impl<'e> Locals<'e> {
             let Some(definition) = aggregate.definition() else {
                 break;
             };
-            if definition.is("llvm.insertvalue") {
+            if definition.is(Llvm::InsertValue) {
                 let inserted = position(definition);
                 if inserted == path {
                     return definition.operand(1);
@@ -148,12 +148,12 @@ impl<'e> Locals<'e> {
             if op.is_erased() {
                 continue;
             }
-            let dead = match op.name() {
-                "llvm.alloca" => match self.0.get(&op.result()) {
+            let dead = match op.llvm() {
+                Some(Llvm::Alloca) => match self.0.get(&op.result()) {
                     Some(local) if op.result().users() == [local.write] => vec![local.write, op],
                     _ => continue,
                 },
-                "llvm.load" if op.is_unused() && !op.has("volatile_") => vec![op],
+                Some(Llvm::Load) if op.is_unused() && !op.has("volatile_") => vec![op],
                 _ if op.is_unused() && op.is_pure() && !acc::is_acc(op) => vec![op],
                 _ => continue,
             };
@@ -179,7 +179,7 @@ pub(super) fn surely_precedes<'e>(write: Op<'e>, read: Op<'e>) -> bool {
 
 /// The type of the one descriptor that `address` is the `llvm.alloca` of.
 fn descriptor_type(address: Value<'_>) -> Option<Type<'_>> {
-    let alloca = address.defined_by("llvm.alloca")?;
+    let alloca = address.defined_by(Llvm::Alloca)?;
     let ty = alloca.attribute("elem_type")?.held_type()?;
     let header = ty.fields().into_iter().take(HEADER_BYTES.len()).map(bytes);
     (header.eq(HEADER_BYTES.map(Some)) && alloca.operand(0).constant() == Some(1)).then_some(ty)

@@ -3,7 +3,8 @@
 use super::private::STAND_IN;
 use super::region::PREFIX;
 use super::{Declared, atomics, descriptors, pointers};
-use acclower::ir::{Attribute, AttributeExt, Builder, Op, Symbols};
+use acclower::acc::Acc;
+use acclower::ir::{Attribute, AttributeExt, Builder, Llvm, Op, Symbols};
 use acclower::{Result, acc};
 
 /// Puts each construct's code back, and removes the last of FIR's types.
@@ -14,11 +15,11 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
     for routine in module
         .children()
         .into_iter()
-        .filter(|op| op.is("acc.routine"))
+        .filter(|op| op.is(Acc::Routine))
     {
         use_external_names(routine, underscoring);
     }
-    let ops = module.descendants_where(|op| !op.is("llvm.mlir.global"));
+    let ops = module.descendants_where(|op| !op.is(Llvm::Global));
     // Only flang can read these attributes.
     ops.iter().for_each(|op| {
         ["fir.proc_attrs", "procedure_attrs", "in_type"]
@@ -26,7 +27,7 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
             .for_each(|name| op.remove_attribute(name))
     });
     ops.iter()
-        .filter(|op| op.name().starts_with("acc.atomic."))
+        .filter(|op| op.acc().is_some_and(Acc::is_atomic))
         .for_each(|&op| atomics::retype(op));
 
     let constructs: Vec<Op<'_>> = ops
@@ -34,7 +35,7 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
         .copied()
         .filter(|&op| acc::is_compute_construct(op))
         .collect();
-    for call in ops.into_iter().filter(|op| op.is("llvm.call")) {
+    for call in ops.into_iter().filter(|op| op.is(Llvm::Call)) {
         let callee = call.text("callee").unwrap_or_default();
         if callee == atomics::KEEP {
             call.erase();
@@ -94,7 +95,7 @@ fn take_back_temporaries(construct: Op<'_>) {
     for alloca in construct
         .captures()
         .into_iter()
-        .filter_map(|value| value.defined_by("llvm.alloca"))
+        .filter_map(|value| value.defined_by(Llvm::Alloca))
     {
         if alloca
             .result()
@@ -109,5 +110,5 @@ fn take_back_temporaries(construct: Op<'_>) {
 
 /// Debug information for a variable belongs to the scope of the procedure that is going away.
 fn describes_variable(op: Op<'_>) -> bool {
-    op.name().starts_with("llvm.intr.dbg.")
+    op.llvm().is_some_and(Llvm::is_debug_information)
 }

@@ -7,7 +7,7 @@ use super::captures::steps_to;
 use super::declared;
 use crate::fir::Declare;
 use acclower::Result;
-use acclower::acc::{Directive, Group};
+use acclower::acc::{Acc, Directive, Group};
 use acclower::ir::{Builder, Op};
 use acclower_fortran_scan::is_mapping_routine;
 
@@ -22,7 +22,7 @@ fn is_mapping_call(op: Op<'_>) -> bool {
 pub(super) fn forget_at_return<'e>(function: Op<'e>) -> Result {
     let mut locals: Vec<Declare<'e>> = Vec::new();
     for op in function.descendants_where(|op| !acclower::acc::is_compute_construct(op)) {
-        let mapped = match op.is("acc.enter_data") {
+        let mapped = match op.is(Acc::EnterData) {
             true => (Directive(op).clauses(Group::Data)?.iter())
                 .map(|clause| clause.variable())
                 .collect(),

@@ -32,9 +32,9 @@ pub mod usage;
 pub use declared::Declared;
 pub use finish::finish;
 
-use acclower::acc::{self, Clause, Directive, Group, Loop, Recipe};
+use acclower::acc::{self, Acc, Clause, Directive, Group, Loop, Recipe};
 use acclower::emit::Emitter;
-use acclower::ir::{Builder, Op};
+use acclower::ir::{Builder, Llvm, Op};
 use acclower::{Config, Result};
 use acclower_fortran_scan::Modules;
 use assignments::Procedures;
@@ -56,7 +56,7 @@ pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
     let items = module.children();
     let mut procedures = Procedures::default();
     for &function in items.iter().filter(|op| op.has("function_type")) {
-        if function.has("acc.routine_info") {
+        if function.has(acc::ROUTINE_INFO) {
             pointers::note_unlisted(function, &mut procedures, &emitter.symbols);
         }
         raise_function(function, &declared, &mut procedures, &mut emitter)?;
@@ -89,9 +89,9 @@ fn raise_function<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result {
     // The directive names its procedure, which is all that the core needs.
-    function.remove_attribute("acc.routine_info");
+    function.remove_attribute(acc::ROUTINE_INFO);
     let mut ops = function.descendants();
-    ops.retain(|&op| acc::is_acc(op) && !op.is("acc.declare_exit"));
+    ops.retain(|&op| acc::is_acc(op) && !op.is(Acc::DeclareExit));
     declared.follow_allocations(function)?;
     locals::forget_at_return(function)?;
     let mut components = Vec::new();
@@ -123,7 +123,7 @@ fn raise_function<'e>(
         if let Some(condition) = directive.operand(Group::If) {
             // Canonicalisation mishandles a directive whose condition it can see is constant.
             let opaque = Builder::before(op)
-                .op("llvm.freeze")
+                .op(Llvm::Freeze)
                 .operands(&[condition])
                 .value(condition.ty());
             directive.set_operands(Group::If, &[opaque]);

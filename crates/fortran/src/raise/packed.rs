@@ -7,9 +7,9 @@
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
 
-use acclower::acc::{self, Clause, Dimension, Directive, Group, NewClause, RecipeKind};
+use acclower::acc::{self, Acc, Clause, Dimension, Directive, Group, NewClause, RecipeKind};
 use acclower::emit::{Emitter, EntryPoint};
-use acclower::ir::{Builder, Op, Value};
+use acclower::ir::{Builder, Llvm, Op, Value};
 use acclower::{Error, Result};
 
 const WORD_BYTES: i64 = 8;
@@ -44,7 +44,7 @@ pub(super) fn raise<'e>(
         name,
         ..words_at(&b, piece, all)
     };
-    let private = data.build(&b, "acc.firstprivate");
+    let private = data.build(&b, Acc::FirstPrivate);
     private.0.remove_attribute("implicit");
     private.0.set_location(clause.0.location());
     emitter.give_recipe(private, RecipeKind::FirstPrivate)?;
@@ -61,12 +61,12 @@ pub(super) fn raise<'e>(
 pub(super) fn map_pieces(construct: Directive<'_>) {
     let b = Builder::before(construct.0);
     for piece in construct.0.captures() {
-        if let Some(call) = piece.defined_by("llvm.call")
+        if let Some(call) = piece.defined_by(Llvm::Call)
             && call.text("callee").as_deref() == Some(EntryPoint::PackVariable.symbol())
         {
             let [words, links] = sizes(&b, call);
             let all = b.add(words, b.add(links, links));
-            let clause = words_at(&b, piece, all).build(&b, "acc.copyin");
+            let clause = words_at(&b, piece, all).build(&b, Acc::CopyIn);
             construct.push(Group::Data, clause.result());
         }
     }

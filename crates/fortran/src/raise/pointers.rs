@@ -9,9 +9,9 @@ use super::captures::{is_static, root_of};
 use super::{Declared, members};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
-use acclower::acc::{self, Directive, Group, NewClause};
+use acclower::acc::{self, Acc, Directive, Group, NewClause};
 use acclower::emit::{Emitter, EntryPoint};
-use acclower::ir::{Builder, Compare, Op, Symbols, Type, TypeExt, Value, ValueMap};
+use acclower::ir::{Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use acclower::{Config, Result};
 use std::collections::{HashMap, HashSet};
 
@@ -59,7 +59,7 @@ pub(super) fn mark_scratch(function: Op<'_>) {
                 .find(|&op| acc::is_compute_construct(op));
             scopes.extend(kernel_loop(used.op).or(construct));
             construct.is_none()
-                && !used.op.is("acc.private")
+                && !used.op.is(Acc::Private)
                 && (used.op.name(), used.index) != ("fir.store", 1)
         });
         let is_saved =
@@ -78,7 +78,7 @@ pub(super) fn mark_scratch(function: Op<'_>) {
 
 /// The outermost `independent` loop around `op`, if that is in `kernels`.
 fn kernel_loop(op: Op<'_>) -> Option<Op<'_>> {
-    let is_kernels = |op: Op<'_>| op.is("acc.kernels") || op.has(super::region::KERNELS);
+    let is_kernels = |op: Op<'_>| op.is(Acc::Kernels) || op.has(super::region::KERNELS);
     let outermost = op
         .ancestors()
         .filter(|outer| outer.has("independent"))
@@ -107,10 +107,10 @@ pub(super) fn add_constructor(module: Op<'_>) -> Result {
         module.remove_attribute(ASSIGNS_UNLISTED);
         let mut emitter = Emitter::new(module, &Config::default());
         let name = emitter.symbols.free_name("pointers");
-        let op = (emitter.symbols).add(&name, |b| b.op("acc.global_ctor").regions(1).build());
+        let op = (emitter.symbols).add(&name, |b| b.op(Acc::GlobalCtor).regions(1).build());
         let b = Builder::at_end(op.body().append_block(&[]));
         emitter.call(&b, EntryPoint::ExpectAssignments, &[])?;
-        b.op("acc.terminator").build();
+        b.op(Acc::Terminator).build();
     }
     Ok(())
 }
@@ -289,9 +289,9 @@ fn list<'e>(
     let clause = data.build(
         &b,
         if needs_copy {
-            "acc.copyin"
+            Acc::CopyIn
         } else {
-            "acc.nocreate"
+            Acc::NoCreate
         },
     );
     if comes_back {
@@ -379,6 +379,6 @@ fn differ<'e>(b: &Builder<'e>, x: Value<'e>, y: Value<'e>) -> Value<'e> {
     let parts = parts.into_iter().enumerate();
     parts.fold(b.bool(false), |any, (index, part)| {
         let [x, y] = [x, y].map(|whole| b.extract(whole, &[index], part));
-        b.binary("llvm.or", any, differ(b, x, y))
+        b.binary(Llvm::Or, any, differ(b, x, y))
     })
 }

@@ -4,7 +4,7 @@ use super::{allocation, packed, usage};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
 use acclower::acc::{
-    self, Clause, Dimension, Directive, Group, Loop, NewClause, Recipe, RecipeKind,
+    self, Acc, Clause, Dimension, Directive, Group, Loop, NewClause, Recipe, RecipeKind,
 };
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Op, Type, TypeExt, Value, ValueMap};
@@ -106,9 +106,9 @@ pub(super) fn raise<'e>(
 }
 
 fn kind_of<'e>(clause: Clause<'e>, emitter: &Emitter<'e>) -> Result<(Group, RecipeKind)> {
-    Ok(match clause.0.name() {
-        "acc.private" => (Group::Private, RecipeKind::Private),
-        "acc.firstprivate" => (Group::FirstPrivate, RecipeKind::FirstPrivate),
+    Ok(match clause.0.acc() {
+        Some(Acc::Private) => (Group::Private, RecipeKind::Private),
+        Some(Acc::FirstPrivate) => (Group::FirstPrivate, RecipeKind::FirstPrivate),
         _ => {
             let operator = Recipe::of(clause, &emitter.symbols)?.operator();
             let operator =
@@ -192,7 +192,7 @@ pub(super) fn raise_loop_clauses<'e>(loops: &[Loop<'e>], emitter: &mut Emitter<'
             let is_outer_index = indices
                 .iter()
                 .any(|&(outer, _, index)| Some(index) == named && found.0.is_inside(outer.0));
-            if is_outer_index && clause.0.is("acc.private") && !clause.is_implicit() {
+            if is_outer_index && clause.0.is(Acc::Private) && !clause.is_implicit() {
                 let name = clause.quoted_name();
                 clause.0.warn(&format!("{name} is the index of an enclosing loop, so it keeps its value although it is listed as private"));
                 found.directive().remove(Group::Private, clause.result());
@@ -200,8 +200,8 @@ pub(super) fn raise_loop_clauses<'e>(loops: &[Loop<'e>], emitter: &mut Emitter<'
                 continue;
             }
             let (is_index, reads_original) = (
-                clause.0.is("acc.private") && is_index(found, clause),
-                !clause.0.is("acc.private"),
+                clause.0.is(Acc::Private) && is_index(found, clause),
+                !clause.0.is(Acc::Private),
             );
             let private = raise(found.directive(), clause, emitter)?;
             if !reads_original {
@@ -315,7 +315,7 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
         .blocks()
         .into_iter()
         .filter_map(|block| block.terminator());
-    for end in ends.filter(|end: &Op<'e>| end.is("acc.yield")) {
+    for end in ends.filter(|end: &Op<'e>| end.is(Acc::Yield)) {
         let b = Builder::before(end);
         fir::store(&b, fir::load(&b, index.0.result()), variable);
     }
@@ -325,10 +325,10 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
 fn is_read_after<'e>(construct: Op<'e>, index: Declare<'e>) -> bool {
     let names = index.0.results();
     let is_index = |op: Op<'e>, operand| names.contains(&op.operand(operand));
-    let sets = |op: Op<'e>| match op.name() {
-        "fir.store" | "hlfir.assign" => is_index(op, 1),
+    let sets = |op: Op<'e>| match op.acc() {
+        None if op.is("fir.store") || op.is("hlfir.assign") => is_index(op, 1),
         // It is the index of another loop.
-        "acc.private" => is_index(op, 0),
+        Some(Acc::Private) => is_index(op, 0),
         _ => false,
     };
     let is_argument = index.memory().definition().is_none();

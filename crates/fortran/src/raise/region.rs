@@ -7,7 +7,7 @@ use super::pointers::{self, Statements};
 use super::{allocation, private};
 use crate::fir::{Declare, FirType, Trait};
 use acclower::Result;
-use acclower::acc::Directive;
+use acclower::acc::{Acc, Directive};
 use acclower::emit::Emitter;
 use acclower::ir::{Block, Builder, Op, Value, ValueMap};
 
@@ -26,7 +26,7 @@ pub(super) fn raise<'e>(
     data.raise(construct, emitter)?;
     let mut private = Vec::new();
     for clause in construct.privatising_clauses()? {
-        let reads_original = !clause.0.is("acc.private");
+        let reads_original = !clause.0.is(Acc::Private);
         if reads_original {
             pointers::follow(&Builder::before(clause.0), clause.variable(), emitter)?;
         }
@@ -46,7 +46,7 @@ pub(super) fn raise<'e>(
         .symbols
         .add(&name, |b| b.op("func.func").regions(1).build());
     function.set_location(construct.0.location());
-    if construct.0.is("acc.kernels") {
+    if construct.0.is(Acc::Kernels) {
         function.set_attribute(KERNELS, function.editor().unit());
     }
     function.body().take_blocks(construct.0.body());
@@ -110,10 +110,10 @@ pub(super) fn raise<'e>(
         .attribute("callee", call_site.symbol(&name))
         .build();
     call_site
-        .op(if construct.0.is("acc.kernels") {
-            "acc.terminator"
+        .op(if construct.0.is(Acc::Kernels) {
+            Acc::Terminator
         } else {
-            "acc.yield"
+            Acc::Yield
         })
         .build();
     Ok(())

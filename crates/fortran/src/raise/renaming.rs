@@ -3,17 +3,17 @@
 
 use crate::fir::Declare;
 use acclower::Result;
-use acclower::acc::{self, Clause, Directive, Group};
+use acclower::acc::{self, Acc, Clause, Directive, Group};
 use acclower::ir::{Builder, Op, Value, ValueMap};
 
 /// Makes the code under the clauses of `op` use the variables that they name. Returns the
 /// declarations of the components that its data clauses name.
 pub(super) fn undo(op: Op<'_>) -> Result<Vec<Declare<'_>>> {
     let mut components = Vec::new();
-    if op.is("acc.cache") {
+    if op.is(Acc::Cache) {
         undo_clause(Clause(op), op.block().parent());
         Clause(op).drop_as_hint();
-    } else if op.is("acc.loop") || op.is("acc.data") || acc::is_compute_construct(op) {
+    } else if op.is(Acc::Loop) || op.is(Acc::Data) || acc::is_compute_construct(op) {
         let directive = Directive(op);
         for group in [Group::Private, Group::FirstPrivate] {
             for clause in directive.clauses(group)? {
@@ -100,12 +100,12 @@ fn undo_clause<'e>(clause: Clause<'e>, scope: Op<'e>) -> Option<Declare<'e>> {
             // flang gives all the indices of a `do concurrent` the name of the first.
             Some(outer)
                 if outer.unique_name() == inner.unique_name()
-                    || scope.is("acc.loop") && clause.is_implicit() =>
+                    || scope.is(Acc::Loop) && clause.is_implicit() =>
             {
                 merge(inner, outer)
             }
             // A component has no declaration but this one, which can serve outside as well.
-            None if inner.block_symbol().is_none() && !scope.is("acc.data") => {
+            None if inner.block_symbol().is_none() && !scope.is(Acc::Data) => {
                 let outer = hoist(inner.0, clause.0, scope);
                 inner.0.replace_with(&outer.results());
                 clause.0.set_operand(0, outer.result());

@@ -5,7 +5,7 @@
 
 use crate::fir;
 use acclower::Result;
-use acclower::acc::{Group, Loop};
+use acclower::acc::{Acc, Group, Loop};
 use acclower::ir::{Block, Builder, Op, Value};
 use std::collections::HashSet;
 
@@ -111,7 +111,7 @@ pub(super) fn recover_bounds<'e>(found: Loop<'e>) {
     stores.retain(controls);
     stores.into_iter().rev().take(2).for_each(Op::erase);
     latch.terminator().inspect(|branch| branch.erase());
-    Builder::at_end(latch).op("acc.yield").build();
+    Builder::at_end(latch).op(Acc::Yield).build();
 
     let bin = outside.op("scf.execute_region").regions(1).build();
     header.move_to(bin.body());
@@ -155,7 +155,7 @@ fn recognise(op: Op<'_>) -> Option<Spelled<'_>> {
         return None;
     };
     let leaves = |block: &&Block<'_>| {
-        block.terminator().is_some_and(|last| last.is("acc.yield")) && !stops(**block)
+        block.terminator().is_some_and(|last| last.is(Acc::Yield)) && !stops(**block)
     };
     let ends_only_at_exit = branching_to(exit).count() == 1
         && exit.ops().len() == 1

@@ -5,8 +5,8 @@ use super::{Parts, holds, operands_of};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::raise::usage;
 use crate::storage::Storage;
-use acclower::acc::{self, Clause, Directive, Group};
-use acclower::ir::{Builder, Op, Value, ValueMap};
+use acclower::acc::{self, Acc, Clause, Directive, Group};
+use acclower::ir::{Builder, Llvm, Op, Value, ValueMap};
 use acclower::{Error, Result};
 
 impl<'e> Parts<'e> {
@@ -62,7 +62,7 @@ impl<'e> Parts<'e> {
         for end in self.ends().into_iter().filter(|_| before.is_some()) {
             self.for_rest(&Builder::before(end), &names, &|b, words| {
                 let [now, before] = [words[1], words[2]].map(|word| fir::load(b, word));
-                let is_changed = b.is_nonzero(b.binary("llvm.xor", now, before));
+                let is_changed = b.is_nonzero(b.binary(Llvm::Xor, now, before));
                 fir::when(b, is_changed, |b| fir::store(b, now, words[0]));
             })?;
         }
@@ -88,7 +88,7 @@ impl<'e> Parts<'e> {
         let (model, b) = (self.clauses[0], Builder::before(self.clauses[0].0));
         let name = (self.array).again(&b, self.array.raw(), None, &mut ValueMap::new());
         usage::mark_alias_as_shape_only(name.0);
-        let clause = (b.op("acc.private"))
+        let clause = (b.op(Acc::Private))
             .groups(&[&[name.0.result()], &[], &model.bounds(), &[]])
             .attribute("varType", b.type_attribute(model.variable_type()))
             .attribute("name", b.string(name.name()))
@@ -100,7 +100,7 @@ impl<'e> Parts<'e> {
     /// The bounds that a data clause around the scope gives the array, beyond which it is absent.
     fn mapped_bounds(&self) -> Result<Vec<Value<'e>>> {
         for op in [self.scope].into_iter().chain(self.scope.ancestors()) {
-            if op.is("acc.data") || acc::is_compute_construct(op) {
+            if op.is(Acc::Data) || acc::is_compute_construct(op) {
                 let mut clauses = Directive(op).clauses(Group::Data)?;
                 clauses
                     .retain(|c| !c.is_implicit() && Declare::of(c.variable()) == Some(self.array));
@@ -135,8 +135,8 @@ impl<'e> Parts<'e> {
         }
         let [first, last] = [0, 1].map(|end| Vec::from_iter(limits.iter().map(|pair| pair[end])));
         let corners = [first, last].map(|corner| holds(b, self.clauses[0], &corner));
-        let has_rest = b.not(b.binary("llvm.and", corners[0], corners[1]));
-        let has_rest = b.binary("llvm.and", has_rest, b.is_nonzero(storage.address));
+        let has_rest = b.not(b.binary(Llvm::And, corners[0], corners[1]));
+        let has_rest = b.binary(Llvm::And, has_rest, b.is_nonzero(storage.address));
 
         let bytes = self.element_bytes().expect("it has been checked");
         let width = if bytes % 4 == 0 { 4 } else { 1 };
@@ -151,7 +151,7 @@ impl<'e> Parts<'e> {
                 .clauses
                 .iter()
                 .map(|&part| holds(&b, part, &subscripts));
-            let is_private = parts.fold(b.bool(false), |any, one| b.binary("llvm.or", any, one));
+            let is_private = parts.fold(b.bool(false), |any, one| b.binary(Llvm::Or, any, one));
             fir::when(&b, b.not(is_private), |b| {
                 let (b, offset) = loop_nest(b, &[[b.i64(0), b.i64(bytes / width - 1)]]);
                 let flags = format!("array<i1: {}>", vec!["false"; limits.len()].join(", "));
@@ -209,7 +209,7 @@ fn copy_part<'e>(b: &Builder<'e>, clause: Clause<'e>, from_and_to: [Declare<'e>;
         let [lower, upper, start] = operands_of(bounds).map(|value| b.to_i64(value));
         triplets.extend([b.add(lower, start), b.add(upper, start), b.i64(1)].map(as_index));
         let extent = b.add(b.sub(upper, lower), b.i64(1));
-        extents.push(as_index(b.binary("llvm.intr.smax", extent, b.i64(0))));
+        extents.push(as_index(b.binary(Llvm::SMax, extent, b.i64(0))));
     }
     let rank = extents.len();
     let shape = b.op("fir.shape").operands(&extents);

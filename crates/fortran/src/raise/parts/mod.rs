@@ -12,19 +12,19 @@ use crate::fir::designate::INDICES;
 use crate::fir::{Declare, FirType};
 use crate::storage::Storage;
 use acclower::Result;
-use acclower::acc::{self, Clause, Directive, Group, Loop};
-use acclower::ir::{AttributeExt, Builder, Compare, Op, Type, Value, ValueMap};
+use acclower::acc::{self, Acc, Clause, Directive, Group, Loop};
+use acclower::ir::{AttributeExt, Builder, Compare, Llvm, Op, Type, Value, ValueMap};
 use reach::Reach;
 
 /// Sorts out the uses of the arrays of which the directive `scope` makes parts private.
 pub(super) fn separate(scope: Op<'_>) -> Result {
-    if !scope.is("acc.loop") && !acc::is_compute_construct(scope) {
+    if !scope.is(Acc::Loop) && !acc::is_compute_construct(scope) {
         return Ok(());
     }
     let mut arrays: Vec<Parts<'_>> = Vec::new();
     for clause in Directive(scope).privatising_clauses()? {
         // Of a pointer, only a reduction makes the target private.
-        let has_data = |array: &Declare<'_>| !array.is("pointer") || clause.0.is("acc.reduction");
+        let has_data = |array: &Declare<'_>| !array.is("pointer") || clause.0.is(Acc::Reduction);
         let array = Declare::of(clause.variable()).filter(has_data);
         // flang also gives bounds to a whole string, for its length.
         let has_subscripts = clause.name().is_none_or(|name| name.contains('('));
@@ -233,7 +233,7 @@ impl<'e> Parts<'e> {
                 return Home::part(index);
             }
             parts.push(index);
-            is_in_ranges &= is_likely && (!clause.0.is("acc.reduction") || self.is_update(op, all));
+            is_in_ranges &= is_likely && (!clause.0.is(Acc::Reduction) || self.is_update(op, all));
         }
         // A subscript that ranges over a part is taken to keep within it, as under a data clause.
         let may_be_shared = parts.is_empty() || !is_in_ranges && inner.is_none();
@@ -304,7 +304,7 @@ impl<'e> Parts<'e> {
     fn rename(&self, clause: Clause<'e>) -> Declare<'e> {
         let b = Builder::before(clause.0);
         let name = (self.array).again(&b, self.array.raw(), None, &mut ValueMap::new());
-        if clause.0.is("acc.private") {
+        if clause.0.is(Acc::Private) {
             usage::mark_alias_as_shape_only(name.0);
         }
         self.redirect(clause.0, name);
@@ -321,13 +321,13 @@ impl<'e> Parts<'e> {
                 }
             }
         }
-        let b = match self.scope.is("acc.loop") {
+        let b = match self.scope.is(Acc::Loop) {
             true => Builder::before(self.scope),
             false => Builder::at_start(self.scope.body().entry_or_new()),
         };
         let storage = Storage::of(&b, self.array.raw(), self.scope)?;
         // The core takes the address that a clause names for the private copy's.
-        let address = b.op("llvm.freeze").operands(&[storage.address]);
+        let address = b.op(Llvm::Freeze).operands(&[storage.address]);
         let (ty, name) = (self.array.raw().ty(), self.array.unique_name());
         let memory = storage.relocated(&b, ty, address.value(b.ptr()), &[], &name);
         Ok(self.array.again(&b, memory, None, &mut ValueMap::new()))
@@ -408,7 +408,7 @@ fn holds<'e>(b: &Builder<'e>, clause: Clause<'e>, subscripts: &[Value<'e>]) -> V
         let index = b.sub(b.cast("fir.convert", subscript, b.int(64)), start);
         for (low, high) in [(lower, index), (index, upper)] {
             let is_ordered = b.not(b.compare(low, Compare::Greater, high));
-            is_inside = b.binary("llvm.and", is_inside, is_ordered);
+            is_inside = b.binary(Llvm::And, is_inside, is_ordered);
         }
     }
     is_inside

@@ -3,7 +3,7 @@
 use super::{INDICES, Parts, Subscript, are_alike, operands_of};
 use crate::fir::{Declare, FirType};
 use crate::raise::usage;
-use acclower::acc::{self, Clause};
+use acclower::acc::{self, Acc, Clause};
 use acclower::ir::{AttributeExt, Op, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -214,7 +214,7 @@ impl<'e> Parts<'e> {
                     .results()
                     .into_iter()
                     .flat_map(Value::users)
-                    .any(|op| op.is("acc.enter_data"))
+                    .any(|op| op.is(Acc::EnterData))
         };
         let may_write = self.may_write(user);
         let maps_nothing =

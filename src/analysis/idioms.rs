@@ -2,8 +2,9 @@
 
 use crate::Result;
 use crate::acc::{Clause, Loop, Operator};
-use crate::ir::{AttributeExt, Op, Value};
-use crate::memory;
+use crate::analysis::effects;
+use crate::analysis::objects;
+use crate::ir::{Compare, Llvm, Op, Value};
 use std::collections::HashMap;
 
 /// An operation on the way from a load of the variable to a store.
@@ -17,8 +18,8 @@ pub(crate) struct Step<'e> {
 /// The steps of the reduction `clause` that are in parallel loops, in no particular order.
 pub(crate) fn parallel_steps(clause: Clause<'_>) -> Result<Vec<Step<'_>>> {
     let mut visited = HashMap::new();
-    let mut accesses = memory::accesses(clause.result());
-    accesses.retain(|(op, _)| op.is("llvm.store"));
+    let mut accesses = effects::accesses(clause.result());
+    accesses.retain(|(op, _)| op.is(Llvm::Store));
     for (store, _) in accesses {
         let mut is_parallel = false;
         for found in store.ancestors().filter_map(Loop::of) {
@@ -41,8 +42,8 @@ fn follows_from<'e>(
     let Some(op) = value.definition() else {
         return false;
     };
-    if op.is("llvm.load") {
-        return memory::base_of(op.operand(0)) == variable;
+    if op.is(Llvm::Load) {
+        return objects::base_of(op.operand(0)) == variable;
     }
     if let Some(known) = visited.get(&op) {
         return known.is_some();
@@ -63,13 +64,10 @@ pub(crate) fn selected_extremum(select: Op<'_>) -> Option<Operator> {
     let [condition, first, second] = select.operands()[..] else {
         return None;
     };
-    let compare = condition
-        .definition()
-        .filter(|_| select.is("llvm.select"))?;
-    // The numbers of the signed or ordered predicates.
-    let holds_if_greater = match (compare.name(), compare.attribute("predicate")?.integer()?) {
-        ("llvm.icmp", 4 | 5) | ("llvm.fcmp", 2 | 3) => true,
-        ("llvm.icmp", 2 | 3) | ("llvm.fcmp", 4 | 5) => false,
+    let compare = condition.definition().filter(|_| select.is(Llvm::Select))?;
+    let holds_if_greater = match compare.predicate()? {
+        Compare::Greater | Compare::GreaterOrEqual => true,
+        Compare::Less | Compare::LessOrEqual => false,
         _ => return None,
     };
     let is_max = match [compare.operand(0), compare.operand(1)] {

@@ -1,0 +1,10 @@
+//! What can be known of code in the core form, without changing it.
+//!
+//! Each question has one owner here, for every stage and every front end. An analysis knows no stage,
+//! and decides nothing: it says what is so, and "maybe" where it cannot tell.
+
+pub mod effects;
+pub mod idioms;
+pub mod liveness;
+pub mod objects;
+pub mod purity;
