@@ -63,9 +63,10 @@ mod tidy;
 
 pub use config::{Config, OptionError};
 pub use error::{Error, Fault, Result};
+pub use host::Family;
 pub use melior;
 pub use offload::link_device_code;
 pub use passes::{Stage, context, lower, register_passes};
-pub use patterns::{Family, Patterns};
+pub use patterns::Patterns;
 pub use position::Position;
 pub use report::list_report;

@@ -3,41 +3,11 @@
 use crate::acc::{self, Recipe};
 use crate::emit::Emitter;
 use crate::ir::Op;
-use crate::{Config, Result, host};
+use crate::{Config, Result};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 type Rewrite = dyn for<'e> Fn(Op<'e>, &mut Emitter<'e>) -> Result + Send + Sync;
-
-/// A group of acclower's own patterns for the directives that run on the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Family {
-    /// `wait`.
-    Wait,
-    /// `init`, `shutdown` and `set`.
-    Devices,
-    /// `data`, `enter data`, `exit data` and `update`.
-    Data,
-    /// `declare`.
-    Declare,
-    /// `host_data`.
-    HostData,
-    /// The launches that [`Stage::Outline`](crate::Stage::Outline) leaves.
-    Launch,
-}
-
-impl Family {
-    /// Every family.
-    pub const ALL: &[Self] = &[
-        Self::Wait,
-        Self::Devices,
-        Self::Data,
-        Self::Declare,
-        Self::HostData,
-        Self::Launch,
-    ];
-}
 
 /// Patterns for host code, each of which rewrites the operations of one name.
 ///
@@ -79,15 +49,6 @@ impl std::fmt::Debug for Patterns {
 }
 
 impl Patterns {
-    /// acclower's patterns of the given families.
-    pub fn of(families: &[Family]) -> Self {
-        let mut patterns = Self::default();
-        for &(name, rewrite) in families.iter().flat_map(|&family| host::patterns(family)) {
-            patterns.insert(name, rewrite);
-        }
-        patterns
-    }
-
     /// Has `rewrite` replace each operation called `name`, instead of any pattern that did.
     pub fn insert(
         &mut self,

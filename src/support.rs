@@ -12,51 +12,6 @@ pub(crate) fn check(module: Op<'_>) -> Result {
         .try_for_each(check_op)
 }
 
-/// Fails if `op` is an operation or has a clause that is not lowered, whatever its types are.
-pub fn check_directive(op: Op<'_>) -> Result {
-    let unsupported = |what: &str| Err(Error::unsupported(op, what));
-    let enclosing = || {
-        op.ancestors()
-            .find(|&outer| acc::is_compute_construct(outer))
-    };
-    match op.acc() {
-        Some(Acc::KernelEnvironment | Acc::FirstPrivateMap) => {
-            unsupported(&format!("'{}'", op.name()))
-        }
-        Some(Acc::Loop) if !op.results().is_empty() => unsupported("a branch out of an 'acc.loop'"),
-        Some(Acc::Loop)
-            if op
-                .operands()
-                .iter()
-                .any(|value| value.ty().integer_width() > Some(64)) =>
-        {
-            unsupported("a loop index wider than 64 bits")
-        }
-        Some(
-            Acc::Parallel
-            | Acc::Serial
-            | Acc::Kernels
-            | Acc::Data
-            | Acc::EnterData
-            | Acc::ExitData
-            | Acc::Update
-            | Acc::HostData
-            | Acc::Wait
-            | Acc::Init
-            | Acc::Shutdown
-            | Acc::Set,
-        ) => match (enclosing(), op.function()) {
-            (Some(outer), _) => unsupported(&format!("'{}' inside '{}'", op.name(), outer.name())),
-            (_, None) => Err(Error::invalid(
-                op,
-                format!("'{}' is outside any function", op.name()),
-            )),
-            _ => Ok(()),
-        },
-        _ => Ok(()),
-    }
-}
-
 /// The deepest that regions may nest. MLIR's own passes recurse once for each level.
 pub(crate) const MAX_NESTING: usize = 256;
 
@@ -122,7 +77,7 @@ pub(crate) fn check_front_end_types(op: Op<'_>) -> Result {
 }
 
 fn check_op(op: Op<'_>) -> Result {
-    check_directive(op)?;
+    acc::check_directive(op)?;
     check_front_end_types(op)?;
     let editor = op.editor();
     let is_atomic = op.acc().is_some_and(Acc::is_atomic) && !op.is(Acc::AtomicCapture);

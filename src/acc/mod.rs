@@ -10,6 +10,7 @@ mod note;
 mod place;
 mod recipe;
 mod routine;
+mod supported;
 mod synchronisation;
 
 pub use bounds::Dimension;
@@ -24,9 +25,8 @@ pub use note::add_note;
 pub use place::{Object, Origin, Place, StatedEffects};
 pub use recipe::{Operator, Recipe, RecipeKind};
 pub(crate) use routine::Routines;
+pub use supported::check_directive;
 pub use synchronisation::{Queue, Wait};
-
-pub use crate::support::check_directive;
 
 use crate::ir::Op;
 

@@ -3,37 +3,28 @@
 mod data;
 mod declare;
 mod devices;
+mod family;
 pub(crate) mod flags;
 mod host_data;
 mod launch;
 mod slots;
 mod wait;
 
+pub use family::Family;
+
 use crate::acc::{self, Acc, Clause, Dimension};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Op};
-use crate::{Config, Error, Family, Patterns, Result, support};
+use crate::{Config, Error, Patterns, Result};
 
 /// A rewrite pattern: the name of an operation, and what replaces and erases it.
 pub(crate) type Pattern = (Acc, for<'e> fn(Op<'e>, &mut Emitter<'e>) -> Result);
-
-/// The patterns of one family.
-pub(crate) fn patterns(family: Family) -> &'static [Pattern] {
-    match family {
-        Family::Wait => wait::PATTERNS,
-        Family::Devices => devices::PATTERNS,
-        Family::Data => data::PATTERNS,
-        Family::Declare => declare::PATTERNS,
-        Family::HostData => host_data::PATTERNS,
-        Family::Launch => launch::PATTERNS,
-    }
-}
 
 /// Lowers every directive of `module` that is outside its kernels.
 pub fn lower(module: Op<'_>, config: &Config) -> Result {
     let mut ops = crate::patterns::host_code(module);
     ops.retain(|&op| acc::is_acc(op));
-    ops.iter().copied().try_for_each(support::check_directive)?;
+    ops.iter().copied().try_for_each(acc::check_directive)?;
 
     let mut patterns = Patterns::of(Family::ALL);
     for query in [

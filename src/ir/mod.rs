@@ -144,19 +144,19 @@ macro_rules! handle {
         #[derive(Clone, Copy)]
         pub struct $name<'e> {
             pub(super) raw: $raw,
-            editor: &'e super::Editor,
+            editor: &'e $crate::ir::Editor,
             /// Makes `'e` invariant, so that nothing of another edit or context can get into the IR.
             edit: std::marker::PhantomData<fn(&'e ()) -> &'e ()>,
         }
 
         impl<'e> $name<'e> {
-            pub(super) fn new(editor: &'e super::Editor, raw: $raw) -> Self {
+            pub(super) fn new(editor: &'e $crate::ir::Editor, raw: $raw) -> Self {
                 assert!(!raw.ptr.is_null(), concat!("a missing ", stringify!($name)));
                 Self { raw, editor, edit: std::marker::PhantomData }
             }
 
             /// The edit that this handle belongs to.
-            pub fn editor(self) -> &'e super::Editor {
+            pub fn editor(self) -> &'e $crate::ir::Editor {
                 self.editor
             }
         }

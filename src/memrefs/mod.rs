@@ -23,7 +23,7 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
     expansions::expand(module);
     let mut ops = acc::own_ops(module);
     ops.retain(|&op| acc::is_acc(op));
-    ops.iter().copied().try_for_each(support::check_directive)?;
+    ops.iter().copied().try_for_each(acc::check_directive)?;
     ops.iter()
         .copied()
         .try_for_each(support::check_front_end_types)?;
