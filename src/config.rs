@@ -61,6 +61,7 @@ pub struct Config {
     pub(crate) reports: bool,
     /// Where to say so instead.
     pub(crate) report_file: Option<PathBuf>,
+    pub(crate) has_own_front_end: bool,
 }
 
 /// The GPU code to add.
@@ -234,6 +235,12 @@ impl Config {
     pub fn add_device_library(&mut self, bitcode: &'static [u8], prefix: &'static str) {
         self.gpus.libraries.push(bitcode);
         self.gpus.library_prefixes.push(prefix);
+    }
+
+    /// Says that the input comes from one of acclower's own front ends, which has checked the user's
+    /// program. Invalid MLIR is then a bug in acclower, and not the user's mistake.
+    pub fn set_own_front_end(&mut self) {
+        self.has_own_front_end = true;
     }
 
     pub(crate) fn is_library_function(&self, symbol: &str) -> bool {

@@ -245,7 +245,13 @@ pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
             .append_dialect_registry(&all_dialects());
         crate::support::check_nesting(root)
     })?;
-    verify(module).map_err(|(position, message)| Error::Invalid { position, message })?;
+    verify(module).map_err(|(position, message)| match config.has_own_front_end {
+        true => Error::Internal {
+            position,
+            message: format!("the front end left invalid MLIR: {message}"),
+        },
+        false => Error::Invalid { position, message },
+    })?;
     // The input is valid, so whatever MLIR refuses from here on is beyond the lowering.
     let unsupported = |(position, message)| Error::Unsupported {
         position,

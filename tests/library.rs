@@ -166,6 +166,18 @@ fn errors_tell_the_input_from_the_environment_and_from_bugs() {
         (Fault::Environment, None)
     );
 
+    let text = "llvm.func @f() -> i32 { %0 = llvm.mlir.zero : i32 llvm.return %0 : i32 }";
+    let context = acclower::context();
+    let mut module = Module::parse(&context, text).unwrap();
+    ir::edit(&mut module, |module| {
+        module.descendants().pop().unwrap().erase()
+    });
+    let mut config = Config::default();
+    let mut fault = |config: &Config| acclower::lower(&mut module, config).unwrap_err().fault();
+    assert_eq!(fault(&config), Fault::Input);
+    config.set_own_front_end();
+    assert_eq!(fault(&config), Fault::Bug);
+
     let sine = b"declare double @sin(double)
         define double @f(double %x) { %y = call double @sin(double %x) ret double %y }";
     let mut device = llvm::Device::new("sm_90").unwrap();

@@ -55,7 +55,9 @@ impl Request {
         diagnostics: &Diagnostics,
     ) -> Result<Vec<u8>, Failed> {
         if self.emit != Emit::Core {
-            acclower::lower(module, &self.config).map_err(|error| diagnostics.report(&error))?;
+            let mut config = self.config.clone();
+            config.set_own_front_end();
+            acclower::lower(module, &config).map_err(|error| diagnostics.report(&error))?;
             if self.has_value("-debug-info-kind=") {
                 give_kernels_line_tables(context, module, self.has("-split-dwarf-file"))?;
             }

@@ -114,6 +114,11 @@ impl Flang {
         // Verifying after each pass would take as long as the passes.
         manager.enable_verifier(false);
         if !module.as_operation().verify() {
+            let bug = acclower::Error::Internal {
+                position: None,
+                message: "the front end left invalid MLIR".into(),
+            };
+            eprintln!("error: {bug}");
             return Err(melior::Error::RunPass);
         }
         manager.run(module)
