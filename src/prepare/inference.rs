@@ -1,9 +1,7 @@
 //! `auto` loops. The front end vouches for their arrays; their scalars are judged here.
 
 use crate::Result;
-use crate::acc::{
-    self, Acc, Clause, Directive, Group, Loop, NewClause, Operator, Recipe, RecipeKind,
-};
+use crate::acc::{Acc, Clause, Directive, Group, Loop, NewClause, Operator, Recipe, RecipeKind};
 use crate::analysis::effects::{self, Access};
 use crate::analysis::idioms::selected_extremum;
 use crate::analysis::liveness;
@@ -11,20 +9,13 @@ use crate::analysis::objects;
 use crate::emit::Emitter;
 use crate::ir::{self, Builder, Compare, Llvm, Op, Type, TypeExt, Value};
 
-/// Why the `auto` loop `found` must run in order. If it need not, it gets the reduction clauses that
-/// it then needs.
+/// Why the scalars of the `auto` loop `found` keep it in order. If they do not, it gets the reduction
+/// clauses that it then needs.
 pub(super) fn obstacle<'e>(
     found: Loop<'e>,
     construct: Directive<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result<Option<String>> {
-    if !found.0.has(acc::ARRAYS_INDEPENDENT) || found.rank() == 0 {
-        let usual = match found.rank() {
-            0 => super::schedule::NO_BOUNDS,
-            _ => "its iterations are not proved independent",
-        };
-        return Ok(found.0.text(acc::OBSTACLE).or(Some(usual.into())));
-    }
     let mut reductions = Vec::new();
     for address in written_variables(found) {
         let Some(data) = scalar_at(address) else {

@@ -134,7 +134,14 @@ impl<'e> Nest<'e> {
                 .get_mut(&found.0)
                 .expect("a loop of the nest");
             if schedule.independence == Independence::Auto {
-                let obstacle = inference::obstacle(found, construct, emitter)?;
+                let because = |usual: &str| found.0.text(acc::OBSTACLE).or(Some(usual.into()));
+                let obstacle = match found.rank() {
+                    0 => because(NO_BOUNDS),
+                    _ if !found.0.has(acc::ARRAYS_INDEPENDENT) => {
+                        because("its iterations are not proved independent")
+                    }
+                    _ => inference::obstacle(found, construct, emitter)?,
+                };
                 if obstacle.is_none() {
                     schedule.independence = Independence::Independent;
                 }
