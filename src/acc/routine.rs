@@ -18,6 +18,12 @@ impl<'e> Routines<'e> {
         Self(routines.into_iter().filter_map(entry).collect())
     }
 
+    /// The procedures that have a `bind` clause, for any device.
+    pub fn with_bind(&self) -> impl Iterator<Item = &str> {
+        let binds = |op: &Op<'e>| op.has("bindIdName") || op.has("bindStrName");
+        (self.0.iter()).filter_map(move |(symbol, op)| binds(op).then_some(symbol.as_str()))
+    }
+
     /// Whether the procedure `symbol` has a directive.
     pub fn contains(&self, symbol: &str) -> bool {
         self.0.contains_key(symbol)

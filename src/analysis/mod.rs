@@ -4,7 +4,10 @@
 //! and decides nothing: it says what is so, and "maybe" where it cannot tell.
 
 pub mod effects;
+pub mod flow;
 pub mod idioms;
 pub mod liveness;
 pub mod objects;
 pub mod purity;
+#[cfg(test)]
+pub(crate) mod testing;

@@ -1,7 +1,97 @@
-//! Where an address comes from.
+//! Where an address comes from, and what else may lead to the same memory.
+//!
+//! An [`Object`] is a variable, a part of one, or the target of a pointer. A front end states what its
+//! language promises of each. [`of_base`] finds what the IR alone shows, and [`may_overlap`] is the
+//! one rule that says which two can share memory.
+//!
+//! The rule knows nothing of subscripts, nor of the order of the code: a pointer may lead to anything
+//! whose address is ever let out.
 
-use crate::acc::Clause;
-use crate::ir::{Llvm, Op, Symbols, Value};
+use super::effects::{self, Access};
+use crate::acc::{Clause, Object, Origin};
+use crate::ir::{self, AttributeExt, Llvm, Op, Symbols, TypeExt, Value};
+
+/// Whether two objects with different keys may share memory.
+pub fn may_overlap(a: &Object, b: &Object) -> bool {
+    use Origin::{Local, Parameter, Static, Unique, Unknown};
+    let compare = |x: &Option<String>, y: &Option<String>| Some(x.as_ref()? == y.as_ref()?);
+    match (a.origin, b.origin) {
+        (Unknown, _) | (_, Unknown) => true,
+        _ if compare(&a.storage, &b.storage) == Some(true) => true,
+        _ if compare(&a.type_class, &b.type_class) == Some(false) => false,
+        (Unique, _) | (_, Unique) | (Local | Static, Local | Static) => false,
+        (Local, Parameter) | (Parameter, Local) => false,
+        _ => true,
+    }
+}
+
+/// What the IR alone shows of the object that starts at `base`. Its key is empty.
+pub fn of_base<'e>(base: Value<'e>, symbols: &Symbols<'e>) -> Object {
+    let clause = Clause::defining(base);
+    let host = base_of(clause.map_or(base, Clause::host_variable));
+    let global =
+        (host.defined_by(Llvm::AddressOf)).and_then(|op| symbols.referenced(op, "global_name"));
+    let is_let_out = |address| {
+        let mut accesses = effects::accesses_through_calls(address, symbols).into_iter();
+        accesses.any(|(op, how)| matches!(how, Access::Call | Access::Escape) && op.acc().is_none())
+    };
+    let origin = match () {
+        () if is_storage(base) && !is_let_out(base) => Origin::Unique,
+        () if is_storage(base) => Origin::Local,
+        // Two clauses may lead into one variable, and only a front end knows whether they do.
+        () if clause.is_some() && host != clause.map_or(base, Clause::host_variable) => {
+            Origin::Unknown
+        }
+        () if host.defined_by(Llvm::Alloca).is_some() => Origin::Local,
+        () if global.is_some_and(|global| global.has("constant")) => Origin::Unique,
+        () if global.is_some_and(|global| global.is(Llvm::Global)) => Origin::Static,
+        () => match parameter_attributes(host) {
+            Some(attributes)
+                if attributes.is_some_and(|all| all.entry("llvm.noalias").is_some()) =>
+            {
+                Origin::Local
+            }
+            Some(_) => Origin::Parameter,
+            None if base.defined_by(Llvm::Load).is_some() => Origin::Pointer,
+            None => Origin::Unknown,
+        },
+    };
+    let mut object = Object::new("", origin);
+    object.symbol = global.and_then(|global| global.text("sym_name"));
+    object.name = clause.and_then(Clause::name).or(object.symbol.clone());
+    object
+}
+
+/// The attributes of `value`, if it is a function's parameter.
+fn parameter_attributes(value: Value<'_>) -> Option<Option<ir::Attribute<'_>>> {
+    let block = value.block();
+    let is_entry = block.parent().is(Llvm::Func) && block.region().entry() == Some(block);
+    let index = block
+        .arguments()
+        .iter()
+        .position(|&found| found == value)
+        .filter(|_| is_entry)?;
+    let all = block.parent().attribute("arg_attrs").map(|all| all.items());
+    Some(all.and_then(|all| all.get(index).copied()))
+}
+
+/// Whether `base` is a variable on the stack, or a private copy.
+pub fn is_storage(base: Value<'_>) -> bool {
+    base.defined_by(Llvm::Alloca).is_some()
+        || Clause::defining(base).is_some_and(Clause::is_privatising)
+}
+
+/// Whether `base` is a variable that holds one number or pointer.
+pub fn is_scalar_variable(base: Value<'_>) -> bool {
+    if let Some(clause) = Clause::defining(base) {
+        return clause.is_scalar();
+    }
+    let allocation = base.defined_by(Llvm::Alloca).and_then(ir::fixed_allocation);
+    allocation.is_some_and(|(ty, count)| {
+        let is_complex = matches!(ty.fields()[..], [x, y] if x == y && x.bit_width().is_some());
+        count == 1 && (ty.is_scalar() || is_complex)
+    })
+}
 
 /// The address that `pointer` is an offset from.
 pub fn base_of(mut pointer: Value<'_>) -> Value<'_> {
@@ -34,5 +124,44 @@ pub fn is_private_or_null<'e>(pointer: Value<'e>, construct: Op<'e>) -> bool {
             (select.operands()[1..].iter()).all(|&choice| is_private_or_null(choice, construct))
         }
         None => base.defined_by(Llvm::Zero).is_some() || is_private(base, construct),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn origins_limit_overlap() {
+        // In the order unique, local, static, parameter, pointer, unknown.
+        let expected = [".....x", "....xx", "...xxx", "..xxxx", ".xxxxx", "xxxxxx"];
+        for (&a, row) in Origin::ALL.iter().zip(expected) {
+            let mark = |&b| {
+                if may_overlap(&Object::new("a", a), &Object::new("b", b)) {
+                    'x'
+                } else {
+                    '.'
+                }
+            };
+            assert_eq!(
+                Origin::ALL.iter().map(mark).collect::<String>(),
+                row,
+                "{a:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn storage_joins_and_types_part() {
+        let object = |origin, storage: Option<&str>, ty: &str| Object {
+            storage: storage.map(Into::into),
+            type_class: Some(ty.into()),
+            ..Object::new(ty, origin)
+        };
+        let [real, integer] =
+            ["real", "integer"].map(|ty| object(Origin::Unique, Some("block"), ty));
+        assert!(may_overlap(&real, &integer));
+        let [real, integer] = ["real", "integer"].map(|ty| object(Origin::Pointer, None, ty));
+        assert!(!may_overlap(&real, &integer) && may_overlap(&real, &real));
     }
 }

@@ -1,11 +1,398 @@
 //! What a call may do.
+//!
+//! A function of this module is summarised from its code: which arguments and globals it reads and
+//! writes, directly or through the pointers that they hold. Addresses are traced back through the
+//! function's own variables without regard to order, so a variable leads to all that it is ever given.
+//! Of any other function, only what is stated is known: [`StatedEffects`], LLVM's attribute for a
+//! function that uses no memory, or its being in the maths library, whose `errno` a kernel does not have.
+//!
+//! A call has no summary if it may do anything else: input and output, an atomic operation, a
+//! directive's work, keeping an address, or calling itself.
 
-use super::effects::accesses;
-use super::objects::variable_global;
+use super::effects::{self, Access, accesses};
+use super::objects::{base_of, variable_global};
 use crate::Config;
-use crate::acc;
-use crate::ir::{Block, Llvm, Op, Symbols};
-use std::collections::{HashMap, HashSet};
+use crate::acc::{self, StatedEffects};
+use crate::ir::{self, Block, Llvm, Op, Symbols, TypeExt, Value};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+/// LLVM's attribute for a call that uses no memory.
+pub const NO_EFFECTS: &str = "#llvm.memory_effects<other = none, argMem = none, \
+    inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>";
+
+/// The functions of the C library and of compilers' own that only compute a number from numbers.
+/// The forms for `float` and `long double` end in `f` and `l`.
+const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc \
+    exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb j0 j1 jn ldexp lgamma llrint \
+    llround log log10 log1p log2 logb lrint lround nearbyint nextafter pow powi remainder rint round \
+    roundeven rsqrt scalbn sin sinh sinpi sqrt tan tanh tgamma trunc y0 y1 yn abs labs llabs cabs carg \
+    cexp clog cpow csqrt csin ccos ctan csinh ccosh ctanh casin cacos catan casinh cacosh catanh \
+    __mulsc3 __muldc3 __divsc3 __divdc3";
+
+/// No chain of calls that a person writes in a kernel is longer.
+const DEEPEST: usize = 64;
+
+/// Whether `call` is of a function of the maths library that takes only numbers. The module must not
+/// define one of that name.
+pub fn is_maths_call(call: Op<'_>) -> bool {
+    let name = call.text("callee").unwrap_or_default();
+    let stems = [Some(&name[..]), name.strip_suffix(['f', 'l'])];
+    MATHS.split(' ').any(|known| stems.contains(&Some(known)))
+        && !call.operands().iter().any(|value| value.ty().is_pointer())
+}
+
+/// Whether `call` uses no memory that its caller can see, and does nothing but give its result.
+pub fn is_pure_call<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> bool {
+    let gives_address = call.results().iter().any(|result| result.ty().is_pointer());
+    !gives_address
+        && (Callees::default().summary(call, symbols)).is_some_and(|summary| summary.is_empty())
+}
+
+/// What a function's address leads to, as its caller sees it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Source {
+    /// What this argument points to.
+    Argument(usize),
+    /// What the pointers there lead to.
+    BehindArgument(usize),
+    /// The global with this symbol.
+    Global(String),
+    /// What the pointers in that lead to.
+    BehindGlobal(String),
+    /// Any global, and what its pointers lead to.
+    AnyGlobal,
+    /// Any memory at all.
+    Anywhere,
+}
+
+/// How a function uses the memory of one [`Source`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Usage {
+    pub reads: bool,
+    pub writes: bool,
+    /// It keeps to this many bytes from the start.
+    pub bytes: Option<u64>,
+}
+
+/// All that a function does.
+pub(crate) type Summary = BTreeMap<Source, Usage>;
+
+/// The summaries of the functions that have been asked about.
+#[derive(Default)]
+pub(crate) struct Callees<'e> {
+    /// The symbols whose calls a `bind` clause sends elsewhere.
+    bound: HashSet<String>,
+    known: HashMap<Op<'e>, Option<Rc<Summary>>>,
+    depth: usize,
+}
+
+impl<'e> Callees<'e> {
+    /// For a module with these `routines`.
+    pub fn new(routines: &acc::Routines<'e>) -> Self {
+        Self {
+            bound: routines.with_bind().map(Into::into).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// All that `call` does, if that is known.
+    pub fn summary(&mut self, call: Op<'e>, symbols: &Symbols<'e>) -> Option<Rc<Summary>> {
+        let symbol = call
+            .text("callee")
+            .filter(|symbol| !self.bound.contains(symbol))?;
+        let callee = symbols.get(&symbol)?;
+        if entry_of_callee(call, symbols).is_none() {
+            let none = Some(call.editor().attribute(NO_EFFECTS));
+            if is_allocation(call)
+                || is_maths_call(call)
+                || [call, callee]
+                    .iter()
+                    .any(|op| op.attribute("memory_effects") == none)
+            {
+                return Some(Rc::default());
+            }
+            if symbol == "free" {
+                let frees = Usage {
+                    reads: false,
+                    writes: true,
+                    bytes: None,
+                };
+                return Some(Rc::new([(Source::Argument(0), frees)].into()));
+            }
+            return Some(Rc::new(stated_summary(call, &StatedEffects::of(callee)?)));
+        }
+        if let Some(known) = self.known.get(&callee) {
+            return known.clone();
+        }
+        // A call that leads back here finds this.
+        self.known.insert(callee, None);
+        self.depth += 1;
+        // Another file may replace a weak function.
+        let weak = callee.editor().attribute("#llvm.linkage<weak>");
+        let is_open = self.depth < DEEPEST && callee.attribute("linkage") != Some(weak);
+        let seen = is_open.then(|| self.summarise(callee, symbols)).flatten();
+        let summary = seen.or_else(|| Some(stated_summary(call, &StatedEffects::of(callee)?)));
+        let summary = summary.map(Rc::new);
+        self.depth -= 1;
+        self.known.insert(callee, summary.clone());
+        summary
+    }
+
+    fn summarise(&mut self, function: Op<'e>, symbols: &Symbols<'e>) -> Option<Summary> {
+        let tracer = Tracer { function, symbols };
+        let mut summary = Summary::new();
+        let mut add = |leads: Vec<Lead>, usage: Usage| {
+            for lead in leads {
+                let Root::Outside(source) = lead.root else {
+                    continue;
+                };
+                let end = usage.bytes.filter(|_| lead.is_at_start);
+                let total = summary.entry(source).or_insert(Usage {
+                    bytes: end,
+                    ..usage
+                });
+                total.reads |= usage.reads;
+                total.writes |= usage.writes;
+                total.bytes = total.bytes.zip(end).map(|(x, y)| x.max(y));
+            }
+        };
+        for op in function.descendants() {
+            if op.is(Llvm::Call) {
+                for (source, &usage) in self.summary(op, symbols)?.iter() {
+                    let leads = match *source {
+                        Source::Argument(index) => tracer.leads(*op.operands().get(index)?),
+                        Source::BehindArgument(index) => tracer.behind(*op.operands().get(index)?),
+                        _ => vec![Lead::outside(source.clone())],
+                    };
+                    add(leads, usage);
+                }
+                continue;
+            }
+            let is_shared_out = acc::Loop::of(op)
+                .is_some_and(|found| found.schedule().is_ok_and(|s| s.has_level()));
+            if effects::is_ordered(op)
+                || is_shared_out
+                || op.acc().is_some_and(acc::Acc::is_compute_construct)
+            {
+                return None;
+            }
+            let moved = effects::load_or_store(op).map(|(_, ty)| ty);
+            if op.is(Llvm::Store)
+                && op.operand(0).ty().is_pointer()
+                && !tracer.is_own(op.operand(1))
+            {
+                return None;
+            }
+            for (address, how) in effects::of(op)? {
+                let usage = Usage {
+                    reads: how != Access::Write,
+                    writes: how.may_write(),
+                    bytes: moved.map(ir::size_of),
+                };
+                add(tracer.leads(address), usage);
+            }
+        }
+        Some(summary)
+    }
+}
+
+fn stated_summary(call: Op<'_>, stated: &StatedEffects) -> Summary {
+    let usage = |writes| Usage {
+        reads: true,
+        writes,
+        bytes: None,
+    };
+    let arguments = call.operands().into_iter().enumerate();
+    let pointers = arguments.filter(|(_, value)| value.ty().is_pointer());
+    let both = |(index, _)| {
+        let usage = usage(stated.writes.contains(&index));
+        [
+            (Source::Argument(index), usage),
+            (Source::BehindArgument(index), usage),
+        ]
+    };
+    let globals = stated
+        .reads_globals
+        .then(|| (Source::AnyGlobal, usage(false)));
+    pointers.flat_map(both).chain(globals).collect()
+}
+
+#[derive(Clone)]
+enum Root {
+    /// Storage of the function's own.
+    Own,
+    Outside(Source),
+}
+
+/// One thing that an address may lead into.
+#[derive(Clone)]
+struct Lead {
+    root: Root,
+    is_at_start: bool,
+}
+
+impl Lead {
+    fn outside(source: Source) -> Self {
+        Self {
+            root: Root::Outside(source),
+            is_at_start: false,
+        }
+    }
+}
+
+/// Traces the addresses of one function.
+struct Tracer<'a, 'e> {
+    function: Op<'e>,
+    symbols: &'a Symbols<'e>,
+}
+
+/// A value, how often memory is to be read through it, and whether no offset has been added.
+type Question<'e> = (Value<'e>, u8, bool);
+
+impl<'e> Tracer<'_, 'e> {
+    fn is_own(&self, address: Value<'e>) -> bool {
+        let mut leads = self.leads(address).into_iter();
+        leads.all(|lead| matches!(lead.root, Root::Own))
+    }
+
+    fn leads(&self, address: Value<'e>) -> Vec<Lead> {
+        self.trace((address, 0, true))
+    }
+
+    /// Where the pointers at `address` lead, and the pointers there.
+    fn behind(&self, address: Value<'e>) -> Vec<Lead> {
+        [1, MANY]
+            .into_iter()
+            .flat_map(|loads| self.trace((address, loads, false)))
+            .collect()
+    }
+
+    fn trace(&self, first: Question<'e>) -> Vec<Lead> {
+        let (mut leads, mut pending, mut seen) = (Vec::new(), vec![first], HashSet::new());
+        while let Some(question @ (_, _, is_at_start)) = pending.pop() {
+            if seen.insert(question)
+                && let Some(root) = self.step(question, &mut pending)
+            {
+                leads.push(Lead { root, is_at_start });
+            }
+        }
+        leads
+    }
+
+    /// Answers a question, or adds those that it comes down to.
+    fn step(
+        &self,
+        (value, loads, is_at_start): Question<'e>,
+        pending: &mut Vec<Question<'e>>,
+    ) -> Option<Root> {
+        let anywhere = Some(Root::Outside(Source::Anywhere));
+        if !may_hold_pointer(value.ty()) {
+            return None;
+        }
+        let Some(op) = value.definition() else {
+            let block = value.block();
+            let index = block.arguments().iter().position(|&found| found == value)?;
+            if self.function.body().entry() == Some(block) {
+                let is_direct = loads == 0 && value.ty().is_pointer();
+                return Some(Root::Outside(match is_direct {
+                    true => Source::Argument(index),
+                    false if value.ty().is_pointer() => Source::BehindArgument(index),
+                    false => Source::Anywhere,
+                }));
+            }
+            let Some(incoming) = block.incoming(index) else {
+                return anywhere;
+            };
+            pending.extend(
+                incoming
+                    .into_iter()
+                    .map(|(_, from)| (from, loads, is_at_start)),
+            );
+            return None;
+        };
+        match op.llvm() {
+            Some(Llvm::GetElementPtr) => pending.push((op.operand(0), loads, false)),
+            Some(Llvm::Load) => pending.push((op.operand(0), MANY.min(loads + 1), is_at_start)),
+            Some(Llvm::Select | Llvm::Freeze | Llvm::InsertValue | Llvm::ExtractValue) => {
+                pending.extend(
+                    op.operands()
+                        .into_iter()
+                        .map(|from| (from, loads, is_at_start)),
+                );
+            }
+            Some(Llvm::Zero | Llvm::Undef | Llvm::Poison | Llvm::Constant) => {}
+            Some(Llvm::AddressOf) => {
+                let symbol = op.text("global_name")?;
+                let global = self.symbols.get(&symbol)?;
+                return match loads {
+                    0 if global.has("constant") || global.is(Llvm::Func) => None,
+                    0 => Some(Root::Outside(Source::Global(symbol))),
+                    _ => Some(Root::Outside(Source::BehindGlobal(symbol))),
+                };
+            }
+            _ if !super::objects::is_storage(value) && !is_allocation(op) => return anywhere,
+            _ if loads == 0 => return Some(Root::Own),
+            _ => return self.contents((value, loads, is_at_start), pending),
+        }
+        None
+    }
+
+    /// Asks of all that is put in the function's own `storage`.
+    fn contents(
+        &self,
+        (storage, loads, is_at_start): Question<'e>,
+        pending: &mut Vec<Question<'e>>,
+    ) -> Option<Root> {
+        let mut is_lost = storage.defined_by(acc::Acc::FirstPrivate).is_some();
+        for (op, how) in accesses(storage) {
+            match (op.llvm(), how) {
+                (_, Access::Read) | (Some(Llvm::Memset), _) => {}
+                (Some(Llvm::Store), Access::Write) => {
+                    pending.push((op.operand(0), loads - 1, is_at_start));
+                    pending.extend((loads == MANY).then(|| (op.operand(0), MANY, false)));
+                }
+                (Some(Llvm::Memcpy | Llvm::Memmove), _) => {
+                    pending.push((op.operand(1), loads, is_at_start))
+                }
+                // A callee with a summary stores no address outside its own frame, but may copy one.
+                (Some(Llvm::Call), _) => {
+                    let others = op
+                        .operands()
+                        .into_iter()
+                        .filter(|&other| base_of(other) != storage);
+                    pending.extend(others.map(|other| (other, loads, false)));
+                }
+                _ => is_lost |= op.acc().is_none() && holds_pointers(storage),
+            }
+        }
+        is_lost.then_some(Root::Outside(Source::Anywhere))
+    }
+}
+
+/// This many loads stand for any more.
+const MANY: u8 = 3;
+
+/// Whether `op` is a call that gives fresh memory.
+pub(crate) fn is_allocation(op: Op<'_>) -> bool {
+    op.is(Llvm::Call)
+        && op
+            .text("callee")
+            .is_some_and(|name| name == "malloc" || name == "calloc")
+}
+
+fn may_hold_pointer(ty: ir::Type<'_>) -> bool {
+    let element = ty.array_parts().map(|(_, element)| element);
+    ty.is_pointer() || element.into_iter().chain(ty.fields()).any(may_hold_pointer)
+}
+
+/// Whether the variable at `base` may hold a pointer.
+pub(crate) fn holds_pointers(base: Value<'_>) -> bool {
+    let on_stack = base
+        .defined_by(Llvm::Alloca)
+        .and_then(|op| ir::AttributeExt::held_type(op.attribute("elem_type")?));
+    on_stack.is_none_or(may_hold_pointer)
+}
 
 /// The first block of the function that `call` calls, if this module defines it.
 pub(super) fn entry_of_callee<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
@@ -66,5 +453,75 @@ impl<'e> CalleeGlobals<'e> {
     /// The same for any use.
     pub fn include(&self, global: Op<'e>) -> bool {
         self.named.contains_key(&global) || self.are_meant_to_write(global)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::with_function;
+
+    /// The summary of a function of two pointers with this `body`.
+    fn summary_of(body: &str) -> Option<String> {
+        let text = format!(
+            "llvm.mlir.global @g(0.0 : f64) : f64
+            llvm.func @sqrt(f64) -> f64
+            llvm.func @other()
+            llvm.func @callee(%a: !llvm.ptr, %b: !llvm.ptr) {{
+              %one = llvm.mlir.constant(1 : i64) : i64
+              {body}
+              llvm.return
+            }}
+            llvm.func @caller(%p: !llvm.ptr) {{
+              llvm.call @callee(%p, %p) : (!llvm.ptr, !llvm.ptr) -> ()
+              llvm.return
+            }}"
+        );
+        with_function(&text, |caller| {
+            let symbols = Symbols::new(caller.parent().unwrap());
+            let summary = Callees::default().summary(caller.children()[0], &symbols)?;
+            let word = |(source, usage): (&Source, &Usage)| {
+                let verb = if usage.writes { "writes" } else { "reads" };
+                let bytes = usage.bytes.map_or("all".into(), |bytes| bytes.to_string());
+                format!("{verb} {bytes} of {source:?}")
+            };
+            Some(summary.iter().map(word).collect::<Vec<_>>().join(", "))
+        })
+    }
+
+    #[test]
+    fn an_argument_is_followed_through_a_variable() {
+        let body = "%slot = llvm.alloca %one x !llvm.ptr : (i64) -> !llvm.ptr
+            llvm.store %a, %slot : !llvm.ptr, !llvm.ptr
+            %again = llvm.load %slot : !llvm.ptr -> !llvm.ptr
+            %x = llvm.load %again : !llvm.ptr -> f64
+            %root = llvm.call @sqrt(%x) : (f64) -> f64
+            %next = llvm.getelementptr %b[1] : (!llvm.ptr) -> !llvm.ptr, f64
+            llvm.store %root, %next : f64, !llvm.ptr";
+        assert_eq!(
+            summary_of(body).unwrap(),
+            "reads 8 of Argument(0), writes all of Argument(1)"
+        );
+    }
+
+    #[test]
+    fn descriptors_and_globals_are_told_apart() {
+        let body = "%data = llvm.load %a : !llvm.ptr -> !llvm.ptr
+            %g = llvm.mlir.addressof @g : !llvm.ptr
+            %x = llvm.load %g : !llvm.ptr -> f64
+            llvm.store %x, %data : f64, !llvm.ptr";
+        let expected =
+            "reads 8 of Argument(0), writes 8 of BehindArgument(0), reads 8 of Global(\"g\")";
+        assert_eq!(summary_of(body).unwrap(), expected);
+    }
+
+    #[test]
+    fn what_cannot_be_seen_has_no_summary() {
+        assert_eq!(summary_of("llvm.call @other() : () -> ()"), None);
+        assert_eq!(
+            summary_of("llvm.call @callee(%b, %a) : (!llvm.ptr, !llvm.ptr) -> ()"),
+            None
+        );
+        assert_eq!(summary_of("llvm.store %a, %b : !llvm.ptr, !llvm.ptr"), None);
     }
 }

@@ -3,7 +3,7 @@
 //! SAFETY, for the whole file: a block always belongs to a region, and both live as long as their
 //! operation, which is until the edit ends.
 
-use super::{Op, Type, Value, ffi, handle};
+use super::{Llvm, Op, Type, Value, ffi, handle};
 use melior::ir::TypeLike;
 use mlir_sys::*;
 
@@ -48,6 +48,26 @@ impl<'e> Block<'e> {
         let count = unsafe { mlirBlockGetNumPredecessors(self.raw) };
         let block = |i| Self::new(self.editor, unsafe { mlirBlockGetPredecessor(self.raw, i) });
         (0..count).map(block).collect()
+    }
+
+    /// Each block that branches to it, with the value that it passes as the argument `index`.
+    /// Nothing if it is a region's first block, or if a branch is not one of LLVM's two plain ones.
+    pub fn incoming(self, index: usize) -> Option<Vec<(Self, Value<'e>)>> {
+        let mut incoming = Vec::new();
+        for from in self.predecessors() {
+            let branch = from.terminator()?;
+            let passed = match branch.llvm()? {
+                Llvm::Br => vec![branch.operands()],
+                Llvm::CondBr => branch.operand_groups().split_off(1),
+                _ => return None,
+            };
+            let ways = branch.successors().into_iter().zip(passed);
+            incoming.extend(
+                ways.filter(|&(to, _)| to == self)
+                    .map(|(_, values)| (from, values[index])),
+            );
+        }
+        (self.region().entry() != Some(self)).then_some(incoming)
     }
 
     /// Removes it. Nothing that stays may branch to it or use its values.

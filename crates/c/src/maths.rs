@@ -1,5 +1,6 @@
 //! A call of libm that may set `errno` cannot be vectorised or moved, and a kernel has no `errno`.
 
+use acclower::analysis::purity::{NO_EFFECTS, is_maths_call};
 use acclower::ir::{Builder, Op, TypeExt};
 
 /// The operations that are named after libm's functions.
@@ -11,14 +12,6 @@ const INTRINSICS: [&str; 18] = [
     "llvm.intr.sinh", "llvm.intr.cosh", "llvm.intr.tanh",
 ];
 
-/// The other functions that touch no memory but `errno`.
-const OTHERS: &str = "acosh asinh atanh cbrt erf erfc expm1 fdim fmod hypot ilogb j0 j1 jn ldexp llrint \
-    llround log1p logb lrint lround nextafter remainder scalbn tgamma y0 y1 yn cabs cexp clog cpow \
-    csqrt csin ccos";
-
-const NO_EFFECTS: &str = "#llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, \
-    errnoMem = none, targetMem0 = none, targetMem1 = none>";
-
 pub fn is_defined(function: Op<'_>) -> bool {
     function
         .regions()
@@ -28,10 +21,8 @@ pub fn is_defined(function: Op<'_>) -> bool {
 
 /// Whether `call`, of a function that the module does not define, touches no memory in a kernel.
 pub fn is_pure(call: Op<'_>) -> bool {
-    let is_known =
-        |name: &str| intrinsic(name).is_some() || OTHERS.split(' ').any(|other| other == name);
-    stem(call).is_some_and(|name| is_known(&name))
-        || call.attribute("memory_effects") == Some(call.editor().attribute(NO_EFFECTS))
+    let none = call.editor().attribute(NO_EFFECTS);
+    is_maths_call(call) || call.attribute("memory_effects") == Some(none)
 }
 
 /// The callee's name, without the `f` of a function of floats.
