@@ -15,8 +15,7 @@ namespace acclower {
 enum class Trust {
   // It runs in order.
   None,
-  // It is in `kernels`, with no directive. What it steps through is an array,
-  // and so no scalar.
+  // It has no directive. What it steps through is an array, and so no scalar.
   Plain,
   // It has a directive, which promises a count, but may yet run in order. What
   // it steps through is no other variable's, unless two plain pointers lead to

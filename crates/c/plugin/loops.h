@@ -84,28 +84,18 @@ struct Header {
 
   // Whether evaluating its bounds may fail where those of `outer` have not.
   bool mayFailInside(ASTContext &ast, const Header &outer) const {
-    auto isFollowed = [&](Expr *pointer) {
-      return llvm::any_of(outer.bounds(), [&](Expr *bound) {
-        return contains(bound, [&](Stmt *node) {
-          auto *member = dyn_cast<MemberExpr>(node);
-          return member && areAlike(ast, member->getBase(), pointer);
-        });
-      });
-    };
-    auto mayFail = [&](Stmt *node) {
-      if (auto *binary = dyn_cast<BinaryOperator>(node))
-        return (binary->getOpcode() == BO_Div ||
-                binary->getOpcode() == BO_Rem) &&
-               !binary->getRHS()->isEvaluatable(ast);
-      if (auto *member = dyn_cast<MemberExpr>(node))
-        return member->isArrow() && !isFollowed(member->getBase());
-      if (auto *element = dyn_cast<ArraySubscriptExpr>(node))
-        return !holderOf(element) || !element->getIdx()->isEvaluatable(ast);
-      auto *unary = dyn_cast<UnaryOperator>(node);
-      return isa<CallExpr>(node) || (unary && unary->getOpcode() == UO_Deref);
-    };
-    return llvm::any_of(bounds(),
-                        [&](Expr *bound) { return contains(bound, mayFail); });
+    return mayFail(ast, bounds(), outer.bounds());
+  }
+
+  // Whether its count is right even for a limit that is no number, a step that
+  // C would never evaluate, or a signed index that ends by passing below zero.
+  bool isAlwaysCountable(ASTContext &ast) const {
+    QualType compared = limit->getType();
+    if (step && !step->isEvaluatable(ast) &&
+        (compared->isUnsignedIntegerType() ||
+         mayFail(ast, {step}, {first, limit})))
+      return false;
+    return !compared->isRealFloatingType();
   }
 
   // The condition of its first trip, if that can be evaluated once more.
@@ -135,6 +125,7 @@ struct Header {
         {"limit", marker.operand(limit)},
         {"step", marker.operand(step ? step : marker.integer(1))},
         {"subtracts", subtracts},
+        {"wraps", wraps(marker.ast)},
     };
     if (type->isPointerType())
       result["stride"] = marker.operand(marker.sizeOf(type->getPointeeType()));
@@ -142,6 +133,42 @@ struct Header {
   }
 
 private:
+  // Whether evaluating `code` may fail although `evaluated` has not.
+  static bool mayFail(ASTContext &ast, ArrayRef<Expr *> code,
+                      ArrayRef<Expr *> evaluated) {
+    auto isFollowed = [&](Expr *pointer) {
+      return llvm::any_of(evaluated, [&](Expr *bound) {
+        return contains(bound, [&](Stmt *node) {
+          auto *member = dyn_cast<MemberExpr>(node);
+          return member && areAlike(ast, member->getBase(), pointer);
+        });
+      });
+    };
+    auto fails = [&](Stmt *node) {
+      if (auto *binary = dyn_cast<BinaryOperator>(node))
+        return (binary->getOpcode() == BO_Div ||
+                binary->getOpcode() == BO_Rem) &&
+               !binary->getRHS()->isEvaluatable(ast);
+      if (auto *member = dyn_cast<MemberExpr>(node))
+        return member->isArrow() && !isFollowed(member->getBase());
+      if (auto *element = dyn_cast<ArraySubscriptExpr>(node))
+        return !holderOf(element) || !element->getIdx()->isEvaluatable(ast);
+      auto *unary = dyn_cast<UnaryOperator>(node);
+      return isa<CallExpr>(node) || (unary && unary->getOpcode() == UO_Deref);
+    };
+    return llvm::any_of(code,
+                        [&](Expr *bound) { return contains(bound, fails); });
+  }
+
+  // Whether stepping past the end of the index's type is defined.
+  bool wraps(ASTContext &ast) const {
+    QualType type = index->getType();
+    return !type->isPointerType() &&
+           (ast.getTypeSize(type) < ast.getTypeSize(ast.IntTy) ||
+            !type->isSignedIntegerType() ||
+            ast.getLangOpts().isSignedOverflowDefined());
+  }
+
   // Whether evaluating `bound` once does as well as before each trip.
   static bool isRepeatable(Expr *bound, Trust trust) {
     return Effects(bound, trust).writes.empty();
@@ -153,9 +180,7 @@ private:
     constexpr int64_t longStep = 1 << 24;
     QualType type = index->getType();
     bool isNarrow = ast.getTypeSize(type) < ast.getTypeSize(ast.IntTy);
-    if (!step || type->isPointerType() ||
-        (!isNarrow && type->isSignedIntegerType() &&
-         !ast.getLangOpts().isSignedOverflowDefined()))
+    if (!step || !wraps(ast))
       return false;
     std::optional<llvm::APSInt> size = step->getIntegerConstantExpr(ast);
     if (!size)

@@ -173,14 +173,15 @@ struct Nodes {
     return new (ast) DoStmt(body, integer(0), at, at, at);
   }
 
-  // Declares `int name(void *, ...)`, or with `isMarker` false, `int name()`.
-  FunctionDecl *function(StringRef name, bool isMarker = true) {
+  // Declares `result name(void *, ...)`, or with `isMarker` false, `name()`.
+  FunctionDecl *function(StringRef name, QualType result,
+                         bool isMarker = true) {
     FunctionProtoType::ExtProtoInfo info;
     info.Variadic = isMarker;
     SmallVector<QualType> parameters(isMarker, ast.VoidPtrTy);
     auto *made = FunctionDecl::Create(
         ast, ast.getTranslationUnitDecl(), at, at, &ast.Idents.get(name),
-        ast.getFunctionType(ast.IntTy, parameters, info), nullptr, SC_Extern);
+        ast.getFunctionType(result, parameters, info), nullptr, SC_Extern);
     if (isMarker)
       made->setParams(ParmVarDecl::Create(ast, made, at, at, nullptr,
                                           ast.VoidPtrTy, nullptr, SC_None, 0));
@@ -189,12 +190,13 @@ struct Nodes {
     return made;
   }
 
-  Expr *call(StringRef callee, StringRef text, ArrayRef<Expr *> rest) {
+  Expr *call(StringRef callee, StringRef text, ArrayRef<Expr *> rest,
+             QualType result) {
     SmallVector<Expr *> arguments{
         convert(string(text), ast.VoidPtrTy, CK_BitCast)};
     llvm::append_range(arguments, rest);
-    return CallExpr::Create(ast, read(name(function(callee))), arguments,
-                            ast.IntTy, VK_PRValue, at, {});
+    return CallExpr::Create(ast, read(name(function(callee, result))),
+                            arguments, result, VK_PRValue, at, {});
   }
 };
 
@@ -235,10 +237,10 @@ struct Marker : Nodes {
     std::string text;
     llvm::raw_string_ostream stream(text);
     print(stream, std::move(report));
-    return call("__acclower_begin", text, operands);
+    return call("__acclower_begin", text, operands, ast.IntTy);
   }
 
-  Expr *end() { return call("__acclower_end", "", {integer(id)}); }
+  Expr *end() { return call("__acclower_end", "", {integer(id)}, ast.IntTy); }
 };
 
 } // namespace acclower

@@ -99,7 +99,7 @@ public:
     SourceManager &sources = ast.getSourceManager();
     Nodes nodes{ast, nullptr,
                 sources.getLocForStartOfFile(sources.getMainFileID())};
-    summary = nodes.function("__acclower_summary", false);
+    summary = nodes.function("__acclower_summary", ast.IntTy, false);
     summary->dropAttr<NoDebugAttr>();
     for (Decl *decl : ast.getTranslationUnitDecl()->decls())
       add(decl);

@@ -6,6 +6,7 @@
 #include "clauses.h"
 #include "composites.h"
 #include "jumps.h"
+#include "rows.h"
 
 namespace acclower {
 
@@ -26,6 +27,7 @@ public:
     targets = Jumps::targetsIn(body);
     variables = Variables(ast, body, targets);
     rewrite(body, {});
+    markRows(ast, function, body);
   }
 
   Marker start(std::string kind, SourceLocation at, DeclContext *function) {
@@ -63,10 +65,13 @@ private:
     // The innermost construct or `declare`.
     int parent = 0;
     bool inKernels = false, inSerial = false;
+    // That includes an orphan loop, which a caller's `parallel` may run.
+    bool inParallel = false;
 
     void enter(StringRef construct) {
       inKernels |= construct == "kernels";
       inSerial |= construct == "serial";
+      inParallel |= construct == "parallel";
     }
   };
   using Clauses = ArrayRef<const OpenACCClause *>;
@@ -94,7 +99,11 @@ private:
       node = rewriteConstruct(construct, scope);
     else if (auto *captured = dyn_cast_or_null<CapturedStmt>(node))
       rewriteOutlined(captured, scope);
-    else if (node && !(scope.inKernels && rewritePlainLoop(node, scope)))
+    // As a region, a loop would lose hints such as `#pragma unroll`.
+    else if (isa_and_nonnull<AttributedStmt>(node) && scope.inParallel &&
+             isa<ForStmt>(withoutHints(node)))
+      rewriteChildren(withoutHints(node), scope);
+    else if (node && !rewritePlainLoop(node, scope))
       rewriteChildren(node, scope);
   }
 
@@ -126,8 +135,8 @@ private:
     Marker marker = start("declare", declare->getBeginLoc(), scope);
     addDeclared(marker, declare, false);
     VarDecl *guard = marker.temporary(ast.IntTy, marker.begin());
-    guard->addAttr(
-        CleanupAttr::CreateImplicit(ast, marker.function("__acclower_leave")));
+    guard->addAttr(CleanupAttr::CreateImplicit(
+        ast, marker.function("__acclower_leave", ast.IntTy)));
     return marker.declare(guard);
   }
 
@@ -229,10 +238,14 @@ private:
     return jumps.breaks || jumps.crosses ? std::nullopt : header;
   }
 
-  // In `kernels`, a loop needs no directive.
+  // Reports a loop that has no directive. `kernels` asks for each one to be
+  // parallel, so even one that cannot be counted must be accounted for.
   bool rewritePlainLoop(Stmt *&node, Scope scope) {
+    if (!isa<ForStmt>(node) || !(scope.inKernels || scope.inParallel))
+      return false;
     std::optional<Header> header = countable(node, Trust::Plain);
-    if (!header && (!isa<ForStmt>(node) || Jumps(node, targets).crosses))
+    if (scope.inKernels ? !header && Jumps(node, targets).crosses
+                        : !header || !header->isAlwaysCountable(ast))
       return false;
     Marker marker = start("loop", node->getBeginLoc(), scope);
     marker.report["is_implied"] = true;
@@ -277,6 +290,10 @@ private:
     for (Expr *index : privateIndicesOf(directive, clauses))
       indices.push_back(describeReference(marker, index, Reading::AsObject));
     marker.report["private_indices"] = std::move(indices);
+    if (!scope.inKernels && !scope.inSerial && !scope.inParallel) {
+      marker.report["captures"] = describeCaptures(marker, loop);
+      scope.enter("parallel");
+    }
     return rewriteNest(marker, loop,
                        boxOf(marker, loop, clauses, trustIn(clauses, scope)),
                        scope);

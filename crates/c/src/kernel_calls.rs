@@ -2,6 +2,7 @@
 
 use crate::{aliasing, maths, printf};
 use acclower::acc::Acc;
+use acclower::analysis::objects::base_of;
 use acclower::emit::{Emitter, EntryPoint};
 use acclower::ir::{Builder, Llvm, Op, Symbols, Type, TypeExt};
 use acclower::{Result, acc};
@@ -80,13 +81,11 @@ fn may_assign_pointer<'e>(op: Op<'e>, code: Op<'e>, symbols: &Symbols<'e>) -> bo
         }
         _ => return false,
     };
-    !aliasing::base_of(address)
-        .definition()
-        .is_some_and(|origin| {
-            origin.is(Llvm::Alloca) && origin.is_inside(code)
-                || origin.has(acc::ASSIGNED)
-                || acc::Clause::of(origin).is_some_and(acc::Clause::is_privatising)
-        })
+    !base_of(address).definition().is_some_and(|origin| {
+        origin.is(Llvm::Alloca) && origin.is_inside(code)
+            || origin.has(acc::ASSIGNED)
+            || acc::Clause::of(origin).is_some_and(acc::Clause::is_privatising)
+    })
 }
 
 pub fn holds_pointer(ty: Type<'_>) -> bool {

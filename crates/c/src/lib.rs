@@ -9,6 +9,7 @@ mod import;
 mod independence;
 mod kernel_calls;
 mod maths;
+mod places;
 mod printf;
 mod raise;
 mod report;

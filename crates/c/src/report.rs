@@ -12,7 +12,9 @@ const BEGIN: &str = "__acclower_begin";
 const END: &str = "__acclower_end";
 /// Called on each way out of the scope of a `declare`, with the variable that holds its result.
 const LEAVE: &str = "__acclower_leave";
-pub const MARKERS: [&str; 3] = [BEGIN, END, LEAVE];
+/// Returns its second argument, which chooses a row of an array of variable length.
+pub const ROW: &str = "__acclower_row";
+pub const MARKERS: [&str; 4] = [BEGIN, END, LEAVE, ROW];
 
 pub fn is_marker(op: Op<'_>) -> bool {
     op.is(Llvm::Call) && (op.text("callee")).is_some_and(|name| MARKERS.contains(&&*name))
@@ -20,6 +22,8 @@ pub fn is_marker(op: Op<'_>) -> bool {
 
 /// One directive. A combined construct is two.
 pub struct Marker<'e> {
+    /// Its number in the file, from 1.
+    pub id: i64,
     pub begin: Op<'e>,
     /// Missing if the directive stands alone, or its end is never reached.
     pub end: Option<Op<'e>>,
@@ -28,7 +32,7 @@ pub struct Marker<'e> {
     /// The position, among its function's markers, of the construct or `declare` around it.
     pub parent: Option<usize>,
     pub clauses: Vec<Clause<'e>>,
-    /// The variables from outside that a compute construct mentions.
+    /// The variables from outside that a compute construct or an outermost orphan loop mentions.
     pub captures: Vec<Reference<'e>>,
     /// The loops that a loop directive joins, outermost first.
     pub ranges: Vec<Range<'e>>,
@@ -38,7 +42,7 @@ pub struct Marker<'e> {
     /// The symbol that a `routine` directive is about.
     pub function: String,
     pub is_combined: bool,
-    /// It is a loop in `kernels` that has no directive.
+    /// It is a loop that has no directive.
     pub is_implied: bool,
 }
 
@@ -100,6 +104,8 @@ pub struct Range<'e> {
     pub limit: Value<'e>,
     pub step: Value<'e>,
     pub subtracts: bool,
+    /// Stepping past the end of the index's type is defined.
+    pub wraps: bool,
     /// The size of a pointer's target.
     pub stride: Option<Value<'e>>,
 }
@@ -277,6 +283,7 @@ impl<'e> Entry<'e> {
 
     fn marker(self, parent: Option<usize>) -> Marker<'e> {
         Marker {
+            id: self.number("id"),
             begin: self.call,
             end: None,
             kind: self.text("kind"),
@@ -341,6 +348,7 @@ impl<'e> Entry<'e> {
             limit: self.value("limit"),
             step: self.value("step"),
             subtracts: self.flag("subtracts"),
+            wraps: self.flag("wraps"),
             stride: self.optional("stride"),
         }
     }

@@ -5,9 +5,10 @@ mod place;
 mod polynomial;
 mod separation;
 
-use crate::aliasing::{self, Object, Objects, Origin};
-use crate::maths;
-use acclower::acc::{self, Clause, Loop};
+use crate::places::Objects;
+use crate::{aliasing, maths};
+use acclower::acc::{self, Clause, Loop, Origin};
+use acclower::analysis::objects::{base_of, may_overlap};
 use acclower::ir::{AttributeExt, Op, Symbols, TypeExt, Value};
 use place::{Place, Reader, Unknown};
 use polynomial::Polynomial;
@@ -18,13 +19,19 @@ use std::collections::{HashMap, HashSet};
 pub fn examine<'e>(construct: Op<'e>, objects: &Objects<'e>, symbols: &Symbols<'e>) {
     for found in Loop::all_in(construct) {
         let (op, editor) = (found.0, construct.editor());
-        if op.has("auto_") {
+        if op.has("auto_") && (construct.is("acc.kernels") || !op.has(acc::NO_DIRECTIVE)) {
             match prove(construct, found, objects, symbols) {
                 Ok(()) => op.set_attribute(acc::ARRAYS_INDEPENDENT, editor.unit()),
                 Err(reason) => op.set_attribute(acc::OBSTACLE, editor.string(reason)),
             }
         }
     }
+}
+
+struct Object {
+    name: String,
+    origin: Origin,
+    is_scalar: bool,
 }
 
 struct Access<'e> {
@@ -53,10 +60,7 @@ fn prove<'e>(
     }
     let mut writes: HashMap<Value<'e>, Vec<Op<'e>>> = HashMap::new();
     for &(op, (address, _)) in effects.iter().filter(|(_, (_, writes))| *writes) {
-        writes
-            .entry(aliasing::base_of(address))
-            .or_default()
-            .push(op);
+        writes.entry(base_of(address)).or_default().push(op);
     }
     let mut reader = Reader::new(construct, found, writes);
 
@@ -80,7 +84,7 @@ fn prove<'e>(
         if last.is_some_and(|last| Some(last.element) != accessed) {
             place.subscripts = None;
         }
-        if let Some(mut object) = shared_object(&reader, place.base, found, objects) {
+        if let Some(mut object) = shared_object(&reader, place.base, found, objects, symbols) {
             object.is_scalar &= reader.unknowns[place.base] == Unknown::Value(address);
             accesses.push(Access {
                 op,
@@ -92,15 +96,7 @@ fn prove<'e>(
     }
     for written in accesses.iter().filter(|access| access.writes) {
         let name = &written.object.name;
-        if reads_anywhere
-            && !matches!(
-                written.object.origin,
-                Origin::Own {
-                    is_exposed: false,
-                    ..
-                }
-            )
-        {
+        if reads_anywhere && written.object.origin != Origin::Unique {
             return Err(format!(
                 "it reads through a pointer that may lead to {name}"
             ));
@@ -139,12 +135,13 @@ fn shared_object<'e>(
     base: usize,
     found: Loop<'e>,
     objects: &Objects<'e>,
+    symbols: &Symbols<'e>,
 ) -> Option<Object> {
     let address = match &reader.unknowns[base] {
         Unknown::Value(address) => *address,
         Unknown::Unsigned(_) => unreachable!("a number is no address"),
         Unknown::Content(place, _) => {
-            let holder = shared_object(reader, place.base, found, objects)?;
+            let holder = shared_object(reader, place.base, found, objects, symbols)?;
             let name = format!("a pointer in {}", holder.name);
             return Some(Object {
                 name,
@@ -156,7 +153,14 @@ fn shared_object<'e>(
     if address.is_defined_in(found.0) || found.0.operands().contains(&address) {
         return None;
     }
-    objects.get(address).cloned().or_else(|| {
+    let stated = objects.get(address).map(|object| Object {
+        name: format!("'{}'", object.name.clone().unwrap_or_default()),
+        origin: object.origin,
+        is_scalar: aliasing::type_at(address, symbols).is_some_and(TypeExt::is_scalar)
+            && (address.defined_by("llvm.alloca"))
+                .is_none_or(|op| op.operand(0).constant() == Some(1)),
+    });
+    stated.or_else(|| {
         let (op, clause) = (address.definition(), Clause::defining(address));
         let is_own = op.is_some_and(|op| op.is("llvm.alloca") || op.is("llvm.mlir.addressof"))
             || clause.is_some_and(Clause::is_privatising);
@@ -167,11 +171,9 @@ fn shared_object<'e>(
         Some(Object {
             name: clause.map_or("a local variable".into(), Clause::quoted_name),
             origin: match is_own {
-                true => Origin::Own {
-                    is_local: true,
-                    is_exposed: aliasing::is_exposed(address),
-                },
-                false => Origin::Part,
+                true if aliasing::is_exposed(address) => Origin::Local,
+                true => Origin::Unique,
+                false => Origin::Unknown,
             },
             is_scalar: is_own
                 && ty.is_some_and(TypeExt::is_scalar)
@@ -210,9 +212,8 @@ fn may_meet<'e>(
         };
         let excludes =
             |scalar: &Access<'e>, other: &Access<'e>| scalar.object.is_scalar && is_array(other);
-        return !(written.object.is_apart_from(&other.object)
-            || excludes(written, other)
-            || excludes(other, written));
+        let [a, b] = [written, other].map(|access| acc::Object::new("", access.object.origin));
+        return !(!may_overlap(&a, &b) || excludes(written, other) || excludes(other, written));
     }
     if written.object.is_scalar && other.object.is_scalar {
         return false;
@@ -277,7 +278,7 @@ fn is_pure_call<'e>(call: Op<'e>, symbols: &Symbols<'e>, seen: &mut HashSet<Op<'
         return maths::is_pure(call);
     };
     let is_own = |(address, _): &(Value<'e>, bool)| {
-        aliasing::base_of(*address).definition().is_some_and(|op| {
+        base_of(*address).definition().is_some_and(|op| {
             op.is("llvm.alloca")
                 || symbols
                     .referenced(op, "global_name")

@@ -165,10 +165,14 @@ impl<'r, 'e> Separation<'r, 'e> {
             })
             .map_or(limit, |choice| choice.operand(1));
         let overshoot = Polynomial::constant(if is_inclusive { 0 } else { direction });
+        let wraps_at = self.reader.wraps_at;
         let (first, last) = (
             self.reader.number(first)?,
             self.reader.number(limit)?.sub(&overshoot)?,
         );
+        if owner == self.found && self.found.rank() == 1 && Loop::all_in(owner.0).is_empty() {
+            self.reader.wraps_at = wraps_at;
+        }
         Some(if direction > 0 {
             [first, last]
         } else {

@@ -3,8 +3,8 @@
 //! The host reads each pointer, and the region gets the device's address of its target.
 
 use super::{Raiser, assignments, data, limits, liveness, members, parts, region};
-use crate::aliasing::{Object, Objects};
 use crate::independence;
+use crate::places::Objects;
 use crate::report::{self, Marker, Reference};
 use acclower::acc::{Acc, Directive, Group, NewClause};
 use acclower::ir::{Builder, Compare, Llvm, Op, Use, Value};
@@ -52,7 +52,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
             directive,
             b: Builder::before(op),
             visible,
-            objects: Objects::default(),
+            objects: Objects::new(marker.id),
             changing: Vec::new(),
             copies: Vec::new(),
         };
@@ -82,6 +82,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
         self.hand_pointers_back(&construct, marker);
         independence::examine(op, &construct.objects, &self.emitter.symbols);
         construct.objects.mark_accesses(op);
+        construct.objects.state(op, &self.rows);
         Ok(())
     }
 
@@ -239,7 +240,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
             };
             return construct.give_pointer(capture, uses, address);
         }
-        construct.objects.insert(variable, Object::of(capture));
+        construct.objects.add_variable(variable, capture);
         let is_constant = |op| {
             self.emitter
                 .symbols
@@ -297,7 +298,7 @@ impl<'a, 'e> Construct<'a, 'e> {
         if !data.means_target(clause) {
             // The lowering does this for a variable.
             if data.part.is_some() {
-                self.objects.insert(address, Object::of(data));
+                self.objects.add_variable(address, data);
                 region::redirect(&uses, address);
             }
         // A member that may change, alone or with its structure, must do so in the device's copy.
@@ -315,7 +316,7 @@ impl<'a, 'e> Construct<'a, 'e> {
 
     /// Has the region find `address` in the pointer, at its `uses`.
     fn give_pointer(&mut self, pointer: &Reference<'e>, uses: &[Use<'e>], address: Value<'e>) {
-        self.objects.insert(address, Object::target_of(pointer));
+        self.objects.add_target(address, pointer);
         let copy = region::give_value(self.directive.0, uses, address);
         let is_changed = || uses.iter().any(|found| !found.op.is(Llvm::Load));
         if let Some(copy) = copy.filter(|_| pointer.part.is_none() && is_changed()) {

@@ -1,4 +1,12 @@
 //! The iterations of a `for` loop, as limits that are signed and of 64 bits.
+//!
+//! The `acc.loop` keeps the loop's own limits wherever those mean the same with a sign, since the
+//! analysis of subscripts reads them. Any other counts from 0, and its variable is computed:
+//!
+//! ```text
+//! for (size_t i = a; i < b; i += 2)    for (k = 0; k < (a < b ? (b - a - 1) / 2 + 1 : 0); k++)
+//!                                        i = a + k * 2
+//! ```
 
 use crate::report::{Kind, Range, Shape};
 use acclower::ir::{Builder, Compare, Llvm, Type, Value};
@@ -22,10 +30,8 @@ impl<'a, 'e> Count<'a, 'e> {
             step = b.sub(b.i64(0), step);
         }
         let limit = limit(b, range);
-        if range.index.kind != Kind::Signed
-            || range.compared.kind == Kind::Unsigned
-            || comparison == "!="
-        {
+        let signed_step = wrapped(b, step, &range.index, true);
+        if !keeps_limits(range, signed_step.constant()) {
             let (trips, increment) = count(b, range, limit, step);
             let limits = [b.i64(0), trips, b.i64(1)];
             return Self {
@@ -36,10 +42,7 @@ impl<'a, 'e> Count<'a, 'e> {
             };
         }
         // The lowering takes the direction from the step. With a wrong one, C makes no trip at all.
-        let step = match (
-            wrapped(b, step, &range.index, true),
-            comparison.starts_with('<'),
-        ) {
+        let step = match (signed_step, comparison.starts_with('<')) {
             (step, _) if step.constant().is_some_and(|size| size != 0) => step,
             (step, true) => b.binary(Llvm::SMax, step, b.i64(1)),
             (step, false) => b.binary(Llvm::SMin, step, b.i64(-1)),
@@ -48,29 +51,31 @@ impl<'a, 'e> Count<'a, 'e> {
         Self {
             range,
             limits,
-            is_inclusive: comparison.ends_with('='),
+            is_inclusive: matches!(comparison, "<=" | ">="),
             increment: None,
         }
     }
 
     /// The type of the `acc.loop`'s index.
     pub fn ty(&self, b: &Builder<'e>) -> Type<'e> {
-        self.increment
-            .map_or_else(|| self.range.index.ty(b), |_| b.int(64))
+        match (self.increment, self.range.index.kind) {
+            (None, Kind::Signed) => self.range.index.ty(b),
+            _ => b.int(64),
+        }
     }
 
     /// The variable's value when the `acc.loop` has this `index`.
     pub fn value_at(&self, b: &Builder<'e>, index: Value<'e>) -> Value<'e> {
-        let Some(increment) = self.increment else {
-            return index;
-        };
         let (range, ty) = (self.range, self.range.index.ty(b));
-        let distance = b.mul(index, increment);
         let is_signed = range.index.kind == Kind::Signed;
+        let Some(increment) = self.increment else {
+            return b.narrow(index, ty, is_signed);
+        };
+        let distance = b.mul(index, increment);
         match range.index.kind {
             Kind::Pointer => b.offset(range.first, distance),
             // With `!=`, it may wrap round on its way.
-            _ if range.comparison == "!=" && (!is_signed || range.index.bytes < 4) => {
+            _ if range.comparison == "!=" && range.wraps => {
                 b.resize(b.add(range.first, distance), ty)
             }
             _ => b.narrow(b.add(range.first, distance), ty, is_signed),
@@ -85,6 +90,28 @@ impl<'a, 'e> Count<'a, 'e> {
             _ => b.resize(b.add(self.range.first, distance), self.range.index.ty(b)),
         }
     }
+}
+
+/// Whether an `acc.loop` with the first value, limit and `step` of `range` has the same iterations.
+fn keeps_limits(range: &Range<'_>, step: Option<i64>) -> bool {
+    let is_signed = range.index.kind == Kind::Signed && range.compared.kind != Kind::Unsigned;
+    let step = step.filter(|&step| step != 0);
+    let (ascends, low) = match range.comparison.as_str() {
+        "!=" => return is_signed && !range.wraps && step.is_some(),
+        "<" | "<=" => (true, range.first),
+        _ => (false, range.limit),
+    };
+    // From a low end that is small, short steps would take for ever to reach one that seems negative.
+    let starts_low = low
+        .constant()
+        .is_some_and(|low| (0..1 << 31).contains(&low));
+    let is_natural = match range.index.kind {
+        Kind::Pointer => false,
+        Kind::Signed => starts_low && ascends,
+        _ => starts_low || range.index.bytes < 8 && range.compared.bytes < 8,
+    };
+    let is_short = |step: i64| (step > 0) == ascends && step.unsigned_abs() < 1 << 16;
+    is_signed || is_natural && step.is_some_and(is_short)
 }
 
 /// The limit as an integer.

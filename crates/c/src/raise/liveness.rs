@@ -51,7 +51,7 @@ impl<'e> Pending<'e> {
 pub fn is_read_from<'e>(start: Option<Op<'e>>, variable: Value<'e>, leaves: bool) -> bool {
     let overwrites = |op: Op<'e>| op.is(Llvm::Store) && op.operand(1) == variable;
     let reads = |op: Op<'e>| {
-        let only_names = op.llvm().is_some_and(Llvm::is_debug_information)
+        let only_names = op.llvm().is_some_and(Llvm::is_annotation)
             || Clause::of(op).is_some_and(Clause::is_implicit);
         !overwrites(op) && !only_names
     };

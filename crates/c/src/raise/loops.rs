@@ -1,10 +1,10 @@
-//! The `loop` construct, and the loops of `kernels` that have none.
+//! The `loop` construct, and the loops that have none.
 
 use super::counting::Count;
 use super::{Raiser, extrema, region, settings};
 use crate::report::Marker;
 use acclower::Result;
-use acclower::acc::{Acc, Directive, Group, Loop};
+use acclower::acc::{self, Acc, Directive, Group, Loop};
 use acclower::ir::{Builder, Llvm, Op};
 
 impl<'e> Raiser<'_, 'e> {
@@ -27,7 +27,8 @@ impl<'e> Raiser<'_, 'e> {
                 .flat_map(Marker::references);
             let is_reduced = clauses
                 .any(|(clause, data)| clause.name == "reduction" && data.object() == variable);
-            is_reduced || op.has("auto_") && variable.defined_by(Llvm::Alloca).is_some()
+            let is_judged = op.has("auto_") && (!marker.is_implied || self.is_in_kernels(marker));
+            is_reduced || is_judged && variable.defined_by(Llvm::Alloca).is_some()
         });
 
         for (count, range) in counts.iter().zip(&marker.ranges) {
@@ -46,7 +47,14 @@ impl<'e> Raiser<'_, 'e> {
                 .operands(&[count.value_after(&after, trips), range.variable]);
             self.pending.keep_if_read(store.build(), marker.is_implied);
         }
-        self.privatise(directive, marker)
+        self.privatise(directive, marker)?;
+        self.routine_objects
+            .add_used_by_orphan(op, &marker.captures);
+        Ok(())
+    }
+
+    fn is_in_kernels(&self, marker: &Marker<'e>) -> bool {
+        self.around(marker).any(|outer| outer.kind == "kernels")
     }
 
     /// Completes the clauses that [`settings::apply`] took.
@@ -57,9 +65,12 @@ impl<'e> Raiser<'_, 'e> {
             ty == "none" && matches!(clause.name.as_str(), "seq" | "auto" | "independent")
         });
         if !is_stated {
-            let in_kernels = self.around(marker).any(|outer| outer.kind == "kernels");
-            let implied = if in_kernels { "auto_" } else { "independent" };
+            let is_auto = marker.is_implied || self.is_in_kernels(marker);
+            let implied = if is_auto { "auto_" } else { "independent" };
             settings::append(op, implied, settings::device_type(editor, "none"));
+        }
+        if marker.is_implied {
+            op.set_attribute(acc::NO_DIRECTIVE, editor.unit());
         }
         let counts_apply = marker.clause("tile").is_none() && !marker.ranges.is_empty();
         for (ty, clause) in clauses

@@ -4,6 +4,7 @@
 use super::region;
 use crate::report::Reference;
 use crate::{aliasing, maths};
+use acclower::analysis::objects::base_of;
 use acclower::ir::{AttributeExt, Builder, Llvm, Op, TypeExt, Use, Value, ValueMap};
 
 /// The operations of an expression with no side effects.
@@ -111,9 +112,9 @@ impl<'e> Changes<'e> {
 
     /// Whether they may reach the subscript that `load` reads, other than by its name.
     fn reach_subscript(&self, load: Op<'e>) -> bool {
-        let variable = aliasing::base_of(load.operand(0));
+        let variable = base_of(load.operand(0));
         let is_through_pointer = |address: &Value<'e>| address.defined_by(Llvm::Load).is_some();
-        (self.handed_on.iter()).any(|&address| are_alike(aliasing::base_of(address), variable))
+        (self.handed_on.iter()).any(|&address| are_alike(base_of(address), variable))
             || self.stored.iter().any(is_through_pointer) && aliasing::is_exposed(variable)
             || self.calls && variable.defined_by(Llvm::AddressOf).is_some()
     }
@@ -133,9 +134,7 @@ fn depends_on<'e>(value: Value<'e>, changes: &Changes<'e>) -> bool {
 /// Whether a subscript on the way to `part` reads `variable`.
 pub fn has_subscript<'e>(part: Value<'e>, variable: Value<'e>) -> bool {
     step_to(part).is_some_and(|step| {
-        step.is(Llvm::Load)
-            && !part.ty().is_pointer()
-            && aliasing::base_of(step.operand(0)) == variable
+        step.is(Llvm::Load) && !part.ty().is_pointer() && base_of(step.operand(0)) == variable
             || (step.operands().into_iter()).any(|operand| has_subscript(operand, variable))
     })
 }

@@ -21,8 +21,9 @@ mod settings;
 mod thread_locals;
 
 use crate::kernel_calls;
+use crate::places::{Objects, Rows};
 use crate::report::{self, Marker};
-use acclower::acc::{Acc, Directive};
+use acclower::acc::{self, Acc, Directive};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Llvm, Op, Value};
 use acclower::{Config, Result};
@@ -53,6 +54,7 @@ pub fn raise(module: Op<'_>) -> Result {
     });
     for function in functions.into_iter().filter(|&op| Some(op) != summary) {
         thread_locals::find_once(function);
+        let rows = Rows::take_from(function);
         let markers = Marker::all_in(function, &emitter.symbols);
         let mut raiser = Raiser {
             markers: &markers,
@@ -60,11 +62,17 @@ pub fn raise(module: Op<'_>) -> Result {
             mapped_pointers: data::mapped_pointers(&markers),
             emitter: &mut emitter,
             pending: Pending::default(),
+            rows,
+            routine_objects: Objects::new(0),
         };
         markers
             .iter()
             .rev()
             .try_for_each(|marker| raiser.raise(marker))?;
+        // A function that launches kernels is no routine.
+        if !(function.descendants().into_iter()).any(acc::is_compute_construct) {
+            raiser.routine_objects.state(function, &raiser.rows);
+        }
         raiser.pending.settle();
     }
     let device_code = kernel_calls::device_code(module, &emitter.symbols);
@@ -91,6 +99,9 @@ struct Raiser<'a, 'e> {
     mapped_pointers: HashSet<Value<'e>>,
     emitter: &'a mut Emitter<'e>,
     pending: Pending<'e>,
+    rows: Rows<'e>,
+    /// What its orphan loops use.
+    routine_objects: Objects<'e>,
 }
 
 impl<'a, 'e> Raiser<'a, 'e> {

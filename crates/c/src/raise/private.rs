@@ -2,9 +2,9 @@
 
 use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
-use crate::aliasing;
 use crate::report::{self, Axis, Kind, Marker, Reference, Shape, aligned_bytes};
 use acclower::acc::{Acc, Clause, Dimension, Directive, Group, NewClause, Operator, RecipeKind};
+use acclower::analysis::objects::base_of;
 use acclower::ir::{Builder, Llvm, Op, Type, Use, Value};
 use acclower::{Error, Result};
 
@@ -247,7 +247,7 @@ impl<'e> Raiser<'_, 'e> {
         self.give_copy(directive, item, &[Use { op, index: 0 }])?;
         let address = if reference.is_pointer { holder } else { op }.operand(0);
         // The lowering would take each use of the array's own address for one of the copy.
-        if let Some(clause) = Clause::defining(aliasing::base_of(address))
+        if let Some(clause) = Clause::defining(base_of(address))
             && reference.is_subarray
             && kind != RecipeKind::Private
         {
