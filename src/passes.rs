@@ -2,7 +2,10 @@
 
 use crate::ir::pass::{self, PassName, Pipeline, StockPasses};
 use crate::ir::{self, Op};
-use crate::{Config, Error, Patterns, Position, Result, host, kernel, memrefs, outline, prepare};
+use crate::offload::DeviceModule;
+use crate::{
+    Config, Error, Patterns, Position, Result, host, kernel, memrefs, offload, outline, prepare,
+};
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
 use melior::dialect::DialectRegistry;
@@ -34,12 +37,19 @@ pub enum Stage {
     Prepare,
     /// `acc-outline`: moves each kernel into a function.
     Outline,
-    /// `acc-offload`: embeds code for the GPUs that the configuration names, if any.
+    /// `acc-offload`: embeds code for the GPUs that the configuration names, if any. It is
+    /// [`Stage::Extract`], [`Stage::Simt`] and [`Stage::Embed`].
     Offload,
     /// `acc-lower-host`: lowers the directives and launches to runtime calls.
     Host,
     /// `acc-lower-kernels`: lowers the kernels to code for CPU threads and SIMD.
     Kernels,
+    /// `acc-extract-gpu`: copies the kernels and all that they reach into a nested module for each GPU.
+    Extract,
+    /// `acc-lower-simt`: lowers such a module to code for blocks of threads.
+    Simt,
+    /// `acc-embed-gpu`: compiles each, and replaces it by its code.
+    Embed,
 }
 
 const STAGES: [Stage; 5] = [
@@ -53,7 +63,19 @@ const STAGES: [Stage; 5] = [
 /// One pass of ours, or some of MLIR's.
 enum Step {
     Ours(PassName, for<'e> fn(Op<'e>, &Config) -> Result),
+    /// One of ours that is for device modules, which the others leave alone.
+    OnDevice(PassName, for<'e> fn(Op<'e>, &Config) -> Result),
     Stock(StockPasses),
+}
+
+impl Step {
+    /// Runs one of ours. Each module has its own symbols, so it is lowered by itself.
+    fn run(&self, root: Op<'_>, config: &Config) -> Result {
+        for_each_module(root, |module| match (self, DeviceModule::of(module)) {
+            (Self::Ours(_, run), None) | (Self::OnDevice(_, run), Some(_)) => run(module, config),
+            (Self::Ours(..) | Self::OnDevice(..) | Self::Stock(_), _) => Ok(()),
+        })
+    }
 }
 
 static PREPARE: [Step; 7] = [
@@ -93,8 +115,22 @@ static PREPARE: [Step; 7] = [
     Step::Ours(PassName("acc-prepare"), prepare::run),
 ];
 static OUTLINE: [Step; 1] = [Step::Ours(PassName("acc-outline"), outline::run)];
-static OFFLOAD: [Step; 1] = [Step::Ours(PassName("acc-offload"), crate::offload::run)];
-static HOST: [Step; 1] = [Step::Ours(PassName("acc-lower-host"), host::lower)];
+static OFFLOAD: [Step; 3] = [
+    Step::Ours(PassName("acc-extract-gpu"), offload::extract),
+    Step::OnDevice(PassName("acc-lower-simt"), offload::lower),
+    Step::Ours(PassName("acc-embed-gpu"), offload::embed),
+];
+static HOST: [Step; 1] =
+    [Step::Ours(
+        PassName("acc-lower-host"),
+        |module, config| match DeviceModule::all_in(module).first() {
+            Some(left) => Err(Error::invalid(
+                left.0,
+                "a device module must first go through acc-embed-gpu",
+            )),
+            None => host::lower(module, config),
+        },
+    )];
 static KERNELS: [Step; 2] = [
     Step::Ours(PassName("acc-lower-kernels"), kernel::lower),
     Step::Ours(
@@ -109,6 +145,9 @@ impl Stage {
             Self::Prepare => &PREPARE,
             Self::Outline => &OUTLINE,
             Self::Offload => &OFFLOAD,
+            Self::Extract => &OFFLOAD[..1],
+            Self::Simt => &OFFLOAD[1..2],
+            Self::Embed => &OFFLOAD[2..],
             Self::Host => &HOST,
             Self::Kernels => &KERNELS,
         }
@@ -123,11 +162,9 @@ impl Stage {
         for step in self.steps() {
             match step {
                 Step::Stock(passes) => add_stock(manager, passes),
-                Step::Ours(name, run) => {
+                Step::Ours(name, _) | Step::OnDevice(name, _) => {
                     let config = config.clone();
-                    pass::add_pass(manager, name, move |root| {
-                        for_each_module(root, |module| run(module, &config))
-                    });
+                    pass::add_pass(manager, name, move |root| step.run(root, &config));
                 }
             }
         }
@@ -154,7 +191,6 @@ fn add_stock(manager: OperationPassManager<'_, '_>, passes: &'static StockPasses
     pass::add_stock(manager, passes);
 }
 
-/// Each module has its own symbols, so it is lowered by itself.
 fn for_each_module<'e>(root: Op<'e>, run: impl FnMut(Op<'e>) -> Result) -> Result {
     let nested = root.descendants_where(|op| op.is("builtin.module"));
     nested
@@ -179,7 +215,7 @@ fn build(
     Ok(())
 }
 
-static PIPELINES: [Pipeline; 6] = [
+static PIPELINES: [Pipeline; 9] = [
     Pipeline {
         name: "acc-to-llvm",
         description: "Lower a module with OpenACC to the LLVM dialect",
@@ -199,6 +235,21 @@ static PIPELINES: [Pipeline; 6] = [
         name: "acc-offload",
         description: "Embed GPU code for outlined OpenACC kernels",
         build: |manager, options| build(&[Stage::Offload], manager, options),
+    },
+    Pipeline {
+        name: "acc-extract-gpu",
+        description: "Copy outlined OpenACC kernels into a module for each GPU",
+        build: |manager, options| build(&[Stage::Extract], manager, options),
+    },
+    Pipeline {
+        name: "acc-lower-simt",
+        description: "Lower the OpenACC kernels of GPUs' modules to code for blocks of threads",
+        build: |manager, options| build(&[Stage::Simt], manager, options),
+    },
+    Pipeline {
+        name: "acc-embed-gpu",
+        description: "Compile GPUs' modules, and embed their code",
+        build: |manager, options| build(&[Stage::Embed], manager, options),
     },
     Pipeline {
         name: "acc-lower-host",
@@ -259,9 +310,7 @@ pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
     };
     for step in STAGES.iter().flat_map(|stage| stage.steps()) {
         match step {
-            Step::Ours(_, run) => ir::edit(module, |root| {
-                for_each_module(root, |module| run(module, config))
-            })?,
+            Step::Ours(..) | Step::OnDevice(..) => ir::edit(module, |root| step.run(root, config))?,
             Step::Stock(passes) => first_error(module, |context, module| {
                 let manager = PassManager::new(context);
                 manager.enable_verifier(false);

@@ -1,17 +1,15 @@
 //! Calls on a GPU. Every function there takes its thread's context as a last argument, and has a
 //! suffix that says who runs it.
+//!
+//! Until [`pass_contexts`], none takes a context, and one that is only declared has no suffix if one
+//! thread runs it. So the SIMT generator finds a library's functions under their own names.
 
 use crate::Config;
-use crate::acc::Routines;
 use crate::emit::Emitter;
-use crate::ir::{AttributeExt, Builder, Op, Value};
+use crate::ir::{AttributeExt, Builder, Llvm, Op, Value};
 use crate::kernel::simt::{Runner, TOGETHER, call_support};
-use crate::llvm::{Refusal, is_maths_function};
-
-pub(crate) use crate::llvm::REFUSAL;
-
-/// On a call: `bind` named its callee.
-pub(super) const BOUND: &str = "acclower.bound";
+use crate::llvm::{REFUSAL, Refusal, is_maths_function};
+use std::collections::HashMap;
 
 /// The functions that each target defines for itself, which take no context.
 const PRIMITIVES: [&str; 5] = ["thread", "threads", "barrier", "shuffle_down", "fence"];
@@ -19,7 +17,7 @@ const PRIMITIVES: [&str; 5] = ["thread", "threads", "barrier", "shuffle_down", "
 pub(super) fn device_name(symbol: &str, runner: Runner) -> String {
     match runner {
         Runner::Thread => format!("{symbol}__acc"),
-        Runner::Block | Runner::Grid { .. } => format!("{symbol}__acc_block"),
+        Runner::Block | Runner::Grid => format!("{symbol}__acc_block"),
     }
 }
 
@@ -48,8 +46,27 @@ pub(super) fn refuse<'e>(
     call_support(&Builder::before(op), emitter, &refusal.symbol(), &[], None);
 }
 
+/// The symbol that `call` calls. If only the running program could tell, it is refused and erased.
+pub(super) fn make_direct<'e>(call: Op<'e>, emitter: &mut Emitter<'e>) -> Option<String> {
+    call.text("callee").or_else(|| {
+        let address = call.operand(0).definition();
+        let Some(name) = address.and_then(|op| op.text("global_name")) else {
+            refuse(
+                call,
+                None,
+                "a call through a pointer cannot run on a GPU",
+                emitter,
+            );
+            remove(call);
+            return None;
+        };
+        call.set_operand_group(0, &call.operand_groups()[0][1..]);
+        Some(name)
+    })
+}
+
 /// Erases `call`, which is never to run.
-pub(super) fn remove(call: Op<'_>) {
+fn remove(call: Op<'_>) {
     let b = Builder::before(call);
     let zeros: Vec<_> = call
         .results()
@@ -63,7 +80,7 @@ pub(super) fn remove(call: Op<'_>) {
 pub(super) fn check_external<'e>(
     call: Op<'e>,
     runner: Runner,
-    routines: &Routines<'e>,
+    has_directive: bool,
     config: &Config,
     emitter: &mut Emitter<'e>,
 ) {
@@ -76,7 +93,7 @@ pub(super) fn check_external<'e>(
     let may_have_directive =
         config.gpus.embeds_units && source_name.is_none() && !config.is_library_function(&name);
     let shown = source_name.unwrap_or_else(|| name.clone());
-    let is_elsewhere = routines.contains(&name) || call.has(BOUND) || may_have_directive;
+    let is_elsewhere = has_directive || may_have_directive;
     let message = match () {
         () if is_elsewhere => format!(
             "no file has GPU code for '{shown}'; compile the one that defines it with a 'routine' directive of this level, for the same architecture"
@@ -92,16 +109,78 @@ pub(super) fn check_external<'e>(
     );
 }
 
-pub(super) fn add_context_parameter(function: Op<'_>) -> Value<'_> {
-    let editor = function.editor();
-    let (mut parameters, result) = function.signature_parts();
-    parameters.push(editor.ptr());
-    function.set_attribute(
-        "function_type",
-        editor.type_attribute(editor.signature(&parameters, result)),
-    );
-    add_argument_attributes(function);
-    function.body().entry_or_new().add_argument(editor.ptr())
+/// Declares the callee of `call`, of which the host's module has at most the declaration `on_host`.
+pub(super) fn declare_external<'e>(
+    call: Op<'e>,
+    runner: Runner,
+    on_host: Option<Op<'e>>,
+    emitter: &mut Emitter<'e>,
+) {
+    let (editor, mut name) = (call.editor(), call.text("callee").unwrap_or_default());
+    let mut signature = on_host.and_then(|callee| callee.attribute("function_type")?.held_type());
+    let has_suffix = runner != Runner::Thread && !takes_no_context(&name);
+    if !takes_no_context(&name) {
+        call.remove_attribute("var_callee_type");
+        signature = None;
+    }
+    if has_suffix {
+        name = device_name(&name, runner);
+        call.set_attribute("callee", editor.symbol(&name));
+    }
+    if emitter.symbols.get(&name).is_none() {
+        let types: Vec<_> = call.operands().into_iter().map(Value::ty).collect();
+        let own = editor.signature(&types, call.results().pop().map(Value::ty));
+        let declaration = emitter
+            .symbols
+            .add_function(&name, signature.unwrap_or(own));
+        if has_suffix {
+            runner.set_on(declaration);
+        }
+    }
+}
+
+/// Gives the functions of a device module their contexts and their last names.
+pub(super) fn pass_contexts(module: Op<'_>) {
+    let editor = module.editor();
+    let mut functions = module.children();
+    functions.retain(|op| op.is(Llvm::Func));
+    let mut names = HashMap::new();
+    for &function in &functions {
+        let old = function.text("sym_name").unwrap_or_default();
+        let new = match Runner::running(function) {
+            Some(_) => old.clone(),
+            None if takes_no_context(&old) => continue,
+            None => device_name(&old, Runner::Thread),
+        };
+        Runner::forget(function);
+        function.set_attribute("sym_name", editor.string(&new));
+        names.insert(old, new);
+        let (mut parameters, result) = function.signature_parts();
+        parameters.push(editor.ptr());
+        let signature = editor.signature(&parameters, result);
+        function.set_attribute("function_type", editor.type_attribute(signature));
+        add_argument_attributes(function);
+    }
+    for function in functions {
+        let Some(entry) = function.body().entry() else {
+            continue;
+        };
+        let context = entry.add_argument(editor.ptr());
+        for call in function
+            .descendants()
+            .into_iter()
+            .filter(|op| op.is(Llvm::Call))
+        {
+            call.remove_attribute(TOGETHER);
+            call.remove_attribute("memory_effects");
+            if let Some(name) = call.text("callee").and_then(|old| names.get(&old)) {
+                call.set_operand_group(0, &[&call.operand_groups()[0][..], &[context]].concat());
+                call.set_attribute("callee", editor.symbol(name));
+                call.remove_attribute("var_callee_type");
+                add_argument_attributes(call);
+            }
+        }
+    }
 }
 
 fn add_argument_attributes(op: Op<'_>) {
@@ -111,36 +190,5 @@ fn add_argument_attributes(op: Op<'_>) {
             "arg_attrs",
             editor.list(&[attributes.items(), vec![editor.attribute("{}")]].concat()),
         );
-    }
-}
-
-/// Makes `call` one of the device's version of its callee, which is `on_host` there.
-pub(super) fn pass_context<'e>(
-    call: Op<'e>,
-    runner: Runner,
-    context: Value<'e>,
-    on_host: Option<Op<'e>>,
-    emitter: &mut Emitter<'e>,
-) {
-    let (editor, mut name) = (call.editor(), call.text("callee").unwrap_or_default());
-    [TOGETHER, BOUND, "memory_effects"]
-        .into_iter()
-        .for_each(|name| call.remove_attribute(name));
-    let is_defined = on_host.is_some_and(|callee| callee.body().entry().is_some());
-    let mut signature = on_host.and_then(|callee| callee.attribute("function_type")?.held_type());
-    if is_defined || !takes_no_context(&name) {
-        name = device_name(&name, runner);
-        call.set_operand_group(0, &[&call.operand_groups()[0][..], &[context]].concat());
-        call.set_attribute("callee", editor.symbol(&name));
-        call.remove_attribute("var_callee_type");
-        add_argument_attributes(call);
-        signature = None;
-    }
-    if emitter.symbols.get(&name).is_none() {
-        let types: Vec<_> = call.operands().into_iter().map(Value::ty).collect();
-        let own = editor.signature(&types, call.results().pop().map(Value::ty));
-        emitter
-            .symbols
-            .add_function(&name, signature.unwrap_or(own));
     }
 }

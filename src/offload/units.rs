@@ -4,10 +4,9 @@
 //! architecture, the module's id, 1 if it has kernels that are not in an image and else 0, and the
 //! functions that it defines for other units. Stored objects depend on this.
 
-use super::keep;
 use super::register::PRIORITY;
 use crate::llvm::{self, Device, Image};
-use crate::{Config, Result};
+use crate::{Config, Error, Result};
 use acclower_abi::EntryPoint;
 use acclower_abi::gpu::UNIT_MAGIC;
 use std::borrow::Cow;
@@ -91,6 +90,20 @@ pub fn link_device_code(program: &[u8], config: &Config) -> Result<Option<String
         )?);
     }
     Ok((!images.is_empty()).then(|| registration(&images, config)))
+}
+
+/// Saves the files that the configuration asks for.
+pub(super) fn keep(image: Image, id: &str, config: &Config) -> Result<Image> {
+    if let Some(folder) = &config.gpus.temporaries {
+        let suffix = image.device.family.code.suffix();
+        for (suffix, bytes) in [("ll", image.ir.as_bytes()), (suffix, &image.code)] {
+            let path = folder.join(format!("{id}.{}.{suffix}", image.device.architecture()));
+            std::fs::create_dir_all(folder)
+                .and_then(|()| std::fs::write(&path, bytes))
+                .map_err(|cause| Error::unwritable(&path, &cause))?;
+        }
+    }
+    Ok(image)
 }
 
 /// The unit that defines each routine for each architecture. As on the host, the first definition

@@ -2,8 +2,9 @@
 //! thread's context.
 
 use super::calls;
+use super::module::HOST_SYMBOL;
 use crate::emit::Emitter;
-use crate::ir::{self, Builder, Llvm, Op};
+use crate::ir::{self, Builder, Llvm, Op, Type};
 use crate::kernel::simt::{Needs, Runner, call_support};
 use crate::llvm::{Device, KERNEL_FACTS};
 use crate::target::Arguments;
@@ -12,18 +13,22 @@ use acclower_abi::gpu::{Header, flag};
 /// Room for `Context` of `support/device.h`.
 const CONTEXT_WORDS: usize = 12;
 
-/// Adds the kernel `name`, which calls `entry`, the lowered copy of `original`.
+/// Adds the kernel that calls `entry`, which unpacks `packed` arguments.
 pub(super) fn add_kernel<'e>(
-    name: &str,
-    original: Op<'e>,
     entry: Op<'e>,
+    packed: &[Type<'e>],
     mut needs: Needs,
+    identity: &str,
     device: &Device,
     emitter: &mut Emitter<'e>,
 ) {
     let editor = entry.editor();
+    let original = entry.text(HOST_SYMBOL).unwrap_or_default();
+    let stem = original.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let name = emitter.symbols.free_name(&format!("k{identity}_{stem}"));
+    let name = name.replace('.', "_");
     let header = size_of::<Header>() as u64;
-    let mut bytes = header + ir::size_of(editor.structure(&original.signature_parts().0));
+    let mut bytes = header + ir::size_of(editor.structure(packed));
     let is_indirect = bytes > device.offload().most_argument_bytes;
     if is_indirect {
         needs.flags |= flag::INDIRECT;
@@ -40,7 +45,9 @@ pub(super) fn add_kernel<'e>(
     };
     let kernel = emitter
         .symbols
-        .add_function(name, editor.signature(&parameters, None));
+        .add_function(&name, editor.signature(&parameters, None));
+    entry.remove_attribute(HOST_SYMBOL);
+    kernel.set_attribute(HOST_SYMBOL, editor.symbol(original));
     kernel.set_location(entry.location());
     kernel.set_attribute("gpu.kernel", editor.unit());
     kernel.set_attribute("convergent", editor.unit());

@@ -15,7 +15,7 @@ use super::{atomics, cpu, entry};
 use crate::Result;
 use crate::acc::{self, Acc, Directive, Loop};
 use crate::emit::Emitter;
-use crate::ir::{self, Builder, Llvm, Op};
+use crate::ir::{self, Builder, Llvm, Op, cases};
 use acclower_abi::gpu::flag;
 use plan::Plan;
 use private::{LaneCopies, Privates};
@@ -26,20 +26,35 @@ pub(crate) use team::call_support;
 /// On a call: the callee has loops for the threads, so they all make it together.
 pub(crate) const TOGETHER: &str = "acclower.together";
 
-/// Who runs a function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Runner {
-    /// One thread, as a `seq` routine.
-    Thread,
-    /// All the threads of a block, as a routine of a higher level.
-    Block,
-    /// The blocks of a grid, as a kernel.
-    Grid {
-        /// Its gangs have only one dimension.
-        is_flat: bool,
-        /// It is one gang loop, so it cannot tell how many gangs there are.
-        is_one_loop: bool,
-    },
+/// On a kernel: its gangs have only one dimension.
+pub(crate) const FLAT: &str = "acclower.flat";
+const RUNNER: &str = "acclower.runner";
+
+cases! {
+    /// Who runs a function.
+    pub(crate) Runner("\"", "\"") {
+        /// One thread, as a `seq` routine.
+        Thread = "thread",
+        /// All the threads of a block, as a routine of a higher level.
+        Block = "block",
+        /// The blocks of a grid, as a kernel.
+        Grid = "grid",
+    }
+}
+
+impl Runner {
+    pub fn running(function: Op<'_>) -> Option<Self> {
+        Self::of(function.attribute(RUNNER)?, function.editor())
+    }
+
+    pub fn set_on(self, function: Op<'_>) {
+        function.set_attribute(RUNNER, self.attribute(function.editor()));
+    }
+
+    pub fn forget(function: Op<'_>) {
+        function.remove_attribute(RUNNER);
+        function.remove_attribute(FLAT);
+    }
 }
 
 /// What the runtime must know to launch a kernel.
@@ -51,11 +66,12 @@ pub(crate) struct Needs {
     pub partial_bytes: u64,
 }
 
-/// Lowers the `acc` operations of `function`. A kernel then takes the addresses of its packed
+/// Lowers the `acc` operations of `function`, for a device with `warp` threads in a warp. A kernel then takes the addresses of its packed
 /// arguments and of its gang.
 pub(crate) fn lower<'e>(
     function: Op<'e>,
     runner: Runner,
+    warp: usize,
     emitter: &mut Emitter<'e>,
 ) -> Result<Needs> {
     let gang = match runner {
@@ -65,8 +81,8 @@ pub(crate) fn lower<'e>(
         Runner::Block => {
             Gang::of_caller(&Builder::at_start(function.body().entry_or_new()), emitter)?
         }
-        Runner::Grid { is_flat, .. } => Gang {
-            is_flat,
+        Runner::Grid => Gang {
+            is_flat: function.has(FLAT),
             ..Gang::add_parameter(function)
         },
     };
@@ -79,7 +95,7 @@ pub(crate) fn lower<'e>(
         let is_nest = Loop(found).schedule()?.collapsed > 1;
         needs.flags |= if is_nest { flag::COLLAPSED } else { 0 };
     }
-    let mut team = Team::new(function, gang, !plan.is_threaded, emitter);
+    let mut team = Team::new(function, gang, !plan.is_threaded, warp, emitter);
 
     let ops = function.descendants_where(|op| !plan.loops.contains_key(&op));
     for &op in &plan.guarded {
@@ -125,7 +141,6 @@ fn lower_for_one_thread<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result {
     for op in outer.descendants().into_iter().rev() {
-        op.remove_attribute(TOGETHER);
         match op.acc() {
             Some(Acc::Loop) => cpu::loops::lower(Loop(op), gang, None, emitter)?,
             _ if is_whole_atomic(op) => atomics::lower(op, emitter)?,

@@ -59,13 +59,8 @@ impl<'e> Plan<'e> {
                 function,
                 symbols,
                 templates: &templates,
-                threads_are_gangs: matches!(
-                    runner,
-                    Runner::Grid {
-                        is_one_loop: true,
-                        ..
-                    }
-                ) && is_all_there_is(function, &chosen)?,
+                threads_are_gangs: function.has(acc::FEWER_GANGS)
+                    && is_all_there_is(function, &chosen)?,
                 chosen: &chosen,
                 plan: Self::default(),
             };
@@ -402,7 +397,7 @@ fn is_harmless_call(call: Op<'_>) -> bool {
     ];
     takes_numbers && is_maths_function(&callee)
         || asks.contains(&callee.as_str())
-        || callee.starts_with(crate::offload::REFUSAL)
+        || callee.starts_with(crate::llvm::REFUSAL)
 }
 
 /// Whether nothing in its function can bring a gang to `found` again.

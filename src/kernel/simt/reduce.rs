@@ -5,7 +5,7 @@ use super::team::{Team, words_in};
 use crate::Result;
 use crate::acc::{self, Clause, Dimension, Recipe, Section};
 use crate::ir::{self, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
-use acclower_abi::gpu::{PARTIALS_OFFSET, WARP};
+use acclower_abi::gpu::PARTIALS_OFFSET;
 
 /// A larger partial result is not worth passing through registers.
 const MOST_SMALL_BYTES: u64 = 64;
@@ -123,7 +123,7 @@ impl<'e> Reduction<'e> {
         let received = b.frame_slot(ty);
         // Only the first lane's result counts, and that has met every lane once, in order.
         b.repeat(
-            (b.i32(0), b.i32(WARP.ilog2().into())),
+            (b.i32(0), b.i32(team.warp.ilog2().into())),
             &[],
             |b, round, _| {
                 let distance = b.binary(Llvm::Shl, b.i32(1), round);
@@ -133,7 +133,7 @@ impl<'e> Reduction<'e> {
         )?;
 
         let (place, exchange) = (team.place(b), team.exchange(b, ty));
-        let width = b.i64(WARP as i64);
+        let width = b.i64(team.warp as i64);
         let slot =
             |b: &Builder<'e>, warp| b.offset(exchange, b.mul(warp, b.i64(8 * words_in(ty) as i64)));
         team.barrier(b);

@@ -6,7 +6,6 @@ use crate::emit::Emitter;
 use crate::ir::{self, Builder, Llvm, Op, Type, Value};
 use crate::kernel::gang::{Gang, Place};
 use acclower_abi::EntryPoint;
-use acclower_abi::gpu::WARP;
 
 /// The bytes of one function's variables that may be in a block's own memory. The rest are on the heap.
 const MOST_BLOCK_BYTES: u64 = 8192;
@@ -35,6 +34,8 @@ pub(super) struct Team<'a, 'e> {
     pub gang: Gang<'e>,
     /// There is only one.
     pub is_alone: bool,
+    /// The threads of a warp.
+    pub warp: usize,
     function: Op<'e>,
     /// The `llvm.alloca`s that are to be the whole block's.
     shared: Vec<Op<'e>>,
@@ -45,12 +46,14 @@ impl<'a, 'e> Team<'a, 'e> {
         function: Op<'e>,
         gang: Gang<'e>,
         is_alone: bool,
+        warp: usize,
         emitter: &'a mut Emitter<'e>,
     ) -> Self {
         Self {
             emitter,
             gang,
             is_alone,
+            warp,
             function,
             shared: Vec::new(),
         }
@@ -123,7 +126,7 @@ impl<'a, 'e> Team<'a, 'e> {
         let words = words_in(ty);
         let name = acc::symbol(&format!("exchange.{words}"));
         if self.emitter.symbols.get(&name).is_none() {
-            self.add_block_memory(&name, words * WARP as u64);
+            self.add_block_memory(&name, words * self.warp as u64);
         }
         block_address(b, &name)
     }
@@ -176,7 +179,11 @@ impl<'a, 'e> Team<'a, 'e> {
             .filter(|&op| is_barrier(op))
         {
             let mut following = std::iter::successors(barrier.next(), |op| op.next());
-            if following.find(|op| !op.is_pure()).is_some_and(is_barrier) {
+            let does_nothing = |op: &Op<'e>| op.is_pure() || is_refusal(*op);
+            if following
+                .find(|op| !does_nothing(op))
+                .is_some_and(is_barrier)
+            {
                 barrier.erase();
             }
         }
@@ -205,6 +212,12 @@ impl<'a, 'e> Team<'a, 'e> {
         }
         Ok(address)
     }
+}
+
+/// Whether `op` only marks its place with an error.
+pub(super) fn is_refusal(op: Op<'_>) -> bool {
+    op.text("callee")
+        .is_some_and(|name| name.starts_with(crate::llvm::REFUSAL))
 }
 
 /// The 64-bit words that hold a `ty`.
