@@ -8,7 +8,6 @@ use crate::{
 };
 use melior::Context;
 use melior::diagnostic::DiagnosticSeverity;
-use melior::dialect::DialectRegistry;
 use melior::ir::Module;
 use melior::ir::operation::OperationLike;
 use melior::pass::{OperationPassManager, PassManager};
@@ -272,17 +271,6 @@ pub fn register_passes() {
     });
 }
 
-/// A context that knows all of MLIR's dialects, and loads each when it is first used.
-pub fn context() -> Context {
-    Context::new_with_registry(&all_dialects(), false)
-}
-
-fn all_dialects() -> DialectRegistry {
-    let registry = DialectRegistry::new();
-    melior::utility::register_all_dialects(&registry);
-    registry
-}
-
 /// Lowers `module` to the LLVM dialect, as `acc-to-llvm` does.
 ///
 /// Operations of a dialect that MLIR cannot convert, such as your own, are left as they are.
@@ -293,7 +281,7 @@ pub fn lower(module: &mut Module<'_>, config: &Config) -> Result {
     ir::edit(module, |root| {
         root.editor()
             .context()
-            .append_dialect_registry(&all_dialects());
+            .append_dialect_registry(&ir::all_dialects());
         crate::support::check_nesting(root)
     })?;
     verify(module).map_err(|(position, message)| match config.has_own_front_end {
