@@ -1,6 +1,6 @@
 //! The operations of the `acc` dialect, and the cases of its attributes.
 
-use crate::ir::{Editor, Op, cases, operations};
+use crate::ir::{Attribute, Editor, Op, cases, operations};
 
 operations! {
     /// An operation of the `acc` dialect.
@@ -216,7 +216,9 @@ cases! {
 
 /// A modifier of a data clause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Modifier {
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Modifier {
     Zero,
     Readonly,
     AlwaysIn,
@@ -233,6 +235,25 @@ impl Modifier {
         (Self::Capture, "capture"),
     ];
 
+    /// The one that the source spells `word`.
+    pub fn named(word: &str) -> Option<Self> {
+        let found = Self::SPELLINGS.into_iter().find(|&(_, text)| text == word);
+        found.map(|(modifier, _)| modifier)
+    }
+
+    /// Gives the entry or exit operation `op` these `modifiers`, if there are any.
+    pub fn set_all_on(modifiers: &[Self], op: Op<'_>) {
+        if !modifiers.is_empty() {
+            op.set_attribute("modifiers", Self::attribute(modifiers, op.editor()));
+        }
+    }
+
+    fn attribute<'e>(modifiers: &[Self], editor: &'e Editor) -> Attribute<'e> {
+        let word = |&modifier: &Self| Self::SPELLINGS[modifier as usize].1;
+        let words: Vec<_> = modifiers.iter().map(word).collect();
+        editor.attribute(&format!("#acc<data_clause_modifier {}>", words.join(",")))
+    }
+
     /// The modifiers of the entry or exit operation `op`.
     pub fn all_at(op: Op<'_>) -> Vec<Self> {
         let editor: &Editor = op.editor();
@@ -243,9 +264,8 @@ impl Modifier {
         let subset = |bits: usize| {
             let members = Self::SPELLINGS.into_iter();
             let members = members.filter(|&(modifier, _)| bits & 1 << modifier as usize != 0);
-            let (modifiers, words): (Vec<_>, Vec<_>) = members.unzip();
-            let text = format!("#acc<data_clause_modifier {}>", words.join(","));
-            (editor.attribute(&text) == found).then_some(modifiers)
+            let modifiers: Vec<_> = members.map(|(modifier, _)| modifier).collect();
+            (Self::attribute(&modifiers, editor) == found).then_some(modifiers)
         };
         let mut subsets = 1..1 << Self::SPELLINGS.len();
         subsets.find_map(subset).expect("the dialect has no others")

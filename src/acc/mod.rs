@@ -10,6 +10,7 @@ mod note;
 mod place;
 mod recipe;
 mod routine;
+mod setting;
 mod supported;
 mod synchronisation;
 
@@ -18,13 +19,13 @@ pub(crate) use bounds::Section;
 pub use clause::{Clause, NewClause};
 pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
-pub(crate) use kind::Modifier;
-pub use kind::{Acc, DataClause, DefaultClause, GangArgument};
+pub use kind::{Acc, DataClause, DefaultClause, GangArgument, Modifier};
 pub use loops::{Independence, Loop, Schedule};
 pub use note::add_note;
 pub use place::{Object, Origin, Place, StatedEffects};
 pub use recipe::{Operator, Recipe, RecipeKind};
 pub(crate) use routine::Routines;
+pub use setting::Setting;
 pub use supported::check_directive;
 pub use synchronisation::{Queue, Wait};
 

@@ -25,7 +25,7 @@ pub struct Wait<'e> {
 
 impl<'e> Directive<'e> {
     /// Whether its `async` and `wait` clauses cannot stand under a `device_type`.
-    fn has_plain_queues(self) -> bool {
+    pub(super) fn has_plain_queues(self) -> bool {
         matches!(
             self.0.acc(),
             Some(Acc::EnterData | Acc::ExitData | Acc::Wait)

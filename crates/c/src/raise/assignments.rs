@@ -15,7 +15,9 @@ use crate::aliasing::type_at;
 use crate::report::{self, Marker};
 use crate::{kernel_calls, maths};
 use acclower::Result;
-use acclower::acc::{self, Acc, Clause, Dimension, Directive, Group, NewClause};
+use acclower::acc::{
+    self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, NewClause,
+};
 use acclower::emit::EntryPoint;
 use acclower::ir::{AttributeExt, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Use, Value};
 
@@ -37,7 +39,9 @@ impl<'a, 'e> Raiser<'a, 'e> {
             false => in_callees(op, &self.emitter.symbols),
         };
         // What such a construct stores is meant for the device alone.
-        let reaches_host = !named.iter().any(|(clause, _)| clause.name == "deviceptr");
+        let reaches_host = !named
+            .iter()
+            .any(|(clause, _)| clause.kind == DataClause::DevicePtr);
         for capture in &marker.captures {
             let variable = capture.variable;
             let (uses, is_pointer) = (region::uses_in(op, variable), capture.is_bare_pointer());
@@ -58,7 +62,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                     data.object() == variable
                         && data.part.is_none()
                         && !data.means_target(clause)
-                        && clause.name != "attach"
+                        && clause.kind != DataClause::Attach
                 });
             let is_only_read = uses.iter().all(|found| found.op.is(Llvm::Load));
             let own = Search::of(
@@ -76,12 +80,10 @@ impl<'a, 'e> Raiser<'a, 'e> {
             // Present data stays as it is on the host until it is copied back, unless the host has to
             // find its members for other clauses.
             let mut clauses = named.iter().filter(|(_, data)| data.variable == variable);
-            let is_present = (marker.references())
-                .any(|(clause, data)| clause.name == "present" && data.variable == variable)
-                || marker
-                    .clause("default")
-                    .is_some_and(|clause| clause.words[0] == "present")
-                    && clauses.clone().next().is_none();
+            let is_present = (marker.references()).any(|(clause, data)| {
+                clause.kind == DataClause::Present && data.variable == variable
+            }) || marker.default_clause() == Some(DefaultClause::Present)
+                && clauses.clone().next().is_none();
             let waits = is_present && !is_declared && clauses.all(|(_, data)| data.part.is_none());
             if reaches_host && !own.is_empty() {
                 own.list(directive, variable, &capture.text, waits && !is_pointer);
@@ -127,7 +129,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
         marker: &'a Marker<'e>,
     ) {
         let named = construct.named(marker);
-        for capture in marker.captures.iter().filter(|_| marker.kind == "kernels") {
+        for capture in marker.captures.iter().filter(|_| marker.is_kernels()) {
             let variable = capture.variable;
             if let Some(&(_, copy)) = construct.copies.iter().find(|found| found.0 == variable) {
                 let is_deviceptr = self
@@ -135,7 +137,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                     .clause_of(variable)
                     .is_some_and(|found| found.is_deviceptr)
                     || named.iter().any(|(clause, data)| {
-                        clause.name == "deviceptr" && data.object() == variable
+                        clause.kind == DataClause::DevicePtr && data.object() == variable
                     });
                 let write_back = WriteBack::new(
                     construct.directive,
@@ -363,8 +365,7 @@ impl<'e> WriteBack<'e> {
         let editor = construct.0.editor();
         let clause = add_clause(construct, (variable, Vec::new()), name, Acc::CopyIn);
         match is_device_address {
-            true => (clause.0)
-                .set_attribute("dataClause", editor.attribute("#acc<data_clause acc_copy>")),
+            true => DataClause::Copy.set_on(clause.0),
             false => clause.0.set_attribute(acc::ASSIGNED, editor.unit()),
         }
         for end in construct

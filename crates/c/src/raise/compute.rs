@@ -5,8 +5,8 @@
 use super::{Raiser, assignments, data, limits, liveness, members, parts, region};
 use crate::independence;
 use crate::places::Objects;
-use crate::report::{self, Marker, Reference};
-use acclower::acc::{Acc, Directive, Group, NewClause};
+use crate::report::{self, DirectiveKind, Marker, Reference};
+use acclower::acc::{Acc, DataClause, DefaultClause, Directive, Group, Loop, NewClause};
 use acclower::ir::{Builder, Compare, Llvm, Op, Use, Value};
 use acclower::{Error, Result};
 
@@ -29,23 +29,18 @@ impl<'a, 'e> Raiser<'a, 'e> {
     pub(super) fn compute(&mut self, marker: &'a Marker<'e>, name: Acc) -> Result {
         let directive = super::start(marker, name, 1);
         let op = directive.0;
+        region::enclose(op, marker, name.terminator());
         if marker.is_combined {
-            op.set_attribute("combined", op.editor().unit());
+            (Loop::outermost_in(op).into_iter().last()).inspect(|&own| directive.combine_with(own));
         }
-        let terminator = if marker.kind == "kernels" {
-            Acc::Terminator
-        } else {
-            Acc::Yield
-        };
-        region::enclose(op, marker, terminator);
         region::take_own_values(op);
 
         let mut visible = Vec::new();
         for outer in self
             .around(marker)
-            .filter(|outer| outer.kind != "host_data")
+            .filter(|outer| outer.kind != DirectiveKind::HostData)
         {
-            let maps = |(clause, _): &Named<'a, 'e>| clause.name != "attach";
+            let maps = |(clause, _): &Named<'a, 'e>| clause.kind != DataClause::Attach;
             visible.extend(outer.references().filter(maps).map(|named| (outer, named)));
         }
         let mut construct = Construct {
@@ -64,13 +59,13 @@ impl<'a, 'e> Raiser<'a, 'e> {
 
         let default = std::iter::once(marker)
             .chain(self.around(marker))
-            .find_map(|outer| outer.clause("default"));
-        let needs_clauses = default.is_some_and(|clause| clause.words[0] == "none");
+            .find_map(Marker::default_clause);
+        let needs_clauses = default == Some(DefaultClause::None);
         for capture in &marker.captures {
             let uses = region::uses_in(op, capture.variable);
             let mut own = marker
                 .references()
-                .filter(|(clause, _)| clause.name != "attach");
+                .filter(|(clause, _)| clause.kind != DataClause::Attach);
             let is_listed = own.any(|(_, data)| data.variable == capture.variable);
             if needs_clauses && !is_listed {
                 self.demand_clause(&construct, capture, &uses)?;
@@ -94,7 +89,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
             let mut named = marker.references().chain(visible);
             named
                 .find(|(_, data)| data.variable == variable)
-                .map(|(clause, _)| clause.name.clone())
+                .map(|(clause, _)| clause.kind)
         };
         for limit in marker
             .captures
@@ -105,7 +100,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
             let is_free =
                 clause_of(variable).is_none() && self.declared.clause_of(variable).is_none();
             let Some(anchor) = limits::anchor_of(op, limit, &marker.captures).filter(|anchor| {
-                is_free && clause_of(anchor.variable).as_deref() != Some("firstprivate")
+                is_free && clause_of(anchor.variable) != Some(DataClause::FirstPrivate)
             }) else {
                 continue;
             };
@@ -128,13 +123,13 @@ impl<'a, 'e> Raiser<'a, 'e> {
         let (directive, b) = (construct.directive, construct.b.clone());
         let mut own = Vec::new();
         for named @ (clause, data) in marker.references() {
-            let whole =
-                (clause.name == "reduction").then(|| parts::whole_if_used(directive.0, data));
+            let whole = (clause.kind == DataClause::Reduction)
+                .then(|| parts::whole_if_used(directive.0, data));
             let covered = whole.flatten();
             if let Some(entry) = self.entry(&b, marker, (clause, covered.as_ref().unwrap_or(data)))
             {
                 directive.push(Group::Data, entry.result());
-                own.extend((clause.name != "attach").then_some((named, entry.result())));
+                own.extend((clause.kind != DataClause::Attach).then_some((named, entry.result())));
             }
         }
         // A subarray goes before the pointer that leads to it.
@@ -215,7 +210,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
         let (op, b, variable) = (construct.directive.0, construct.b.clone(), capture.variable);
         let names_it = |data: &Reference<'e>| data.part.is_none() && data.variable == variable;
         let is_listed = marker.references().any(|(clause, data)| {
-            names_it(data) && !matches!(clause.name.as_str(), "attach" | "private" | "firstprivate")
+            names_it(data) && clause.kind != DataClause::Attach && !clause.is_private()
         });
         let visible: Vec<_> = construct
             .visible
@@ -252,7 +247,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
         }
         let name = match visible.first() {
             // The lowering takes the section from the clause.
-            Some((outer, _)) if outer.kind == "data" => return,
+            Some((outer, _)) if outer.kind == DirectiveKind::Data => return,
             Some(_) => Acc::NoCreate,
             None => Acc::GetDevicePtr,
         };
@@ -272,13 +267,15 @@ impl<'a, 'e> Construct<'a, 'e> {
     fn bind_members_of_copies(&mut self, marker: &'a Marker<'e>) {
         let is_copied = |variable| {
             marker.references().any(|(clause, data)| {
-                clause.name == "firstprivate" && data.part.is_none() && data.variable == variable
+                clause.kind == DataClause::FirstPrivate
+                    && data.part.is_none()
+                    && data.variable == variable
             })
         };
         for named @ (clause, data) in self.named(marker) {
             if let Some(part) = data.part.filter(|_| is_copied(data.variable))
                 && data.means_target(clause)
-                && !clause.name.ends_with("private")
+                && !clause.is_private()
                 && !members::uses_of(self.directive.0, data).is_empty()
             {
                 let object = members::evaluate_again(&self.b, part, data.variable);
@@ -386,7 +383,7 @@ impl<'a, 'e> Construct<'a, 'e> {
     ) -> Value<'e> {
         let b = &self.b;
         let value = data::current_value(b, b.ptr(), object);
-        if visible.is_some_and(|(clause, _)| clause.name == "deviceptr") {
+        if visible.is_some_and(|(clause, _)| clause.kind == DataClause::DevicePtr) {
             return self.add(pointer.unbounded(b, value), Acc::DevicePtr);
         }
         let skipped = visible.map_or_else(|| b.i64(0), |(_, data)| bytes_before(b, data, value));

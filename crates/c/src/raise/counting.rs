@@ -22,7 +22,6 @@ pub struct Count<'a, 'e> {
 
 impl<'a, 'e> Count<'a, 'e> {
     pub fn of(b: &Builder<'e>, range: &'a Range<'e>) -> Self {
-        let comparison = range.comparison.as_str();
         let mut step = range
             .stride
             .map_or(range.step, |stride| b.mul(range.step, stride));
@@ -42,7 +41,7 @@ impl<'a, 'e> Count<'a, 'e> {
             };
         }
         // The lowering takes the direction from the step. With a wrong one, C makes no trip at all.
-        let step = match (signed_step, comparison.starts_with('<')) {
+        let step = match (signed_step, range.ascends()) {
             (step, _) if step.constant().is_some_and(|size| size != 0) => step,
             (step, true) => b.binary(Llvm::SMax, step, b.i64(1)),
             (step, false) => b.binary(Llvm::SMin, step, b.i64(-1)),
@@ -51,7 +50,7 @@ impl<'a, 'e> Count<'a, 'e> {
         Self {
             range,
             limits,
-            is_inclusive: matches!(comparison, "<=" | ">="),
+            is_inclusive: range.is_inclusive(),
             increment: None,
         }
     }
@@ -75,7 +74,7 @@ impl<'a, 'e> Count<'a, 'e> {
         match range.index.kind {
             Kind::Pointer => b.offset(range.first, distance),
             // With `!=`, it may wrap round on its way.
-            _ if range.comparison == "!=" && range.wraps => {
+            _ if range.comparison == Compare::NotEqual && range.wraps => {
                 b.resize(b.add(range.first, distance), ty)
             }
             _ => b.narrow(b.add(range.first, distance), ty, is_signed),
@@ -96,9 +95,9 @@ impl<'a, 'e> Count<'a, 'e> {
 fn keeps_limits(range: &Range<'_>, step: Option<i64>) -> bool {
     let is_signed = range.index.kind == Kind::Signed && range.compared.kind != Kind::Unsigned;
     let step = step.filter(|&step| step != 0);
-    let (ascends, low) = match range.comparison.as_str() {
-        "!=" => return is_signed && !range.wraps && step.is_some(),
-        "<" | "<=" => (true, range.first),
+    let (ascends, low) = match range.comparison {
+        Compare::NotEqual => return is_signed && !range.wraps && step.is_some(),
+        Compare::Less | Compare::LessOrEqual => (true, range.first),
         _ => (false, range.limit),
     };
     // From a low end that is small, short steps would take for ever to reach one that seems negative.
@@ -116,8 +115,8 @@ fn keeps_limits(range: &Range<'_>, step: Option<i64>) -> bool {
 
 /// The limit as an integer.
 fn limit<'e>(b: &Builder<'e>, range: &Range<'e>) -> Value<'e> {
-    let rounding = match (range.compared.kind, range.comparison.as_str()) {
-        (Kind::Real, "<" | ">=") => Llvm::Ceil,
+    let rounding = match (range.compared.kind, range.comparison) {
+        (Kind::Real, Compare::Less | Compare::GreaterOrEqual) => Llvm::Ceil,
         (Kind::Real, _) => Llvm::Floor,
         _ => return b.cast(Llvm::PtrToInt, range.limit, b.int(64)),
     };
@@ -135,16 +134,15 @@ fn count<'e>(
     limit: Value<'e>,
     step: Value<'e>,
 ) -> (Value<'e>, Value<'e>) {
-    let comparison = range.comparison.as_str();
     let is_signed = matches!(range.compared.kind, Kind::Signed | Kind::Real);
     let mut first = b.cast(Llvm::PtrToInt, range.first, b.int(64));
     if !is_signed {
         first = wrapped(b, first, &range.compared, false);
     }
     let signed_step = wrapped(b, step, &range.index, true);
-    let ascends = match comparison {
-        "!=" => signed_step.constant().map(|size| size > 0),
-        _ => Some(comparison.starts_with('<')),
+    let ascends = match range.comparison {
+        Compare::NotEqual => signed_step.constant().map(|size| size > 0),
+        _ => Some(range.ascends()),
     };
     let pick = |up, down| match ascends {
         Some(ascends) => {
@@ -164,13 +162,13 @@ fn count<'e>(
     let (low, high) = (pick(first, limit), pick(limit, first));
     let span = b.sub(high, low);
     let increment = pick(distance, negated(distance));
-    if comparison == "!=" {
+    if range.comparison == Compare::NotEqual {
         return (
             b.udiv(wrapped(b, span, &range.index, false), distance),
             increment,
         );
     }
-    let is_inclusive = comparison.ends_with('=');
+    let is_inclusive = range.is_inclusive();
     let order = match (is_signed, is_inclusive) {
         (true, true) => Compare::LessOrEqual,
         (true, false) => Compare::Less,

@@ -1,8 +1,10 @@
 //! Data clauses.
 
 use super::{Raiser, members, region, start};
-use crate::report::{self, Kind, Marker, Reference};
-use acclower::acc::{self, Acc, Clause, Dimension, Directive, Group, NewClause};
+use crate::report::{self, DirectiveKind, Kind, Marker, Reference};
+use acclower::acc::{
+    self, Acc, Clause, DataClause, Dimension, Directive, Group, Modifier, NewClause,
+};
 use acclower::ir::{Builder, Llvm, Type, Value};
 use std::collections::HashSet;
 
@@ -24,8 +26,9 @@ impl<'e> Reference<'e> {
 
     /// Whether `clause` takes it for the target of a pointer, rather than for the pointer.
     pub fn means_target(&self, clause: &report::Clause<'e>) -> bool {
-        let names = ["present", "no_create", "use_device", "deviceptr"];
-        self.is_pointer || self.is_bare_pointer() && names.contains(&clause.name.as_str())
+        use DataClause::{DevicePtr, NoCreate, Present, UseDevice};
+        let needs_no_size = matches!(clause.kind, Present | NoCreate | UseDevice | DevicePtr);
+        self.is_pointer || self.is_bare_pointer() && needs_no_size
     }
 
     /// Its dimensions, outermost first, if their sizes are known.
@@ -110,31 +113,6 @@ pub fn mapped_pointers<'e>(markers: &[Marker<'e>]) -> HashSet<Value<'e>> {
     pointers.map(|(_, data)| data.object()).collect()
 }
 
-/// The entry operation and the dialect's name of a clause that maps data.
-fn operation_for(clause: &str, directive: &str) -> Option<(Acc, &'static str)> {
-    Some(match clause {
-        "copy" => (Acc::CopyIn, "copy"),
-        "copyin" => (Acc::CopyIn, "copyin"),
-        "copyout" if directive == "exit data" => (Acc::GetDevicePtr, "copyout"),
-        "copyout" => (Acc::Create, "copyout"),
-        "create" => (Acc::Create, "create"),
-        "present" => (Acc::Present, "present"),
-        "no_create" => (Acc::NoCreate, "no_create"),
-        "deviceptr" => (Acc::DevicePtr, "deviceptr"),
-        "attach" => (Acc::Attach, "attach"),
-        "detach" => (Acc::GetDevicePtr, "detach"),
-        "delete" => (Acc::GetDevicePtr, "delete"),
-        "self" | "host" => (Acc::GetDevicePtr, "update_host"),
-        "device" => (Acc::UpdateDevice, "update_device"),
-        "use_device" => (Acc::UseDevice, "use_device"),
-        "device_resident" => (Acc::DeclareDeviceResident, "declare_device_resident"),
-        "link" => (Acc::DeclareLink, "declare_link"),
-        // On a combined construct, whose loop has the reduction itself.
-        "reduction" => (Acc::CopyIn, "reduction"),
-        _ => return None,
-    })
-}
-
 /// The entry operation for `reference` in a clause of `marker`, if that maps data. The pointer to
 /// the data is attached if it `may_be_mapped`.
 pub fn entry<'e>(
@@ -143,9 +121,9 @@ pub fn entry<'e>(
     (clause, reference): (&report::Clause<'e>, &Reference<'e>),
     may_be_mapped: bool,
 ) -> Option<Clause<'e>> {
-    let (name, spelling) = operation_for(&clause.name, &marker.kind)?;
-    let is_implicit = clause.name == "reduction";
-    if is_implicit && !marker.is_combined {
+    // A reduction on a combined construct implies a copy. Its loop has the reduction itself.
+    let is_implicit = clause.kind == DataClause::Reduction;
+    if clause.is_private() || is_implicit && !marker.is_combined {
         return None;
     }
     let object = members::distinct_address(b, reference);
@@ -154,20 +132,19 @@ pub fn entry<'e>(
         (false, true) => reference.unbounded(b, b.load(b.ptr(), object)),
         (false, false) => reference.covered(b, object),
     };
-    let attaches = marker.kind != "update" && !matches!(spelling, "deviceptr" | "use_device");
+    let attaches = marker.kind != DirectiveKind::Transfer(Acc::Update)
+        && !matches!(clause.kind, DataClause::DevicePtr | DataClause::UseDevice);
     if reference.means_target(clause) && may_be_mapped && attaches {
         data.pointer = Some(object);
     }
-    let made = data.build(b, name);
-    let set = |name, text: &str| made.0.set_attribute(name, b.attribute(text));
-    set("implicit", &is_implicit.to_string());
-    set("dataClause", &format!("#acc<data_clause acc_{spelling}>"));
-    if !is_implicit && !clause.words.is_empty() {
-        set(
-            "modifiers",
-            &format!("#acc<data_clause_modifier {}>", clause.words.join(",")),
-        );
-    }
+    // `exit data` finds its data on the device, whatever the clause would do on entry.
+    let made = match marker.kind {
+        DirectiveKind::Transfer(Acc::ExitData) => data.build(b, Acc::GetDevicePtr),
+        _ => data.build(b, clause.kind.entry()),
+    };
+    clause.kind.set_on(made.0);
+    Modifier::set_all_on(&clause.modifiers, made.0);
+    (made.0).set_attribute("implicit", b.attribute(&is_implicit.to_string()));
     Some(made)
 }
 

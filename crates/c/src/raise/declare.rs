@@ -1,8 +1,9 @@
 //! `declare` and `routine`.
 
-use super::{Raiser, data, region, settings};
-use crate::report::{self, Marker};
-use acclower::acc::{Acc, Clause};
+use super::{Raiser, data, region};
+use crate::report::{self, DirectiveKind, Marker};
+use acclower::Result;
+use acclower::acc::{Acc, Clause, DataClause, Directive};
 use acclower::ir::{Builder, Llvm, Op, Symbols, Value};
 use std::collections::HashMap;
 
@@ -20,16 +21,16 @@ pub struct Listing {
 
 impl Declared {
     /// Replaces the plugin's `summary` by routine directives and a constructor.
-    pub fn take_from<'e>(summary: Op<'e>, symbols: &mut Symbols<'e>) -> Self {
+    pub fn take_from<'e>(summary: Op<'e>, symbols: &mut Symbols<'e>) -> Result<Self> {
         let editor = summary.editor();
         for op in summary.descendants() {
             op.set_location(editor.location(op.position().as_ref()));
         }
         let mut declared = Self::default();
         let mut routines = HashMap::new();
-        for marker in Marker::all_in(summary, symbols) {
-            match marker.kind.as_str() {
-                "routine" => add_routine(&marker, &mut routines, symbols),
+        for marker in Marker::all_in(summary, symbols)? {
+            match marker.kind {
+                DirectiveKind::Routine => add_routine(&marker, &mut routines, symbols),
                 _ => declared.add(&marker, symbols),
             }
             region::erase_with_inputs(marker.begin);
@@ -48,7 +49,7 @@ impl Declared {
             }
         }
         summary.erase();
-        declared
+        Ok(declared)
     }
 
     fn add<'e>(&mut self, marker: &Marker<'e>, symbols: &Symbols<'e>) {
@@ -66,17 +67,16 @@ impl Declared {
                 global.text("sym_name").unwrap_or_default(),
                 Listing {
                     means_target,
-                    is_deviceptr: clause.name == "deviceptr",
+                    is_deviceptr: clause.kind == DataClause::DevicePtr,
                 },
             );
             // The file that defines an array of unknown size maps it.
-            if clause.name == "deviceptr" || !means_target && reference.section(&b).is_none() {
+            if clause.kind == DataClause::DevicePtr
+                || !means_target && reference.section(&b).is_none()
+            {
                 continue;
             }
-            global.set_attribute(
-                acclower::acc::DECLARED,
-                b.attribute("#acc.declare<dataClause = acc_create>"),
-            );
+            DataClause::Create.declare(global);
             if means_target && reference.part.is_none() {
                 // A routine reads the pointer on the device.
                 let mut pointer = reference.unbounded(&b, reference.variable);
@@ -126,24 +126,8 @@ fn add_routine<'e>(
             .build()
     });
     op.set_location(marker.begin.location());
-    let editor = op.editor();
-    for (ty, clause) in settings::qualified(&marker.clauses) {
-        let ty = settings::device_type(editor, ty);
-        let add_with_type = |name: &str, item| {
-            settings::append(op, name, item);
-            settings::append(op, &format!("{name}DeviceType"), ty);
-        };
-        match (
-            clause.name.as_str(),
-            clause.values.first().and_then(|value| value.constant()),
-        ) {
-            ("nohost", _) => op.set_attribute("nohost", editor.unit()),
-            ("bind", _) => add_with_type("bindStrName", editor.string(&clause.words[0])),
-            ("gang", Some(dimension)) => {
-                add_with_type("gangDim", editor.integer(editor.int(64), dimension))
-            }
-            (level, _) => settings::append(op, level, ty),
-        }
+    for (ty, setting) in &marker.settings {
+        Directive(op).add(setting, *ty);
     }
     routines
         .insert(marker.function.clone(), op)

@@ -1,11 +1,11 @@
 //! The `loop` construct, and the loops that have none.
 
 use super::counting::Count;
-use super::{Raiser, extrema, region, settings};
+use super::{Raiser, extrema, region};
 use crate::report::Marker;
 use acclower::Result;
-use acclower::acc::{self, Acc, Directive, Group, Loop};
-use acclower::ir::{Builder, Llvm, Op};
+use acclower::acc::{self, Acc, DataClause, DeviceType, Directive, Independence, Loop, Setting};
+use acclower::ir::{Builder, Llvm};
 
 impl<'e> Raiser<'_, 'e> {
     pub(super) fn raise_loop(&mut self, marker: &Marker<'e>) -> Result {
@@ -15,18 +15,20 @@ impl<'e> Raiser<'_, 'e> {
             .iter()
             .map(|range| Count::of(&b, range))
             .collect();
-        let directive = super::start(marker, Acc::Loop, 1);
+        let directive = Directive::build(&b, Acc::Loop, 1);
         let op = directive.0;
-        set_limits(directive, &counts);
-        self.set_schedule(op, marker);
+        let dimension = |count: &Count<'_, 'e>| (count.limits, count.is_inclusive);
+        Loop(op).set_limits(&counts.iter().map(dimension).collect::<Vec<_>>());
+        self.set_schedule(directive, marker);
         region::enclose(op, marker, Acc::Yield);
         region::take_own_values(op);
         extrema::make_selections(op, |variable| {
             let mut clauses = std::iter::once(marker)
                 .chain(self.around(marker))
                 .flat_map(Marker::references);
-            let is_reduced = clauses
-                .any(|(clause, data)| clause.name == "reduction" && data.object() == variable);
+            let is_reduced = clauses.any(|(clause, data)| {
+                clause.kind == DataClause::Reduction && data.object() == variable
+            });
             let is_judged = op.has("auto_") && (!marker.is_implied || self.is_in_kernels(marker));
             is_reduced || is_judged && variable.defined_by(Llvm::Alloca).is_some()
         });
@@ -54,59 +56,36 @@ impl<'e> Raiser<'_, 'e> {
     }
 
     fn is_in_kernels(&self, marker: &Marker<'e>) -> bool {
-        self.around(marker).any(|outer| outer.kind == "kernels")
+        self.around(marker).any(|outer| outer.is_kernels())
     }
 
-    /// Completes the clauses that [`settings::apply`] took.
-    fn set_schedule(&self, op: Op<'e>, marker: &Marker<'e>) {
-        let editor = op.editor();
-        let clauses = settings::qualified(&marker.clauses);
-        let is_stated = clauses.iter().any(|&(ty, clause)| {
-            ty == "none" && matches!(clause.name.as_str(), "seq" | "auto" | "independent")
+    fn set_schedule(&self, directive: Directive<'e>, marker: &Marker<'e>) {
+        let settings = || marker.settings.iter();
+        let is_tiled = settings().any(|(_, setting)| matches!(setting, Setting::Tile(_)));
+        let joined = marker.ranges.len();
+        for (ty, setting) in settings() {
+            match *setting {
+                // A tile takes all the loops that could be joined.
+                Setting::Collapse(_) if is_tiled || joined == 0 => {}
+                Setting::Collapse(count) => {
+                    directive.add(&Setting::Collapse(count.min(joined)), *ty)
+                }
+                _ => directive.add(setting, *ty),
+            }
+        }
+        let is_stated = settings().any(|(ty, setting)| {
+            *ty == DeviceType::Unqualified && matches!(setting, Setting::Order(_))
         });
+        // The dialect wants what OpenACC implies to be spelled out.
         if !is_stated {
-            let is_auto = marker.is_implied || self.is_in_kernels(marker);
-            let implied = if is_auto { "auto_" } else { "independent" };
-            settings::append(op, implied, settings::device_type(editor, "none"));
+            let implied = match marker.is_implied || self.is_in_kernels(marker) {
+                true => Independence::Auto,
+                false => Independence::Independent,
+            };
+            directive.add(&Setting::Order(implied), DeviceType::Unqualified);
         }
         if marker.is_implied {
-            op.set_attribute(acc::NO_DIRECTIVE, editor.unit());
-        }
-        let counts_apply = marker.clause("tile").is_none() && !marker.ranges.is_empty();
-        for (ty, clause) in clauses
-            .into_iter()
-            .filter(|(_, clause)| counts_apply && clause.name == "collapse")
-        {
-            let count = clause.values[0]
-                .constant()
-                .unwrap_or(1)
-                .min(marker.ranges.len() as i64);
-            settings::append(op, "collapse", editor.integer(editor.int(64), count));
-            settings::append(op, "collapseDeviceType", settings::device_type(editor, ty));
-        }
-        if let Some(construct) = self.around(marker).next().filter(|outer| outer.is_combined) {
-            let kind = format!("#acc.combined_constructs<{}_loop>", construct.kind);
-            op.set_attribute("combined", editor.attribute(&kind));
+            (directive.0).set_attribute(acc::NO_DIRECTIVE, directive.0.editor().unit());
         }
     }
-}
-
-fn set_limits<'e>(directive: Directive<'e>, counts: &[Count<'_, 'e>]) {
-    let (op, editor) = (directive.0, directive.0.editor());
-    if counts.is_empty() {
-        return op.set_attribute("unstructured", editor.unit());
-    }
-    for (index, group) in [Group::Lower, Group::Upper, Group::Step]
-        .into_iter()
-        .enumerate()
-    {
-        let values: Vec<_> = counts.iter().map(|count| count.limits[index]).collect();
-        directive.set_operands(group, &values);
-    }
-    let flags: Vec<String> = counts
-        .iter()
-        .map(|count| count.is_inclusive.to_string())
-        .collect();
-    let flags = editor.attribute(&format!("array<i1: {}>", flags.join(", ")));
-    op.set_attribute("inclusiveUpperbound", flags);
 }

@@ -17,12 +17,11 @@ mod members;
 mod parts;
 mod private;
 mod region;
-mod settings;
 mod thread_locals;
 
 use crate::kernel_calls;
 use crate::places::{Objects, Rows};
-use crate::report::{self, Marker};
+use crate::report::{self, DirectiveKind, Marker};
 use acclower::acc::{self, Acc, Directive};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Llvm, Op, Value};
@@ -49,13 +48,12 @@ pub fn raise(module: Op<'_>) -> Result {
     }
 
     let summary = emitter.symbols.get(SUMMARY);
-    let declared = summary.map_or_else(Declared::default, |function| {
-        Declared::take_from(function, &mut emitter.symbols)
-    });
+    let declared = summary.map(|function| Declared::take_from(function, &mut emitter.symbols));
+    let declared = declared.transpose()?.unwrap_or_default();
     for function in functions.into_iter().filter(|&op| Some(op) != summary) {
         thread_locals::find_once(function);
         let rows = Rows::take_from(function);
-        let markers = Marker::all_in(function, &emitter.symbols);
+        let markers = Marker::all_in(function, &emitter.symbols)?;
         let mut raiser = Raiser {
             markers: &markers,
             declared: &declared,
@@ -106,34 +104,25 @@ struct Raiser<'a, 'e> {
 
 impl<'a, 'e> Raiser<'a, 'e> {
     fn raise(&mut self, marker: &'a Marker<'e>) -> Result {
-        if marker.kind != "declare" && !marker.begin.is_unused() {
+        if marker.kind != DirectiveKind::Declare && !marker.begin.is_unused() {
             let runs = Builder::before(marker.begin).i32(1);
             marker.begin.result().replace_uses(runs);
         }
-        match marker.kind.as_str() {
-            "parallel" => self.compute(marker, Acc::Parallel)?,
-            "serial" => self.compute(marker, Acc::Serial)?,
-            "kernels" => self.compute(marker, Acc::Kernels)?,
-            "loop" => self.raise_loop(marker)?,
-            "atomic" => atomics::raise(marker, &mut self.emitter.symbols),
-            "declare" => self.declare(marker),
-            "data" => {
+        match marker.kind {
+            DirectiveKind::Compute(name) => self.compute(marker, name)?,
+            DirectiveKind::Loop => self.raise_loop(marker)?,
+            DirectiveKind::Atomic => atomics::raise(marker, &mut self.emitter.symbols),
+            DirectiveKind::Declare => self.declare(marker),
+            DirectiveKind::Data => {
                 let directive = self.with_data(marker, Acc::Data, 1);
                 region::enclose(directive.0, marker, Acc::Terminator);
             }
-            "host_data" => self.host_data(marker),
-            "enter data" => _ = self.with_data(marker, Acc::EnterData, 0),
-            "exit data" => _ = self.with_data(marker, Acc::ExitData, 0),
-            "update" => _ = self.with_data(marker, Acc::Update, 0),
-            "wait" => _ = start(marker, Acc::Wait, 0),
-            "init" => _ = start(marker, Acc::Init, 0),
-            "shutdown" => _ = start(marker, Acc::Shutdown, 0),
-            "set" => _ = start(marker, Acc::Set, 0),
-            "cache" => data::cache(marker),
-            other => {
-                let what = format!("the directive '{other}'");
-                return Err(acclower::Error::unsupported(marker.begin, what));
-            }
+            DirectiveKind::HostData => self.host_data(marker),
+            DirectiveKind::Transfer(name) => _ = self.with_data(marker, name, 0),
+            DirectiveKind::Device(name) => _ = start(marker, name, 0),
+            DirectiveKind::Wait => _ = start(marker, Acc::Wait, 0),
+            DirectiveKind::Cache => data::cache(marker),
+            DirectiveKind::Routine => unreachable!("only the summary has routines"),
         }
         marker
             .end
@@ -154,6 +143,8 @@ impl<'a, 'e> Raiser<'a, 'e> {
 /// Makes the operation `name` before `marker`, with all its clauses that name no data.
 fn start<'e>(marker: &Marker<'e>, name: Acc, regions: usize) -> Directive<'e> {
     let directive = Directive::build(&Builder::before(marker.begin), name, regions);
-    settings::apply(directive, &marker.clauses);
+    for (ty, setting) in &marker.settings {
+        directive.add(setting, *ty);
+    }
     directive
 }

@@ -3,7 +3,9 @@
 use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
 use crate::report::{self, Axis, Kind, Marker, Reference, Shape, aligned_bytes};
-use acclower::acc::{Acc, Clause, Dimension, Directive, Group, NewClause, Operator, RecipeKind};
+use acclower::acc::{
+    Acc, Clause, DataClause, Dimension, Directive, Group, NewClause, Operator, RecipeKind,
+};
 use acclower::analysis::objects::base_of;
 use acclower::ir::{Builder, Llvm, Op, Type, Use, Value};
 use acclower::{Error, Result};
@@ -25,14 +27,15 @@ impl<'e> Raiser<'_, 'e> {
         // The parts of one array go together.
         let mut groups: Vec<Vec<Item<'_, 'e>>> = Vec::new();
         for (clause, reference) in marker.references() {
-            let kind = match clause.name.as_str() {
-                "private" => RecipeKind::Private,
-                "firstprivate" => RecipeKind::FirstPrivate,
+            let kind = match (clause.kind, clause.operator) {
+                (DataClause::Private, _) => RecipeKind::Private,
+                (DataClause::FirstPrivate, _) => RecipeKind::FirstPrivate,
                 // That of a combined construct is its loop's.
-                "reduction" if !marker.is_combined => {
-                    self.check_reduction(op, marker, (clause, reference))?;
-                    RecipeKind::Reduction(operator(clause, reference))
+                (_, Some(operator)) if !marker.is_combined => {
+                    self.check_reduction(op, marker, operator, reference)?;
+                    RecipeKind::Reduction(operator_for(operator, reference))
                 }
+                // `data::entry` takes each of the rest.
                 _ => continue,
             };
             if let Some(last) = reference
@@ -44,7 +47,7 @@ impl<'e> Raiser<'_, 'e> {
                     self.give_rows(directive, reference)?;
                     continue;
                 }
-                let (text, name) = (&reference.text, &clause.name);
+                let (text, name) = (&reference.text, clause.kind.spelling());
                 let what =
                     format!("'{text}' in a '{name}' clause, with rows that pointers lead to,");
                 return Err(Error::unsupported(op, what));
@@ -73,7 +76,8 @@ impl<'e> Raiser<'_, 'e> {
         &self,
         op: Op<'e>,
         marker: &Marker<'e>,
-        (clause, reference): (&report::Clause<'e>, &Reference<'e>),
+        operator: Operator,
+        reference: &Reference<'e>,
     ) -> Result {
         if reference.element.kind == Kind::Pointer {
             let message = format!(
@@ -82,26 +86,27 @@ impl<'e> Raiser<'_, 'e> {
             );
             return Err(Error::invalid(op, message));
         }
-        let wanted = match (&*clause.words[0], reduced_number(&reference.element).kind) {
-            ("&" | "|" | "^", Kind::Real | Kind::Complex) => Some("integers"),
-            ("max" | "min", Kind::Complex) => Some("integers or real numbers"),
+        let (name, own) = (&reference.text, report::spell(operator));
+        let wanted = match (operator, reduced_number(&reference.element).kind) {
+            (Operator::BitAnd | Operator::BitOr | Operator::BitXor, Kind::Real | Kind::Complex) => {
+                Some("integers")
+            }
+            (Operator::Max | Operator::Min, Kind::Complex) => Some("integers or real numbers"),
             _ => None,
         };
         if let Some(wanted) = wanted {
-            let (name, own) = (&reference.text, &clause.words[0]);
             let message = format!("'{name}' cannot be reduced with '{own}', which needs {wanted}");
             return Err(Error::invalid(op, message));
         }
         let mut around = self.around(marker).flat_map(Marker::references);
         let closest = around.find(|(outer, data)| {
-            (outer.name == "reduction" || outer.name.ends_with("private"))
+            (outer.operator.is_some() || outer.is_private())
                 && (data.variable, &data.text) == (reference.variable, &reference.text)
         });
-        match closest.filter(|(outer, _)| outer.name == "reduction" && outer.words != clause.words)
-        {
+        match (closest.and_then(|(outer, _)| outer.operator)).filter(|&other| other != operator) {
             None => Ok(()),
-            Some((outer, _)) => {
-                let (name, own, other) = (&reference.text, &clause.words[0], &outer.words[0]);
+            Some(other) => {
+                let other = report::spell(other);
                 let message =
                     format!("'{name}' is reduced with '{own}' here, but with '{other}' around it");
                 Err(Error::invalid(op, message))
@@ -455,20 +460,12 @@ fn reduced_type<'e>(b: &Builder<'e>, number: &Shape) -> Type<'e> {
     }
 }
 
-fn operator(clause: &report::Clause<'_>, reference: &Reference<'_>) -> Operator {
-    // A boolean must stay 0 or 1.
+/// A boolean must stay 0 or 1.
+fn operator_for(operator: Operator, reference: &Reference<'_>) -> Operator {
     let is_boolean = reduced_number(&reference.element).kind == Kind::Boolean;
-    match clause.words[0].as_str() {
-        "+" | "max" if is_boolean => Operator::Or,
-        "&" | "min" if is_boolean => Operator::And,
-        "+" => Operator::Add,
-        "*" => Operator::Multiply,
-        "max" => Operator::Max,
-        "min" => Operator::Min,
-        "&" => Operator::BitAnd,
-        "|" => Operator::BitOr,
-        "^" => Operator::BitXor,
-        "&&" => Operator::And,
-        _ => Operator::Or,
+    match operator {
+        Operator::Add | Operator::Max if is_boolean => Operator::Or,
+        Operator::BitAnd | Operator::Min if is_boolean => Operator::And,
+        _ => operator,
     }
 }

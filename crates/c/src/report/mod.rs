@@ -5,7 +5,13 @@
 //! ends at the call of `__acclower_end` with the same `id`. If its code may never get there, it runs
 //! only if the first call returns true, so that clang still emits what follows.
 
-use acclower::ir::{Attribute, AttributeExt, Editor, Llvm, Op, Symbols, Type, Value};
+mod words;
+
+pub use words::{DirectiveKind, spell};
+
+use acclower::Result;
+use acclower::acc::{Acc, DataClause, DefaultClause, DeviceType, Modifier, Operator, Setting};
+use acclower::ir::{Attribute, AttributeExt, Compare, Editor, Llvm, Op, Symbols, Type, Value};
 use std::collections::HashMap;
 
 const BEGIN: &str = "__acclower_begin";
@@ -27,11 +33,12 @@ pub struct Marker<'e> {
     pub begin: Op<'e>,
     /// Missing if the directive stands alone, or its end is never reached.
     pub end: Option<Op<'e>>,
-    /// Its name in the source.
-    pub kind: String,
+    pub kind: DirectiveKind,
     /// The position, among its function's markers, of the construct or `declare` around it.
     pub parent: Option<usize>,
     pub clauses: Vec<Clause<'e>>,
+    /// The clauses that name no data, each with a device type that it is for.
+    pub settings: Vec<(DeviceType, Setting<'e>)>,
     /// The variables from outside that a compute construct or an outermost orphan loop mentions.
     pub captures: Vec<Reference<'e>>,
     /// The loops that a loop directive joins, outermost first.
@@ -46,12 +53,20 @@ pub struct Marker<'e> {
     pub is_implied: bool,
 }
 
+/// A clause that names data.
 pub struct Clause<'e> {
-    pub name: String,
-    /// Its modifiers, operator or names.
-    pub words: Vec<String>,
-    pub values: Vec<Value<'e>>,
+    pub kind: DataClause,
+    /// That of a reduction.
+    pub operator: Option<Operator>,
+    pub modifiers: Vec<Modifier>,
     pub data: Vec<Reference<'e>>,
+}
+
+impl Clause<'_> {
+    /// Whether it is `private` or `firstprivate`.
+    pub fn is_private(&self) -> bool {
+        matches!(self.kind, DataClause::Private | DataClause::FirstPrivate)
+    }
 }
 
 /// A variable, a part of one, or a subarray of either.
@@ -99,7 +114,7 @@ pub struct Range<'e> {
     /// The type in which the index is compared with the limit.
     pub compared: Shape,
     /// As if the index were on its left.
-    pub comparison: String,
+    pub comparison: Compare,
     pub first: Value<'e>,
     pub limit: Value<'e>,
     pub step: Value<'e>,
@@ -108,6 +123,20 @@ pub struct Range<'e> {
     pub wraps: bool,
     /// The size of a pointer's target.
     pub stride: Option<Value<'e>>,
+}
+
+impl Range<'_> {
+    /// Whether the index must stay below the limit.
+    pub fn ascends(&self) -> bool {
+        matches!(self.comparison, Compare::Less | Compare::LessOrEqual)
+    }
+
+    pub fn is_inclusive(&self) -> bool {
+        matches!(
+            self.comparison,
+            Compare::LessOrEqual | Compare::GreaterOrEqual
+        )
+    }
 }
 
 /// The code between its markers changes `copy`, and the code after them may read it.
@@ -178,7 +207,7 @@ pub fn aligned_bytes(editor: &Editor, bytes: i64, alignment: i64) -> Type<'_> {
 
 impl<'e> Marker<'e> {
     /// The markers of `function`, each before those that it holds.
-    pub fn all_in(function: Op<'e>, symbols: &Symbols<'e>) -> Vec<Self> {
+    pub fn all_in(function: Op<'e>, symbols: &Symbols<'e>) -> Result<Vec<Self>> {
         let mut markers: Vec<Self> = Vec::new();
         let mut positions = HashMap::new();
         for call in function
@@ -191,7 +220,7 @@ impl<'e> Marker<'e> {
                     let report = Entry::of(call, symbols);
                     let parent = positions.get(&report.number("parent")).copied();
                     positions.insert(report.number("id"), markers.len());
-                    markers.push(report.marker(parent));
+                    markers.push(report.marker(parent)?);
                 }
                 Some(END) => {
                     let id = call
@@ -203,7 +232,7 @@ impl<'e> Marker<'e> {
                 _ => {}
             }
         }
-        markers
+        Ok(markers)
     }
 
     /// Each reference of each clause.
@@ -212,8 +241,15 @@ impl<'e> Marker<'e> {
         clauses.flat_map(|clause| clause.data.iter().map(move |data| (clause, data)))
     }
 
-    pub fn clause(&self, name: &str) -> Option<&Clause<'e>> {
-        self.clauses.iter().find(|clause| clause.name == name)
+    pub fn default_clause(&self) -> Option<DefaultClause> {
+        self.settings.iter().find_map(|(_, setting)| match setting {
+            Setting::Default(default) => Some(*default),
+            _ => None,
+        })
+    }
+
+    pub fn is_kernels(&self) -> bool {
+        self.kind == DirectiveKind::Compute(Acc::Kernels)
     }
 }
 
@@ -281,14 +317,17 @@ impl<'e> Entry<'e> {
             .shape()
     }
 
-    fn marker(self, parent: Option<usize>) -> Marker<'e> {
-        Marker {
+    fn marker(self, parent: Option<usize>) -> Result<Marker<'e>> {
+        let kind = self.directive_kind()?;
+        let (clauses, settings) = self.clauses(kind)?;
+        Ok(Marker {
             id: self.number("id"),
             begin: self.call,
             end: None,
-            kind: self.text("kind"),
+            kind,
             parent,
-            clauses: self.list("clauses", Self::clause),
+            clauses,
+            settings,
             captures: self.list("captures", Self::reference),
             ranges: self.list("ranges", Self::range),
             private_indices: self.list("private_indices", Self::reference),
@@ -302,16 +341,7 @@ impl<'e> Entry<'e> {
             function: self.text("function"),
             is_combined: self.flag("is_combined"),
             is_implied: self.flag("is_implied"),
-        }
-    }
-
-    fn clause(self) -> Clause<'e> {
-        Clause {
-            name: self.text("name"),
-            words: self.list("words", Self::as_text),
-            values: self.list("values", Self::as_value),
-            data: self.list("data", Self::reference),
-        }
+        })
     }
 
     fn reference(self) -> Reference<'e> {
@@ -343,7 +373,14 @@ impl<'e> Entry<'e> {
             variable: self.value("variable"),
             index: self.shape_of("index"),
             compared: self.shape_of("compared"),
-            comparison: self.text("comparison"),
+            comparison: match self.text("comparison").as_str() {
+                "<" => Compare::Less,
+                "<=" => Compare::LessOrEqual,
+                ">" => Compare::Greater,
+                ">=" => Compare::GreaterOrEqual,
+                "!=" => Compare::NotEqual,
+                other => unreachable!("the plugin counts no loop with '{other}'"),
+            },
             first: self.value("first"),
             limit: self.value("limit"),
             step: self.value("step"),
