@@ -270,6 +270,12 @@ impl<'e> Loop<'e> {
             .map(|group| self.directive().operands(group)[dimension])
     }
 
+    /// Whether the index of one dimension may equal its limit.
+    pub fn is_inclusive(self, dimension: usize) -> bool {
+        let flags = self.0.attribute("inclusiveUpperbound");
+        flags.is_some_and(|flags| flags.integers().get(dimension) == Some(&1))
+    }
+
     /// Computes the iterations of one dimension as an `i64`, from its `limits` or copies of them.
     pub fn trip_count(
         self,
@@ -277,11 +283,7 @@ impl<'e> Loop<'e> {
         dimension: usize,
         limits: [Value<'e>; 3],
     ) -> Value<'e> {
-        let inclusive = self
-            .0
-            .attribute("inclusiveUpperbound")
-            .map(|flags| flags.integers());
-        let inclusive = inclusive.is_some_and(|flags| flags.get(dimension) == Some(&1));
+        let inclusive = self.is_inclusive(dimension);
         let [first, limit, step] = limits.map(|value| b.to_i64(value));
         let (low, high, distance) = match step.constant() {
             Some(1..) => (first, limit, step),

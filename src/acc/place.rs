@@ -181,7 +181,7 @@ impl<'e> Place<'e> {
     }
 
     /// What `op` states, if that is well formed.
-    pub fn of(op: Op<'e>) -> Option<Self> {
+    pub(crate) fn of(op: Op<'e>) -> Option<Self> {
         let object = Object::of(op.attribute(OBJECT).filter(|_| op.is(Llvm::Assume))?)?;
         let [_, address, ref subscripts @ ..] = op.operands()[..] else {
             return None;

@@ -18,10 +18,14 @@ impl<'e> Routines<'e> {
         Self(routines.into_iter().filter_map(entry).collect())
     }
 
-    /// The procedures that have a `bind` clause, for any device.
-    pub fn with_bind(&self) -> impl Iterator<Item = &str> {
-        let binds = |op: &Op<'e>| op.has("bindIdName") || op.has("bindStrName");
-        (self.0.iter()).filter_map(move |(symbol, op)| binds(op).then_some(symbol.as_str()))
+    /// The procedures that have a directive, in no order.
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// Whether the procedure `symbol` has a `bind` clause, for any device.
+    pub fn binds(&self, symbol: &str) -> bool {
+        (self.0.get(symbol)).is_some_and(|op| op.has("bindIdName") || op.has("bindStrName"))
     }
 
     /// Whether the procedure `symbol` has a directive.

@@ -50,7 +50,7 @@ pub fn is_pure_call<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> bool {
 }
 
 /// What a function's address leads to, as its caller sees it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Source {
     /// What this argument points to.
     Argument(usize),
@@ -81,17 +81,23 @@ pub(crate) type Summary = BTreeMap<Source, Usage>;
 /// The summaries of the functions that have been asked about.
 #[derive(Default)]
 pub(crate) struct Callees<'e> {
-    /// The symbols whose calls a `bind` clause sends elsewhere.
-    bound: HashSet<String>,
+    /// The functions whose code does not show what a call does: a `bind` clause names another, or the
+    /// gangs share its loops.
+    closed: HashSet<String>,
     known: HashMap<Op<'e>, Option<Rc<Summary>>>,
     depth: usize,
 }
 
 impl<'e> Callees<'e> {
-    /// For a module with these `routines`.
-    pub fn new(routines: &acc::Routines<'e>) -> Self {
+    /// For a module with these `routines`, on the device `target`.
+    pub fn new(routines: &acc::Routines<'e>, target: acc::DeviceType) -> Self {
+        let is_closed = |symbol: &&str| routines.binds(symbol) || routines.is_gang(symbol, target);
         Self {
-            bound: routines.with_bind().map(Into::into).collect(),
+            closed: routines
+                .symbols()
+                .filter(is_closed)
+                .map(Into::into)
+                .collect(),
             ..Self::default()
         }
     }
@@ -100,7 +106,7 @@ impl<'e> Callees<'e> {
     pub fn summary(&mut self, call: Op<'e>, symbols: &Symbols<'e>) -> Option<Rc<Summary>> {
         let symbol = call
             .text("callee")
-            .filter(|symbol| !self.bound.contains(symbol))?;
+            .filter(|symbol| !self.closed.contains(symbol))?;
         let callee = symbols.get(&symbol)?;
         if entry_of_callee(call, symbols).is_none() {
             let none = Some(call.editor().attribute(NO_EFFECTS));
@@ -170,7 +176,7 @@ impl<'e> Callees<'e> {
                 continue;
             }
             let is_shared_out = acc::Loop::of(op)
-                .is_some_and(|found| found.schedule().is_ok_and(|s| s.has_level()));
+                .is_some_and(|found| found.schedule().is_ok_and(|s| s.gang.is_some()));
             if effects::is_ordered(op)
                 || is_shared_out
                 || op.acc().is_some_and(acc::Acc::is_compute_construct)

@@ -39,7 +39,7 @@ pub use kind::Llvm;
 pub(crate) use kind::{cases, operations};
 pub use melior::ir::{Attribute, Location, Type};
 pub use op::Op;
-pub(crate) use storage::{bits_at, differ, hoist_alloca, move_alloca};
+pub(crate) use storage::{bits_at, differ, field_offset, hoist_alloca, move_alloca};
 pub use storage::{fixed_allocation, size_of};
 pub use symbols::Symbols;
 pub(crate) use types::MemRefLayout;

@@ -5,8 +5,31 @@ use melior::ir::TypeLike;
 
 /// The bytes that a sized LLVM type takes in an array, on a 64-bit target.
 pub fn size_of(ty: Type<'_>) -> u64 {
-    // SAFETY: the type lives as long as its context, and any type is allowed.
-    unsafe { ffi::acclowerSizeOf(ty.to_raw()) }
+    match ty.bit_width() {
+        Some(bits @ (8 | 16 | 32 | 64)) => (bits / 8).into(),
+        _ if ty.is_pointer() => 8,
+        // SAFETY: the type lives as long as its context, and any type is allowed.
+        _ => unsafe { ffi::acclowerSizeOf(ty.to_raw()) },
+    }
+}
+
+/// The bytes before one field of an `!llvm.struct`.
+pub(crate) fn field_offset<'e>(editor: &'e super::Editor, ty: Type<'e>, field: usize) -> u64 {
+    // SAFETY: it is checked to be a structure.
+    let is_packed =
+        ty.is_llvm_struct() && unsafe { mlir_sys::mlirLLVMStructTypeIsPacked(ty.to_raw()) };
+    let (mut start, mut end) = (0, 0u64);
+    for ty in ty.fields().into_iter().take(field + 1) {
+        let size = size_of(ty);
+        let alignment = if is_packed {
+            1
+        } else {
+            size_of(editor.structure(&[editor.int(8), ty])) - size
+        };
+        start = end.next_multiple_of(alignment.max(1));
+        end = start + size;
+    }
+    start
 }
 
 /// The `ty` at `address`, as integers.

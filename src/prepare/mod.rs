@@ -4,19 +4,25 @@
 //! `acc.parallel` for each kernel to launch. In those, every variable is reached through a clause's
 //! result, and every loop states its levels of parallelism or is `seq`.
 
+mod arrays;
 mod binding;
 mod crossings;
+mod extent;
 mod implicit;
 mod inference;
 mod launch;
 mod originals;
 mod other_names;
+mod overlap;
 mod reductions;
 mod scalars;
 mod schedule;
 mod split;
+mod survey;
+mod work_arrays;
 
 use crate::acc::{self, Acc, DefaultClause, DeviceType, Directive, Group, Loop, Routines};
+use crate::analysis::purity::Callees;
 use crate::emit::Emitter;
 use crate::ir::{Builder, Llvm, Op, ValueMap};
 use crate::{Config, Error, Result, support};
@@ -25,9 +31,13 @@ use crate::{Config, Error, Result, support};
 pub fn run(module: Op<'_>, config: &Config) -> Result {
     crate::tidy::cancel_casts(module);
     support::check(module)?;
-    acc::Place::forget_all_in(module);
+
     let mut emitter = Emitter::new(module, config);
     let routines = Routines::of(module);
+    let mut memory = arrays::Memory {
+        callees: Callees::new(&routines, config.usual_device_type()),
+        liveness: work_arrays::Liveness::default(),
+    };
     for function in module.children() {
         if function.is("builtin.module") || function.has(acc::KERNEL) {
             continue;
@@ -45,23 +55,30 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         crate::tidy::forward_aggregate_parts(function);
         binding::bind_private_variables(function, &tops, &emitter.symbols)?;
         let mut facts = implicit::FunctionFacts::of(function)?;
+        let mut orphans = survey::orphans(function, &tops, &mut memory, &emitter)?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {
                 Some(orphan) => {
-                    schedule::decide_orphan(orphan, &routines, &mut emitter)?;
+                    schedule::decide_orphan(orphan, &mut orphans, &routines, &mut emitter)?;
                     reductions::skip_nans(orphan.directive(), &emitter.symbols)?;
                 }
-                None => prepare_construct(Directive(op), &mut facts, &routines, &mut emitter)?,
+                None => prepare_construct(
+                    Directive(op),
+                    &mut facts,
+                    (&routines, &mut memory),
+                    &mut emitter,
+                )?,
             }
         }
     }
+    acc::Place::forget_all_in(module);
     emitter.report.deliver(module, config)
 }
 
 fn prepare_construct<'e>(
     construct: Directive<'e>,
     facts: &mut implicit::FunctionFacts<'e>,
-    routines: &Routines<'e>,
+    (routines, memory): (&Routines<'e>, &mut arrays::Memory<'e>),
     emitter: &mut Emitter<'e>,
 ) -> Result {
     if construct.0.is(Acc::Kernels) && !construct.privatising_clauses()?.is_empty() {
@@ -81,7 +98,7 @@ fn prepare_construct<'e>(
     let variants =
         emitter.by_device(&b, |ty| Ok(Target(ty, launch::clauses_for(construct, ty)?)))?;
     if let [(_, Target(only, _))] = variants[..] {
-        return into_launches(construct, region, only, routines, emitter);
+        return into_launches(construct, region, only, (routines, memory), emitter);
     }
     let (earlier, mut remarks) = (emitter.report.take(), Vec::new());
     for (applies, Target(ty, _)) in variants {
@@ -93,7 +110,7 @@ fn prepare_construct<'e>(
             Ok(())
         })?;
         // Only now that its block is complete, since `kernels` cuts that in pieces.
-        into_launches(copy, region, ty, routines, emitter)?;
+        into_launches(copy, region, ty, (routines, memory), emitter)?;
         remarks.push((ty, emitter.report.take()));
     }
     emitter.report.merge(earlier, remarks);
@@ -150,10 +167,11 @@ fn into_launches<'e>(
     construct: Directive<'e>,
     region: Directive<'e>,
     target: DeviceType,
-    routines: &Routines<'e>,
+    (routines, memory): (&Routines<'e>, &mut arrays::Memory<'e>),
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    schedule::decide(construct, region, target, routines, emitter)?;
+    schedule::decide(construct, region, target, routines, memory, emitter)?;
+    acc::Place::forget_all_in(construct.0);
     let launches = match construct.0.is(Acc::Kernels) {
         true => split::into_kernels(construct, region, emitter)?,
         false => vec![launch::of_whole_construct(construct, region)],

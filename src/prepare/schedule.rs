@@ -3,8 +3,10 @@
 //! The outermost parallel loop goes to the gangs and the innermost to the vector lanes, unless the
 //! user said otherwise. That suits a CPU's threads and SIMD as it does a GPU's blocks and threads.
 
-use super::inference;
+use super::arrays::{self, Finding, Findings, Memory};
 use super::scalars::SharedScalars;
+use super::survey::{self, Versions, may_be_short};
+use super::{inference, work_arrays};
 use crate::acc::{
     self, Acc, Clause, DeviceType, Directive, Group, Independence, Loop, Routines, Schedule,
 };
@@ -14,6 +16,9 @@ use crate::ir::Op;
 use crate::{Config, Result};
 use std::collections::{HashMap, HashSet};
 
+/// A loop with fewer iterations than this would leave most of a GPU's lanes idle.
+const FEWEST_LANES: i64 = 32;
+
 pub(super) const NO_BOUNDS: &str = "it has no bounds that are known before it starts";
 
 /// Schedules every loop of `construct` for the device `target`.
@@ -22,16 +27,22 @@ pub(super) fn decide<'e>(
     region: Directive<'e>,
     target: DeviceType,
     routines: &Routines<'e>,
+    memory: &mut Memory<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    let loops = Loop::all_in(construct.0);
-    let mut nest = Nest::requested(loops, target, routines, &emitter.config)?;
+    let (findings, versions) = match construct.0.is(Acc::Serial) {
+        true => Default::default(),
+        false => survey::construct(construct.0, target, memory, emitter)?,
+    };
+    let mut nest = Nest::requested(Loop::all_in(construct.0), target, routines, &emitter.config)?;
+    (nest.findings, nest.versions) = (findings, versions);
     if !construct.0.is(Acc::Serial) {
         nest.infer(construct, emitter)?;
     }
     let mut scalars = SharedScalars::of(construct, region, emitter)?;
     nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
     scalars.privatise(emitter)?;
+    nest.privatise_work_arrays(&Loop::all_in(construct.0), emitter)?;
 
     // A construct that is one loop has no code that the gangs would repeat.
     let may_add_gangs = construct.0.is(Acc::Kernels)
@@ -50,6 +61,7 @@ pub(super) fn decide<'e>(
 /// Schedules a loop that is outside any compute construct, for the gangs that call its procedure.
 pub(super) fn decide_orphan<'e>(
     orphan: Loop<'e>,
+    findings: &mut Findings<'e>,
     routines: &Routines<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
@@ -59,17 +71,30 @@ pub(super) fn decide_orphan<'e>(
     let mut nest = Nest::requested(loops.clone(), target, routines, config)?;
     let procedure = orphan.0.function().and_then(|op| op.text("sym_name"));
     let is_gang_routine = procedure.is_some_and(|name| routines.is_gang(&name, target));
-    for found in loops {
+    nest.findings.extend(
+        loops
+            .iter()
+            .filter_map(|found| findings.remove_entry(&found.0)),
+    );
+    for &found in &loops {
         // LLVM would make line 0 of a location that has the directive's position as well.
         (found.0).set_location(found.0.editor().location(found.0.position().as_ref()));
         let schedule = nest.schedules[&found.0];
-        if schedule.is_parallel() && found.rank() > 0 {
+        let disproof = nest
+            .findings
+            .get(&found.0)
+            .and_then(|finding| finding.obstacle.clone());
+        if let Some(reason) = &disproof {
+            found
+                .0
+                .warn(&format!("this loop runs in order, because {reason}"));
+        } else if schedule.is_parallel() && found.rank() > 0 {
             continue;
         }
         let reason = match schedule.independence {
             Independence::Seq => None,
             Independence::Auto => Some("it is not marked 'independent'"),
-            Independence::Independent => Some(NO_BOUNDS),
+            Independence::Independent => Some(disproof.as_deref().unwrap_or(NO_BOUNDS)),
         };
         nest.reasons
             .extend(reason.map(|reason| (found.0, reason.into())));
@@ -79,6 +104,7 @@ pub(super) fn decide_orphan<'e>(
         }
         nest.schedules.insert(found.0, schedule.in_order());
     }
+    nest.privatise_work_arrays(&loops, emitter)?;
     let gangs = match is_gang_routine {
         true => Gangs::IfUnspecified,
         false => Gangs::Never,
@@ -104,6 +130,8 @@ struct Nest<'e> {
     inferred: HashMap<Op<'e>, Option<String>>,
     /// Why each loop that does not say `seq` runs in order, for the report.
     reasons: HashMap<Op<'e>, String>,
+    findings: Findings<'e>,
+    versions: Versions<'e>,
     target: DeviceType,
 }
 
@@ -122,6 +150,8 @@ impl<'e> Nest<'e> {
             calling_gang_routine: ops().filter(calls_gang).collect(),
             inferred: HashMap::new(),
             reasons: HashMap::new(),
+            findings: Findings::new(),
+            versions: Versions::default(),
             target,
         })
     }
@@ -129,26 +159,101 @@ impl<'e> Nest<'e> {
     /// Makes each `auto` loop independent if it can be shown to be.
     fn infer(&mut self, construct: Directive<'e>, emitter: &mut Emitter<'e>) -> Result {
         for found in Loop::all_in(construct.0) {
-            let schedule = self
-                .schedules
-                .get_mut(&found.0)
-                .expect("a loop of the nest");
-            if schedule.independence == Independence::Auto {
-                let because = |usual: &str| found.0.text(acc::OBSTACLE).or(Some(usual.into()));
-                let obstacle = match found.rank() {
-                    0 => because(NO_BOUNDS),
-                    _ if !found.0.has(acc::ARRAYS_INDEPENDENT) => {
-                        because("its iterations are not proved independent")
-                    }
-                    _ => inference::obstacle(found, construct, emitter)?,
-                };
-                if obstacle.is_none() {
-                    schedule.independence = Independence::Independent;
-                }
-                self.inferred.insert(found.0, obstacle);
+            if self.schedules[&found.0].independence != Independence::Auto {
+                continue;
             }
+            let obstacle = match self.findings.get(&found.0) {
+                _ if found.rank() == 0 => found.0.text(acc::OBSTACLE).or(Some(NO_BOUNDS.into())),
+                None => Some("it has no 'loop' directive".into()),
+                Some(Finding {
+                    obstacle: Some(reason),
+                    ..
+                }) => Some(reason.clone()),
+                Some(_) => match self.obstacle_to_lanes(found, construct) {
+                    Some(reason) => Some(format!("it has no 'loop' directive, and {reason}")),
+                    None => inference::obstacle(found, construct, emitter)?,
+                },
+            };
+            if obstacle.is_none() {
+                (self.schedules.entry(found.0))
+                    .and_modify(|own| own.independence = Independence::Independent);
+            }
+            self.inferred.insert(found.0, obstacle);
         }
         Ok(())
+    }
+
+    /// Why an independent loop with no directive, in `parallel`, is to leave the lanes to the loop around it.
+    fn obstacle_to_lanes(&self, found: Loop<'e>, construct: Directive<'e>) -> Option<&'static str> {
+        let is_bare = |found: Loop<'e>| arrays::is_bare(found) && !construct.0.is(Acc::Kernels);
+        let mut around = found
+            .0
+            .ancestors()
+            .filter_map(Loop::of)
+            .filter(|_| is_bare(found));
+        let outer =
+            around.find(|&outer| !is_bare(outer) && self.schedules[&outer.0].is_parallel())?;
+        let may_take_lanes = |inner: Loop<'e>| {
+            let is_fit = |finding: &Finding<'e>| {
+                finding.obstacle.is_none()
+                    && !finding.strides_worse
+                    && finding.trips.is_none_or(|trips| trips >= FEWEST_LANES)
+            };
+            self.findings.get(&inner.0).is_some_and(is_fit)
+        };
+        // On a GPU, one lane would run what is in no vector loop.
+        let is_left_over = |inner: &Loop<'e>| {
+            let is_short = self
+                .findings
+                .get(&inner.0)
+                .and_then(|finding| finding.trips)
+                .is_some_and(|trips| trips < FEWEST_LANES);
+            let mut path = inner
+                .0
+                .ancestors()
+                .take_while(|&op| op != outer.0)
+                .filter_map(Loop::of)
+                .chain([*inner]);
+            Loop::outermost_in(inner.0).is_empty() && !is_short && !path.any(may_take_lanes)
+        };
+        let all = Loop::all_in(outer.0);
+        let has_lane_loop = all
+            .iter()
+            .any(|&inner| !is_bare(inner) && self.schedules[&inner.0].is_parallel());
+        match () {
+            () if found
+                .0
+                .ancestors()
+                .any(|op| self.schedules.get(&op).is_some_and(|asked| asked.vector)) =>
+            {
+                Some("a loop around it has the lanes")
+            }
+            () if self.holds(found, Schedule::is_parallel) => Some("a loop in it has the lanes"),
+            () if self.findings[&found.0].strides_worse => {
+                Some("the loop around it walks through memory better")
+            }
+            () if !may_take_lanes(found) => Some("it is too short for the lanes"),
+            () if !has_lane_loop && all.iter().any(is_left_over) => {
+                Some("a loop beside it could not use the lanes")
+            }
+            () => None,
+        }
+    }
+
+    /// Gives those of `loops` that stay parallel their work arrays.
+    fn privatise_work_arrays(&mut self, loops: &[Loop<'e>], emitter: &mut Emitter<'e>) -> Result {
+        let mut arrays = Vec::new();
+        for &found in loops
+            .iter()
+            .filter(|found| self.schedules[&found.0].is_parallel())
+        {
+            let own = self
+                .findings
+                .get_mut(&found.0)
+                .map(|finding| std::mem::take(&mut finding.work_arrays));
+            arrays.extend(own.into_iter().flatten().map(|array| (found, array)));
+        }
+        work_arrays::privatise(&arrays, emitter)
     }
 
     /// Makes every loop in `parent` independent or `seq`, and warns if that disappoints the user.
@@ -163,6 +268,10 @@ impl<'e> Nest<'e> {
         for found in Loop::outermost_in(parent) {
             let asked = self.schedules[&found.0];
             let is_top = parent == construct.0;
+            let disproof = self
+                .findings
+                .get(&found.0)
+                .and_then(|finding| finding.obstacle.clone());
             let obstacle = match asked.independence {
                 Independence::Seq => None,
                 _ if construct.0.is(Acc::Serial) => None,
@@ -182,6 +291,7 @@ impl<'e> Nest<'e> {
                     })
                 }
                 _ if found.rank() == 0 => Some(NO_BOUNDS.into()),
+                _ if disproof.is_some() => disproof,
                 // The scalars were examined for the parallel loop around this one.
                 _ if in_parallel_loop => None,
                 _ => scalars.examine(found),
@@ -194,9 +304,11 @@ impl<'e> Nest<'e> {
             };
             self.reasons.extend(reason.map(|reason| (found.0, reason)));
             if let Some(reason) = obstacle {
-                found
-                    .0
-                    .warn(&format!("this loop runs in order, because {reason}"));
+                if !self.versions.spare.contains(&found.0) {
+                    found
+                        .0
+                        .warn(&format!("this loop runs in order, because {reason}"));
+                }
                 let was_for_gangs = asked.gang.is_some() || !asked.has_level() && !in_parallel_loop;
                 if was_for_gangs && !in_kernels {
                     self.confine_to_first_gang(found);
@@ -224,14 +336,12 @@ impl<'e> Nest<'e> {
         }
     }
 
-    /// A launch in each turn of a loop may cost more than a short loop in it gains. The user can say
-    /// otherwise, by `independent` on the inner loop or `seq` on the outer.
     fn is_worth_gangs(&self, found: Loop<'e>) -> bool {
         let is_unstated = |op: Op<'e>| self.inferred.contains_key(&op);
-        let may_be_short = is_unstated(found.0)
-            && found.0.parent().is_some_and(is_unstated)
-            && Loop::outermost_in(found.0).is_empty();
-        self.schedules[&found.0].is_parallel() && !may_be_short
+        let is_short =
+            |finding| may_be_short(found, found.0.parent().is_some_and(is_unstated), finding);
+        self.schedules[&found.0].is_parallel()
+            && !(is_unstated(found.0) && self.findings.get(&found.0).is_some_and(is_short))
     }
 
     /// Why the gangs are not to share a parallel loop that names none.
@@ -274,7 +384,9 @@ impl<'e> Nest<'e> {
         if schedule.is_parallel() {
             let wants_gangs =
                 gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
-            if wants_gangs && schedule.gang.is_none() {
+            let may_have_gangs =
+                !arrays::is_bare(found) || construct.is_some_and(|op| op.is(Acc::Kernels));
+            if wants_gangs && may_have_gangs && schedule.gang.is_none() {
                 reason = self.obstacle_to_gangs(found, construct)?;
                 schedule.gang = reason.is_none().then_some(0);
             }
@@ -290,8 +402,21 @@ impl<'e> Nest<'e> {
         let in_kernels = construct.is_some_and(|construct| construct.is(Acc::Kernels));
         let chunk = found.chunk(self.target).filter(|_| !in_kernels);
         let report = &mut emitter.report;
-        report.schedule(found, self.target, (schedule, chunk.is_some()), reason);
-        report.privatising_clauses(found.0, &emitter.symbols)?;
+        if !self.versions.spare.contains(&found.0) {
+            report.schedule(found, self.target, (schedule, chunk.is_some()), reason);
+            if let Some(fear) = self
+                .versions
+                .tested
+                .get(&found.0)
+                .filter(|_| schedule.is_parallel())
+            {
+                report.detail(
+                    found.0,
+                    format!("tested at run time, and in order if it is so: {fear}"),
+                );
+            }
+            report.privatising_clauses(found.0, &emitter.symbols)?;
+        }
         found.set_schedule_with_chunk(schedule, chunk);
 
         let gangs = match gangs {

@@ -102,7 +102,11 @@ impl Report {
         let mut items = Vec::new();
         for clause in Directive(op).privatising_clauses()? {
             let (opening, comment) = match clause.0.acc() {
-                Some(Acc::Private) if clause.is_implicit() && holds_index(clause, op) => continue,
+                Some(Acc::Private)
+                    if clause.is_implicit() && clause.is_scalar() && holds_index(clause, op) =>
+                {
+                    continue;
+                }
                 Some(Acc::Private) => ("private(".into(), ""),
                 Some(Acc::FirstPrivate) => ("firstprivate(".into(), ""),
                 _ => match Recipe::of(clause, symbols)? {

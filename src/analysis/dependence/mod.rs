@@ -1,0 +1,484 @@
+//! Whether two iterations of a nest may use the same memory, and how far apart they are.
+//!
+//! A nest is a [`Space`]: a tree of *levels*, one for each dimension of each loop, and of *unknowns*.
+//! An unknown is the counter of a level, or any other integer, with the innermost level in which it may
+//! change. An access is a [`Reference`]: polynomials for its subscripts and for its bytes, with the
+//! conditions under which it is made. Nothing here knows IR; [`nest`](super::nest) reads that.
+//!
+//! To compare two references across a level, the second gets its own copy of each unknown that may
+//! change in that level. They meet if equal subscripts, overlapping bytes, the conditions of both and
+//! the wanted order of their counters have an integer solution, which
+//! [`constraints`](super::constraints) decides.
+//!
+//! The one invariant is that a dependence is never missed: whatever is not known may be anything, and
+//! whatever the solver cannot settle counts as a dependence. The references must be to one object, whose
+//! subscripts stay within their dimensions. Which objects overlap is for [`objects`](super::objects).
+//!
+//! It does not know what an array holds, so `a[index[i]]` may be any element, and it knows of a
+//! quotient or a remainder only its range.
+
+mod coverage;
+mod space;
+#[cfg(test)]
+mod tests;
+
+pub use coverage::{Earlier, is_covered};
+pub use space::{Bytes, Level, LevelId, Reference, Space, Variable};
+
+use super::constraints::{Answer, System};
+use super::polynomial::{Polynomial, Product, Unknown};
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+/// A search for a dependence among the accesses to one object gives up after this many questions.
+const MOST_QUESTIONS: usize = 4000;
+
+/// A loop whose limit is not a constant is taken to have this many iterations, but perhaps no more.
+const FEW_ITERATIONS: i64 = 8;
+
+/// How one level's iteration of the first access of a dependence relates to that of the second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// `Less` if the first access is in the earlier one. If the level has no constant step, it only
+    /// says which has the lesser index.
+    pub direction: Ordering,
+    /// The least by which the indices may differ.
+    pub least: u64,
+    /// They always differ by just that.
+    pub is_constant: bool,
+}
+
+/// Two iterations in which two references may meet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dependence {
+    /// One for each level around both, from the one that was asked about inwards.
+    pub gaps: Vec<Gap>,
+    /// They do meet, whatever the nest does not change may be, unless a loop has hardly any iterations.
+    pub is_certain: bool,
+}
+
+/// The ways in which `a` and `b` may meet in one run of `level`, which holds both.
+pub fn dependences(space: &Space, a: &Reference, b: &Reference, level: LevelId) -> Vec<Dependence> {
+    let pair = Pair::new(space, [a, b], level, &[]);
+    let mut levels: Vec<LevelId> = space.outwards(space.common(a.level, b.level)).collect();
+    levels.retain(|&inner| space.is_within(Some(inner), level));
+
+    let mut systems = vec![(pair.system.clone(), Vec::new())];
+    for &inner in levels.iter().rev() {
+        let directions = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+        let refine = |(system, taken): &(System, Vec<_>)| {
+            directions.map(|direction| {
+                (
+                    pair.ordered(system, inner, direction),
+                    [&taken[..], &[(inner, direction)]].concat(),
+                )
+            })
+        };
+        systems = systems.iter().flat_map(refine).collect();
+        systems.retain(|(system, _)| pair.solve(system) != Answer::No);
+    }
+    let dependence = |(system, taken): (System, Vec<_>)| Dependence {
+        gaps: (taken
+            .into_iter()
+            .map(|(inner, direction)| pair.gap(&system, inner, direction)))
+        .collect(),
+        is_certain: pair.is_certain(&system),
+    };
+    systems.into_iter().map(dependence).collect()
+}
+
+/// The search was too long, so nothing is known.
+#[derive(Debug, PartialEq, Eq)]
+pub struct GaveUp;
+
+/// A reference, and what its caller knows it by.
+pub type Tagged<'a, T> = (&'a Reference, T);
+
+/// One of `writes` and one of `others` that may meet in different iterations of `level`, and that pass
+/// `wanted`.
+///
+/// Each list is first taken as one reference that covers it, and is halved only while the two may
+/// meet. A long loop whose accesses all have its index in one subscript thus takes one question.
+pub fn find_carried<T: Copy>(
+    space: &Space,
+    [mut writes, mut others]: [Vec<Tagged<'_, T>>; 2],
+    level: LevelId,
+    mut wanted: impl FnMut(T, T) -> bool,
+) -> Result<Option<[T; 2]>, GaveUp> {
+    for list in [&mut writes, &mut others] {
+        // Those that move alike have a hull, so they are kept together.
+        let moves = |product: &Product| product.iter().any(|&unknown| space.varies(unknown, level));
+        list.sort_by_cached_key(|&(reference, _)| {
+            (
+                reference
+                    .position()
+                    .map(|number| number.filter(moves))
+                    .collect::<Vec<_>>(),
+                reference,
+            )
+        });
+        list.dedup_by_key(|&mut (reference, _)| reference);
+    }
+    let (mut pending, mut questions) = (vec![[&writes[..], &others[..]]], 0);
+    while let Some(lists @ [some, more]) = pending.pop() {
+        questions += 1;
+        if questions > MOST_QUESTIONS {
+            return Err(GaveUp);
+        } else if some.is_empty() || more.is_empty() {
+            continue;
+        }
+        let mut spreads = Vec::new();
+        let [a, b] = lists.map(|list| hull(space, list, level, &mut spreads));
+        if !Pair::new(space, [&a, &b], level, &spreads).is_carried() {
+            continue;
+        }
+        let need = |hull: &Reference, list: &[Tagged<'_, T>]| {
+            (
+                hull.position().count() < list[0].0.position().count(),
+                list.len(),
+            )
+        };
+        match (some, more) {
+            (&[(_, write)], &[(_, other)]) if wanted(write, other) => {
+                return Ok(Some([write, other]));
+            }
+            ([_], [_]) => {}
+            _ if need(&a, some) > need(&b, more) => pending.extend(
+                some.rchunks(some.len().div_ceil(2))
+                    .map(|half| [half, more]),
+            ),
+            _ => pending.extend(
+                more.rchunks(more.len().div_ceil(2))
+                    .map(|half| [some, half]),
+            ),
+        }
+    }
+    Ok(None)
+}
+
+/// A reference that covers all of `list`. Where they differ in a coefficient that `level` does not
+/// change, it has a new unknown, whose range joins `spreads`.
+fn hull<T>(
+    space: &Space,
+    list: &[Tagged<'_, T>],
+    level: LevelId,
+    spreads: &mut Vec<[i64; 2]>,
+) -> Reference {
+    let all = || list.iter().map(|&(reference, _)| reference);
+    let first = list[0].0;
+    let mut cover = |numbers: Option<Vec<&Polynomial>>| {
+        let numbers = numbers?;
+        let products: BTreeSet<&Product> = numbers
+            .iter()
+            .flat_map(|number| number.terms())
+            .map(|(product, _)| product)
+            .collect();
+        products
+            .into_iter()
+            .try_fold(Polynomial::default(), |sum, product| {
+                let coefficients = || numbers.iter().map(|number| number.coefficient(product));
+                let (least, most) = (coefficients().min()?, coefficients().max()?);
+                let mut coefficient = Polynomial::from(least);
+                if least < most {
+                    product
+                        .iter()
+                        .all(|&unknown| !space.varies(unknown, level))
+                        .then_some(())?;
+                    let step = coefficients().try_fold(0, |step, next| {
+                        Some(super::polynomial::gcd(
+                            step,
+                            next.checked_sub(least)? as u64,
+                        ))
+                    })? as i64;
+                    coefficient = coefficient.add(&Polynomial::term(
+                        vec![Pair::spread(space, spreads.len())],
+                        step,
+                    ))?;
+                    spreads.push([0, (most - least) / step]);
+                }
+                sum.plus(&coefficient, &Polynomial::term(product.clone(), 1))
+            })
+    };
+    let rank = all()
+        .map(|reference| reference.subscripts.len())
+        .min()
+        .unwrap_or(0);
+    let subscripts = (0..rank)
+        .map(|at| {
+            cover(
+                all()
+                    .map(|reference| reference.subscripts[at].as_ref())
+                    .collect(),
+            )
+        })
+        .collect();
+    let is_alike = |reference: &Reference| {
+        let width =
+            |reference: &'_ Reference| reference.bytes.as_ref().map(|bytes| bytes.width.clone());
+        reference.subscripts.len() == rank && width(reference) == width(first)
+    };
+    let offsets = all().map(|reference| Some(&reference.bytes.as_ref()?.offset));
+    let bytes = first.bytes.as_ref().filter(|_| all().all(is_alike));
+    Reference {
+        subscripts,
+        bytes: bytes.and_then(|bytes| {
+            Some(Bytes {
+                offset: cover(offsets.collect())?,
+                width: bytes.width.clone(),
+            })
+        }),
+        level: all()
+            .map(|reference| reference.level)
+            .reduce(|a, b| space.common(a, b))
+            .flatten(),
+        facts: (first
+            .facts
+            .iter()
+            .filter(|fact| all().all(|other| other.facts.contains(fact)))
+            .cloned())
+        .collect(),
+    }
+}
+
+/// Two references in one run of a level.
+///
+/// Of a space with `n` unknowns, `n + u` is the second reference's own `u`, `2n` is how far its bytes
+/// start after the first's, and the spreads of hulls follow.
+struct Pair<'a> {
+    space: &'a Space,
+    level: LevelId,
+    spreads: &'a [[i64; 2]],
+    /// They meet.
+    system: System,
+    /// Nothing was left out of that.
+    is_exact: bool,
+}
+
+impl<'a> Pair<'a> {
+    fn spread(space: &Space, index: usize) -> Unknown {
+        2 * space.variables.len() + 1 + index
+    }
+
+    fn new(
+        space: &'a Space,
+        [a, b]: [&Reference; 2],
+        level: LevelId,
+        spreads: &'a [[i64; 2]],
+    ) -> Self {
+        let mut pair = Self {
+            space,
+            level,
+            spreads,
+            system: System::default(),
+            is_exact: a.subscripts.len() == b.subscripts.len(),
+        };
+        let mut system = System::default();
+        for (x, y) in a.subscripts.iter().zip(&b.subscripts) {
+            let difference = x
+                .as_ref()
+                .zip(y.as_ref())
+                .and_then(|(x, y)| x.sub(&pair.second(y)));
+            pair.is_exact &= difference.is_some();
+            system.zero.extend(difference);
+        }
+        let bytes = a
+            .bytes
+            .as_ref()
+            .zip(b.bytes.as_ref())
+            .filter(|_| a.subscripts.len() == b.subscripts.len());
+        pair.is_exact &= bytes
+            .and_then(|(x, y)| pair.add_overlap(&mut system, x, y))
+            .is_some();
+        system.natural.extend(space.context(a).cloned());
+        system
+            .natural
+            .extend(space.context(b).map(|fact| pair.second(fact)));
+        pair.system = system;
+        pair
+    }
+
+    fn add_overlap(&self, system: &mut System, a: &Bytes, b: &Bytes) -> Option<()> {
+        let difference = a.offset.sub(&self.second(&b.offset))?;
+        let is_aligned =
+            |width: i64| width > 0 && difference.content().is_multiple_of(width as u64);
+        if a.width == b.width && a.width.as_constant().is_some_and(is_aligned) {
+            system.zero.push(difference.divide(&a.width)?.0);
+            return Some(());
+        }
+        let shift = Polynomial::unknown(2 * self.space.variables.len());
+        system.natural.extend([
+            a.width.above(&shift)?,
+            self.second(&b.width).above(&shift.times(-1)?)?,
+        ]);
+        system.zero.push(difference.add(&shift)?);
+        Some(())
+    }
+
+    /// `number` as the second reference has it.
+    fn second(&self, number: &Polynomial) -> Polynomial {
+        let count = self.space.variables.len();
+        let is_own = |unknown| unknown < count && self.space.varies(unknown, self.level);
+        number.rename(|unknown| {
+            if is_own(unknown) {
+                unknown + count
+            } else {
+                unknown
+            }
+        })
+    }
+
+    fn varies(&self, unknown: Unknown) -> bool {
+        unknown >= self.space.variables.len() || self.space.varies(unknown, self.level)
+    }
+
+    fn variable(&self, unknown: Unknown) -> Variable {
+        let count = self.space.variables.len();
+        if unknown >= 2 * count {
+            let spread = Polynomial::unknown(unknown);
+            let range = (unknown - 2 * count)
+                .checked_sub(1)
+                .map(|index| self.spreads[index]);
+            let facts = range.map(|[least, most]| {
+                [
+                    spread.sub(&least.into()),
+                    Polynomial::from(most).sub(&spread),
+                ]
+            });
+            return Variable {
+                facts: facts.into_iter().flatten().flatten().collect(),
+                ..Variable::default()
+            };
+        }
+        let mut variable = self.space.variables[unknown % count].clone();
+        if unknown >= count {
+            let chosen = variable
+                .choices
+                .iter_mut()
+                .flat_map(|(value, conditions)| conditions.iter_mut().chain([value]));
+            for number in variable.facts.iter_mut().chain(chosen) {
+                *number = self.second(number);
+            }
+        }
+        variable
+    }
+
+    fn solve(&self, system: &System) -> Answer {
+        space::solve(
+            system.clone(),
+            &|unknown| self.variable(unknown),
+            &|unknown| self.varies(unknown),
+        )
+    }
+
+    /// How far the second reference's index at `level` is ahead of the first's.
+    fn lead(&self, level: LevelId) -> Option<Polynomial> {
+        let Level { index, step, .. } = &self.space.levels[level];
+        self.second(index)
+            .sub(index)?
+            .times(step.map_or(1, i64::signum))
+    }
+
+    fn ordered(&self, system: &System, level: LevelId, direction: Ordering) -> System {
+        let (mut system, lead) = (system.clone(), self.lead(level));
+        match direction {
+            Ordering::Equal => system.zero.extend(lead),
+            _ => system
+                .natural
+                .extend(lead.and_then(|lead| lead.times(-(direction as i64))?.sub(&1.into()))),
+        }
+        system
+    }
+
+    fn is_carried(&self) -> bool {
+        let equations = System {
+            zero: self.system.zero.clone(),
+            natural: Vec::new(),
+        };
+        [Ordering::Less, Ordering::Greater]
+            .into_iter()
+            .any(|direction| {
+                // Most pairs are settled without their bounds.
+                let is_ruled_out =
+                    self.ordered(&equations, self.level, direction).solve() == Answer::No;
+                !is_ruled_out
+                    && self.solve(&self.ordered(&self.system, self.level, direction)) != Answer::No
+            })
+    }
+
+    fn gap(&self, system: &System, level: LevelId, direction: Ordering) -> Gap {
+        let size = self
+            .lead(level)
+            .and_then(|lead| lead.times(-(direction as i64)));
+        let may_be =
+            |condition: Option<Polynomial>| self.solve(&system.and(condition)) != Answer::No;
+        let may_reach = |most: u32| {
+            may_be(
+                size.as_ref()
+                    .and_then(|size| Polynomial::from(i64::from(most)).sub(size)),
+            )
+        };
+        let mut least = 0;
+        if direction != Ordering::Equal {
+            let bits = (0..31).find(|bits| may_reach(1 << bits)).unwrap_or(31);
+            let below = (0..bits).rev().fold(0, |below, bit| {
+                if may_reach(below | 1 << bit) {
+                    below
+                } else {
+                    below | 1 << bit
+                }
+            });
+            least = i64::from(below) + 1;
+        }
+        Gap {
+            direction,
+            least: least as u64,
+            is_constant: least == 0 || !may_be(size.and_then(|size| size.above(&least.into()))),
+        }
+    }
+
+    /// Whether `system` has solutions that only counters take part in.
+    fn is_certain(&self, system: &System) -> bool {
+        let count = self.space.variables.len();
+        let mut system = system.clone();
+        system.unflatten(&|unknown| self.varies(unknown));
+        let counts = |unknown: Unknown| {
+            unknown == 2 * count || self.varies(unknown) && self.space.is_counter(unknown % count)
+        };
+        let is_free = system
+            .zero
+            .iter()
+            .flat_map(Polynomial::unknowns)
+            .all(counts);
+
+        let is_plain = |unknown| {
+            counts(unknown) || !self.varies(unknown) || !self.variable(unknown).choices.is_empty()
+        };
+        if !(self.is_exact
+            && is_free
+            && system
+                .natural
+                .iter()
+                .flat_map(Polynomial::unknowns)
+                .all(is_plain))
+        {
+            return false;
+        }
+        let has_open_end = |&unknown: &Unknown| {
+            let level = self.space.variables[unknown % count]
+                .scope
+                .map(|at| &self.space.levels[at]);
+            let bounds = level.and_then(|level| level.bounds.as_ref());
+            bounds.is_none_or(|bounds| !bounds.iter().flat_map(Polynomial::unknowns).all(counts))
+        };
+        let counters = system
+            .all()
+            .flat_map(Polynomial::unknowns)
+            .filter(|&unknown| unknown < 2 * count && counts(unknown));
+        let counters: BTreeSet<Unknown> = counters.filter(has_open_end).collect();
+        let early = |unknown| Polynomial::from(FEW_ITERATIONS).above(&Polynomial::unknown(unknown));
+        system
+            .natural
+            .extend(counters.into_iter().filter_map(early));
+        self.solve(&system) == Answer::Yes
+    }
+}

@@ -1,0 +1,395 @@
+//! What the arrays and calls of each loop allow.
+//!
+//! An `auto` loop may be parallel if no two iterations can meet, once each has its own work arrays. A
+//! loop that is promised to be independent is taken at its word, unless the word is provably false.
+
+use super::work_arrays::{Liveness, WorkArray};
+use crate::Config;
+use crate::acc::{self, Acc, Independence, Loop, Origin, Schedule};
+use crate::analysis::effects;
+use crate::analysis::nest::{Conflict, Nest, TouchId};
+use crate::analysis::objects;
+use crate::analysis::purity::Callees;
+use crate::ir::{Llvm, Op, Symbols};
+use std::collections::{HashMap, HashSet};
+
+/// What was found of one loop.
+#[derive(Default)]
+pub(super) struct Finding<'e> {
+    /// Why its iterations may not run in any order.
+    pub obstacle: Option<String>,
+    /// If that is only because these pairs of objects may overlap: a write, and a use of the other.
+    pub overlaps: Vec<[TouchId; 2]>,
+    /// The arrays of which each iteration needs its own.
+    pub work_arrays: Vec<WorkArray<'e>>,
+    /// Its iterations, if they are a constant number.
+    pub trips: Option<i64>,
+    /// If it is array syntax, the elements of its nest, if they are a constant number.
+    pub elements: Option<i64>,
+    /// The parallel loop around it walks through memory in order, and it does not.
+    pub strides_worse: bool,
+}
+
+impl Finding<'_> {
+    fn in_order(reason: &str) -> Self {
+        Self {
+            obstacle: Some(reason.into()),
+            ..Self::default()
+        }
+    }
+}
+
+pub(super) type Findings<'e> = HashMap<Op<'e>, Finding<'e>>;
+
+/// What is remembered from one construct of a module to the next.
+pub(super) struct Memory<'e> {
+    pub callees: Callees<'e>,
+    pub liveness: Liveness<'e>,
+}
+
+/// Examines the loops of one construct, or the orphaned loops of one function.
+pub(super) struct Examiner<'a, 'e> {
+    pub nest: Nest<'e>,
+    top: Op<'e>,
+    memory: &'a mut Memory<'e>,
+    symbols: &'a Symbols<'e>,
+    config: &'a Config,
+}
+
+impl<'a, 'e> Examiner<'a, 'e> {
+    pub fn new(
+        top: Op<'e>,
+        memory: &'a mut Memory<'e>,
+        symbols: &'a Symbols<'e>,
+        config: &'a Config,
+    ) -> Self {
+        let nest = Nest::of(top, &mut memory.callees, symbols);
+        Self {
+            nest,
+            top,
+            memory,
+            symbols,
+            config,
+        }
+    }
+
+    /// Examines each of `loops`, with the schedule that it asks for. In those that are `tested`, objects
+    /// that do not change are known to be apart.
+    pub fn examine(
+        &mut self,
+        loops: &[(Loop<'e>, Schedule)],
+        tested: &HashSet<Op<'e>>,
+    ) -> Findings<'e> {
+        let promised: HashSet<Op<'e>> = (loops.iter().filter(|(_, asked)| asked.is_parallel()))
+            .map(|(found, _)| found.0)
+            .collect();
+        let mut findings = Findings::new();
+        for &(found, asked) in loops.iter().filter(|&&(found, _)| found.rank() > 0) {
+            let around = found
+                .0
+                .ancestors()
+                .find(|outer| promised.contains(outer))
+                .map(Loop);
+            let is_bare = is_bare(found) && !self.top.is(Acc::Kernels);
+            let mut finding = match asked.independence {
+                Independence::Independent if !self.nest.knows(found) => continue,
+                _ if !self.nest.knows(found) => Finding::in_order("nothing leads to it"),
+                Independence::Seq => Finding::in_order("it says 'seq'"),
+                Independence::Auto if is_bare && around.is_none() => continue,
+                Independence::Auto if is_bare && self.reads_what_it_left(found) => {
+                    Finding::in_order("it has no 'loop' directive")
+                }
+                Independence::Auto => {
+                    let tested = std::iter::once(found.0)
+                        .chain(found.0.ancestors())
+                        .find(|op| tested.contains(op));
+                    self.prove(found, !is_bare, tested.map(Loop))
+                }
+                Independence::Independent => self.check_promise(found, asked, around.is_some()),
+            };
+            if self.nest.knows(found) {
+                finding.trips = self.nest.trips(found);
+                let trips = |inner: Loop<'e>| {
+                    self.nest
+                        .trips(inner)
+                        .filter(|_| inner.0.has(acc::GENERATED))
+                };
+                let nest = [found]
+                    .into_iter()
+                    .chain(Loop::all_in(found.0))
+                    .filter(|&inner| self.nest.knows(inner));
+                finding.elements = nest
+                    .map(trips)
+                    .try_fold(1i64, |total, trips| total.checked_mul(trips?));
+                let around = around.filter(|&outer| is_bare && self.nest.knows(outer));
+                finding.strides_worse = around.is_some_and(|outer| {
+                    self.nest.neighbourliness(outer, found)
+                        > self.nest.neighbourliness(found, found)
+                });
+            }
+            findings.insert(found.0, finding);
+        }
+        findings
+    }
+
+    fn prove(
+        &mut self,
+        found: Loop<'e>,
+        may_privatise: bool,
+        tested: Option<Loop<'e>>,
+    ) -> Finding<'e> {
+        let mut finding = Finding::default();
+        if found.0.has(acc::ARRAYS_INDEPENDENT) {
+            return finding;
+        }
+        let (groups, mut overlap) = (self.nest.shared_objects(found), None);
+        for conflict in self.nest.conflicts(found) {
+            match conflict {
+                Conflict::Overlap(pair)
+                    if tested
+                        .is_some_and(|outer| pair.iter().all(|&id| self.nest.stays(id, outer))) =>
+                {
+                    continue;
+                }
+                Conflict::Overlap(pair) if pair.iter().all(|&id| self.nest.stays(id, found)) => {
+                    finding.overlaps.push(pair);
+                    overlap = overlap.or(Some(conflict));
+                    continue;
+                }
+                Conflict::Carried([write, _]) | Conflict::TooMany(write) if may_privatise => {
+                    let group = groups
+                        .iter()
+                        .find(|group| group.contains(&write))
+                        .expect("it is shared");
+                    if let Some(Ok(array)) = self
+                        .work_array(group, &groups, found, true)
+                        .filter(|array| array.as_ref().is_ok_and(WorkArray::is_modest))
+                    {
+                        finding.work_arrays.push(array);
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            let obstacle = found
+                .0
+                .text(acc::OBSTACLE)
+                .or(Some(self.describe(conflict)));
+            return Finding {
+                obstacle,
+                ..Finding::default()
+            };
+        }
+        finding.obstacle = overlap.map(|conflict| self.describe(conflict));
+        finding
+    }
+
+    fn check_promise(&mut self, found: Loop<'e>, asked: Schedule, is_inner: bool) -> Finding<'e> {
+        let mut finding = Finding::default();
+        let may_go_to_gangs =
+            asked.gang.is_some() || !is_inner && (!asked.has_level() || found.0.has("combined"));
+        let groups = self.nest.shared_objects(found);
+        for group in &groups {
+            let is_written = group
+                .iter()
+                .any(|&id| self.nest.touches[id].how().may_write());
+            if !is_written
+                || self.nest.is_scalar_variable(group)
+                || !self.nest.may_be_carried(group, found)
+            {
+                continue;
+            }
+            // A gang runs its iterations in turn, so they may share what is its own.
+            let is_gangs_own = may_go_to_gangs && self.may_be_gangs_own(group[0]);
+            let name = self.name(group[0]);
+            finding.obstacle = match self.work_array(group, &groups, found, !is_gangs_own) {
+                Some(Ok(array)) => {
+                    finding.work_arrays.push(array);
+                    continue;
+                }
+                _ if is_gangs_own => continue,
+                Some(Err(())) => Some(format!("its iterations share the work array {name}; add a 'private' clause")),
+                None => self.nest.certain_dependence(group, found, asked.collapsed).map(|([write, other], gap)| {
+                    let which = match gap.least {
+                        _ if !gap.is_constant => "the others use".into(),
+                        distance => format!("is used where the index differs by {distance}"),
+                    };
+                    format!("it is not independent: each iteration writes a part of {name} that {which}{}", self.lines([write, other]))
+                }),
+            };
+            if finding.obstacle.is_some() {
+                break;
+            }
+        }
+        finding
+    }
+
+    /// Whether `found` may read, in a scalar variable, what another iteration put there.
+    fn reads_what_it_left(&self, found: Loop<'e>) -> bool {
+        let is_set = |&id: &TouchId| {
+            let touch = &self.nest.touches[id];
+            touch.op.is(Llvm::Store)
+                || touch.op.is(Llvm::Load) && self.nest.stored_value(touch.op).is_some()
+        };
+        let is_written = |&id: &TouchId| self.nest.touches[id].how().may_write();
+        let mut groups = self.nest.shared_objects(found).into_iter();
+        groups.any(|group| {
+            self.nest.is_scalar_variable(&group)
+                && group.iter().any(is_written)
+                && !group.iter().all(is_set)
+        })
+    }
+
+    fn may_be_gangs_own(&self, touch: TouchId) -> bool {
+        let base = self.nest.thing(touch).base;
+        match self.top.acc() {
+            Some(Acc::Kernels) => false,
+            Some(_) => base.is_none_or(|base| {
+                objects::is_private(base, self.top) || acc::Clause::defining(base).is_none()
+            }),
+            // So may whatever a routine is given.
+            None => true,
+        }
+    }
+
+    /// The object of `group` as a work array of `found`, if it is one. It is an error if what the loop
+    /// leaves there is needed, and cannot be kept.
+    fn work_array(
+        &mut self,
+        group: &[TouchId],
+        groups: &[Vec<TouchId>],
+        found: Loop<'e>,
+        may_keep_last: bool,
+    ) -> Option<Result<WorkArray<'e>, ()>> {
+        let thing = self.nest.thing(group[0]);
+        let is_other_name = |other: &Vec<TouchId>| {
+            let other = self.nest.thing(other[0]);
+            let is_pointer = !other.is_callees
+                && matches!(other.object.origin, Origin::Parameter | Origin::Pointer);
+            !std::ptr::eq(thing, other) && !is_pointer && thing.may_overlap(other)
+        };
+        let is_exposed = thing.object.origin != Origin::Unique || thing.object.symbol.is_some();
+        let may_be_reached = is_exposed
+            && thing.object.origin != Origin::Local
+            && self
+                .nest
+                .opaque_in(found)
+                .any(|op| !effects::is_ordered(op));
+        if may_be_reached || groups.iter().any(is_other_name) {
+            return None;
+        }
+        let is_stated = group
+            .iter()
+            .any(|&id| !self.nest.touches[id].reference.subscripts.is_empty());
+        let array = WorkArray::of(thing, is_stated, found);
+        let scratch = self.nest.scratch(
+            group,
+            found,
+            array.as_ref().and_then(WorkArray::fixed_bytes),
+        )?;
+        let Some(mut array) = array.filter(|array| array.base == scratch.base) else {
+            return Some(Err(()));
+        };
+        let Memory { callees, liveness } = self.memory;
+        array.keeps_last = liveness.is_needed_after(array.base, found, callees, self.symbols);
+        Some(
+            if array.keeps_last && !(scratch.is_uniform && may_keep_last) {
+                Err(())
+            } else {
+                Ok(array)
+            },
+        )
+    }
+
+    pub fn name(&self, touch: TouchId) -> String {
+        let thing = self.nest.thing(touch);
+        let object = &thing.object;
+        let symbol = || {
+            object
+                .symbol
+                .as_ref()
+                .map(|symbol| self.config.display_name(symbol).unwrap_or(symbol.clone()))
+        };
+        match object.name.clone().or_else(symbol) {
+            Some(name) => format!("'{name}'"),
+            None if thing.is_callees => "what a procedure uses".into(),
+            None if thing.base.is_some_and(objects::is_storage) => "a local variable".into(),
+            None => "a pointer's target".into(),
+        }
+    }
+
+    fn describe(&self, conflict: Conflict<'e>) -> String {
+        match conflict {
+            Conflict::Opaque(op) => {
+                let callee = op
+                    .text("callee")
+                    .map(|symbol| self.config.display_name(&symbol).unwrap_or(symbol));
+                let what = match callee {
+                    _ if effects::is_ordered(op) => "it has an atomic or volatile access".into(),
+                    Some(callee) => format!("it calls '{callee}', which may use any memory"),
+                    None if op.is(Llvm::Call) => "it calls a procedure through a pointer".into(),
+                    None => "it has an operation that may use any memory".into(),
+                };
+                what + &lines(&[op])
+            }
+            Conflict::Moving(write) if self.nest.thing(write).is_callees => {
+                format!(
+                    "a procedure that it calls may write {}{}",
+                    self.name(write),
+                    self.lines([write])
+                )
+            }
+            Conflict::Moving(write) => format!(
+                "it writes through a pointer that changes in it{}",
+                self.lines([write])
+            ),
+            Conflict::Carried(pair) => {
+                format!(
+                    "one iteration may write a part of {} that another uses{}",
+                    self.name(pair[0]),
+                    self.lines(pair)
+                )
+            }
+            Conflict::TooMany(write) => {
+                format!("it uses {} in too many ways to compare", self.name(write))
+            }
+            Conflict::Overlap(pair @ [write, other]) if self.nest.thing(other).is_callees => {
+                format!(
+                    "a procedure that it calls may use {}{}",
+                    self.name(write),
+                    self.lines(pair)
+                )
+            }
+            Conflict::Overlap(pair @ [write, other]) => {
+                format!(
+                    "{} may overlap {}{}",
+                    self.name(write),
+                    self.name(other),
+                    self.lines(pair)
+                )
+            }
+        }
+    }
+
+    fn lines<const N: usize>(&self, touches: [TouchId; N]) -> String {
+        lines(&touches.map(|id| self.nest.touches[id].op))
+    }
+}
+
+/// Whether the user gave the loop no directive.
+pub(super) fn is_bare(found: Loop<'_>) -> bool {
+    found.0.has(acc::NO_DIRECTIVE) || found.0.has(acc::GENERATED)
+}
+
+fn lines(ops: &[Op<'_>]) -> String {
+    let mut lines: Vec<u32> = ops
+        .iter()
+        .filter_map(|op| Some(op.position()?.line))
+        .collect();
+    lines.dedup();
+    match lines[..] {
+        [] => String::new(),
+        [line] => format!(" (line {line})"),
+        [first, .., second] => format!(" (lines {first} and {second})"),
+    }
+}
