@@ -4,14 +4,16 @@
 // RUN:   | FileCheck %s --implicit-check-not=warning:
 
 #define KERNELS _Pragma("acc kernels")
+// Only `kernels` tests overlap at run time.
+#define AUTO _Pragma("acc parallel loop auto")
 int next(void);
 
 void f(int n, int m, double *a, double *b, double **rows, int *restrict at) {
   double grid[9][9], *derived = &grid[0][0];
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'a' may overlap 'b'
-  KERNELS for (int i = 0; i < n; i++) a[i] = b[i];
+  AUTO for (int i = 0; i < n; i++) a[i] = b[i];
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'grid' may overlap 'derived'
-  KERNELS for (int i = 0; i < 9; i++) grid[1][i] = derived[i];
+  AUTO for (int i = 0; i < 9; i++) grid[1][i] = derived[i];
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'a'
   KERNELS for (int i = 0; i < n; i++) a[2 * i] = a[2 * i + 2];
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'a'

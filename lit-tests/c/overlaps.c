@@ -6,6 +6,8 @@
 // RUN:   | FileCheck %s --check-prefixes=CHECK,WRAPV --implicit-check-not=warning:
 
 #define KERNELS _Pragma("acc kernels")
+// Only `kernels` tests overlap at run time.
+#define AUTO _Pragma("acc parallel loop auto")
 int table[99], total;
 extern int other_name[99] __attribute__((alias("table")));
 
@@ -31,9 +33,9 @@ void unproved(int n, long step, signed char c, int *a, int *b) {
   // WRAPV: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'a'
   KERNELS for (int i = 0; i < n; i++) a[i * 65536 * 65536]++;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'table' may overlap 'other_name'
-  KERNELS for (int i = 1; i < 99; i++) table[i] = other_name[i - 1];
+  AUTO for (int i = 1; i < 99; i++) table[i] = other_name[i - 1];
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'total' may overlap 'b'
-  KERNELS for (int i = 0; i < 99; i++) total += b[n];
+  _Pragma("acc parallel loop auto copy(total)") for (int i = 0; i < 99; i++) total += b[n];
 
   union {
     int whole[50];
@@ -50,7 +52,7 @@ void unproved(int n, long step, signed char c, int *a, int *b) {
   int *fresh = __builtin_malloc(400);
   __builtin_memcpy(&fresh, &b, sizeof b);
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'fresh' may overlap 'table'
-  KERNELS for (int i = 1; i < 99; i++) fresh[i] = table[i - 1];
+  AUTO for (int i = 1; i < 99; i++) fresh[i] = table[i - 1];
 }
 
 static int twice(int x) { return 2 * x; }

@@ -37,7 +37,7 @@ program warnings
   p => a(2:)
   q => a(:n - 1)
   ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because {{.*}}'{{p|q}}'
-  !$acc kernels loop copy(a)
+  !$acc parallel loop auto copy(a)
   do i = 1, n - 1
     p(i) = q(i)
   end do
