@@ -68,7 +68,8 @@ impl Object {
         }
     }
 
-    fn attribute<'e>(&self, editor: &'e Editor) -> Attribute<'e> {
+    /// As an attribute, in which a front end can carry it through its own passes.
+    pub fn attribute<'e>(&self, editor: &'e Editor) -> Attribute<'e> {
         let text = |text: &Option<String>| text.as_ref().map(|text| editor.string(text));
         dictionary(
             editor,
@@ -84,7 +85,8 @@ impl Object {
         )
     }
 
-    fn of(attribute: Attribute<'_>) -> Option<Self> {
+    /// The object that `attribute` describes.
+    pub fn of(attribute: Attribute<'_>) -> Option<Self> {
         let text =
             |name| Some(String::from_utf8_lossy(attribute.entry(name)?.bytes()?).into_owned());
         Some(Self {

@@ -90,8 +90,6 @@ pub trait AttributeExt<'e>: super::sealed::Sealed {
     fn entry(self, name: &str) -> Option<Attribute<'e>>;
     /// The type that a type attribute holds.
     fn held_type(self) -> Option<Type<'e>>;
-    /// The cases of a dialect's enumeration or bit set: `a` and `b` for `#d<kind a,b>`.
-    fn cases(self) -> Vec<String>;
 }
 
 impl<'e> AttributeExt<'e> for Attribute<'e> {
@@ -159,14 +157,5 @@ impl<'e> AttributeExt<'e> for Attribute<'e> {
     fn held_type(self) -> Option<Type<'e>> {
         self.is_type()
             .then(|| unsafe { Type::from_raw(mlirTypeAttrGetValue(self.to_raw())) })
-    }
-
-    fn cases(self) -> Vec<String> {
-        // The C API has no accessors for these, but their printed form is stable.
-        let text = self.to_string();
-        let inner = text.split_once('<').map_or("", |(_, rest)| rest);
-        let inner = inner.trim_end_matches('>').replace(", ", ",");
-        let cases = inner.rsplit(' ').next().unwrap_or_default();
-        cases.split(',').map(str::to_owned).collect()
     }
 }

@@ -49,6 +49,13 @@ impl Op<'_> {
         Position::of(self.location())
     }
 
+    /// Whether its location joins those of several things. A position that is followed by those of
+    /// the lines that include its file is one.
+    pub fn has_several_positions(self) -> bool {
+        let raw = self.location().to_raw();
+        unsafe { mlirLocationIsAFused(raw) && mlirLocationFusedGetMetadata(raw).ptr.is_null() }
+    }
+
     /// Makes the positions in this lowered module reach LLVM, and says whether it could.
     pub(crate) fn keep_positions(self) -> bool {
         self.is("builtin.module") && unsafe { ffi::acclowerKeepPositions(self.to_raw()) }

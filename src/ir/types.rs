@@ -192,7 +192,7 @@ impl<'e> TypeExt<'e> for Type<'e> {
 
 impl<'e> super::Op<'e> {
     /// The types of an `llvm.func`'s parameters, and of its result if it has one.
-    pub(crate) fn signature_parts(self) -> (Vec<Type<'e>>, Option<Type<'e>>) {
+    pub fn signature_parts(self) -> (Vec<Type<'e>>, Option<Type<'e>>) {
         assert!(self.is(Llvm::Func));
         let ty = self
             .attribute("function_type")

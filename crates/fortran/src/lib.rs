@@ -2,6 +2,7 @@
 //! and on to LLVM IR.
 
 mod device;
+mod facts;
 mod fir;
 mod independence;
 mod module_flags;
@@ -41,10 +42,11 @@ pub fn compile(hlfir: &Path, request: &Request) -> Result<Vec<u8>, Failed> {
         .hlfir_to_fir(&mut module, &early)
         .map_err(|_| Failed)?;
     ir::edit(&mut module, independence::array_syntax::parallelise);
+    let marks = ir::edit(&mut module, facts::Marks::put_in);
     flang
         .fir_to_llvm(&mut module, &settings)
         .map_err(|_| Failed)?;
-    let finish = |module: Op<'_>| raise::finish(module, &declared, settings.underscoring);
+    let finish = |module: Op<'_>| raise::finish(module, &declared, &marks, settings.underscoring);
     ir::edit(&mut module, finish).map_err(report)?;
     ir::edit(&mut module, |module| module_flags::add(module, options));
 

@@ -1,6 +1,6 @@
 //! Where a Fortran variable's data lies, in the terms of the core form.
 
-use crate::fir::{self, Declare, FirType, Trait};
+use crate::fir::{self, Declare, FirType, Flag, Trait};
 use acclower::acc::{Dimension, NewClause};
 use acclower::ir::{Builder, Op, Type, TypeExt, Value};
 use acclower::{Error, Result};
@@ -74,7 +74,7 @@ impl<'e> Storage<'e> {
         let fixed_bytes = element_type
             .and_then(|ty| b.storage(ty))
             .map(|ty| b.size_of(ty));
-        let is_optional = Declare::of(variable).is_some_and(|declare| declare.is("optional"));
+        let is_optional = Declare::of(variable).is_some_and(|declare| declare.is(Flag::Optional));
         let is_present =
             is_optional.then(|| b.op("fir.is_present").operands(&[variable]).value(b.int(1)));
         let mut readers = Vec::from_iter(is_present.and_then(Value::definition));

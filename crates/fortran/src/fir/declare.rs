@@ -1,6 +1,6 @@
-//! `hlfir.declare`, which stands for a Fortran variable.
+//! `hlfir.declare`, which stands for a Fortran variable, and the `fir.declare` that it becomes.
 
-use super::FirType;
+use super::{FirType, Flag, Flags};
 use acclower::ir::{AttributeExt, Builder, Op, Value, ValueMap};
 
 const MEMORY: usize = 0;
@@ -49,7 +49,7 @@ impl<'e> Declare<'e> {
 
     /// The variable without its local bounds: a plain reference unless it came with a descriptor.
     pub fn raw(self) -> Value<'e> {
-        self.0.results()[1]
+        self.0.results().pop().expect("a declaration has a result")
     }
 
     /// Its `fir.shape`, `fir.shape_shift` or `fir.shift`.
@@ -75,19 +75,24 @@ impl<'e> Declare<'e> {
             .text("symbol")
     }
 
+    /// That symbol, and the bytes of it at which the variable starts and ends.
+    pub fn span_in_block(self) -> Option<(String, i64, i64)> {
+        let block = self.block_symbol()?;
+        let start = self
+            .0
+            .attribute("storage_offset")
+            .and_then(|start| start.integer());
+        let start = start.unwrap_or(0);
+        let stored = self.raw().ty().pointee();
+        let bytes = stored.and_then(|ty| super::types::stored_bytes(self.0, ty));
+        Some((block, start, bytes.map_or(i64::MAX, |bytes| start + bytes)))
+    }
+
     /// Whether it shares bytes of a common block with `other`, which another scope may lay out
     /// differently.
     pub fn overlaps_in_block(self, other: Self) -> bool {
-        let block = self.block_symbol();
-        if block.is_none() || block != other.block_symbol() {
-            return false;
-        }
-        let start = |variable: Self| variable.0.attribute("storage_offset")?.integer();
-        let ends_before = |first: Self, second: Self| {
-            let bytes = super::types::stored_bytes(first.0, first.raw().ty().pointee()?)?;
-            Some(start(first).unwrap_or(0) + bytes <= start(second).unwrap_or(0))
-        };
-        ends_before(self, other) != Some(true) && ends_before(other, self) != Some(true)
+        let spans = self.span_in_block().zip(other.span_in_block());
+        spans.is_some_and(|(a, b)| a.0 == b.0 && a.1 < b.2 && b.1 < a.2)
     }
 
     /// Its name, made unique by flang.
@@ -104,7 +109,7 @@ impl<'e> Declare<'e> {
     /// Its name in the source. In a unique name, capitals separate the scopes.
     pub fn name(self) -> String {
         let unique = self.unique_name();
-        if self.is("bind_c") && !unique.starts_with("_Q") {
+        if self.is(Flag::BindC) && !unique.starts_with("_Q") {
             return unique;
         }
         unique
@@ -114,34 +119,19 @@ impl<'e> Declare<'e> {
             .into()
     }
 
-    /// Its Fortran attributes, such as `optional`.
-    pub fn attributes(self) -> Vec<String> {
-        self.0
-            .attribute("fortran_attrs")
-            .map(|attributes| attributes.cases())
-            .unwrap_or_default()
-    }
-
-    /// Whether it has the Fortran attribute `name`.
-    pub fn is(self, name: &str) -> bool {
-        self.attributes().iter().any(|found| found == name)
-    }
-
-    /// Replaces its Fortran attributes.
-    pub fn set_attributes(self, names: &[String]) {
-        self.0.remove_attribute("fortran_attrs");
-        if !names.is_empty() {
-            let text = format!("#fir.var_attrs<{}>", names.join(", "));
-            self.0
-                .set_attribute("fortran_attrs", self.0.editor().attribute(&text));
-        }
+    /// Whether it has the Fortran attribute `flag`.
+    pub fn is(self, flag: Flag) -> bool {
+        Flags::of(self.0).has(flag)
     }
 
     /// Gives it one more Fortran attribute.
-    pub fn add_attribute(self, name: &str) {
-        if !self.is(name) {
-            self.set_attributes(&[self.attributes(), vec![name.into()]].concat());
-        }
+    pub fn add(self, flag: Flag) {
+        Flags::of(self.0).with(flag).set_on(self.0);
+    }
+
+    /// Whether it is a dummy argument of its procedure.
+    pub fn is_dummy(self) -> bool {
+        !self.group(DUMMY_SCOPE).is_empty()
     }
 
     /// The operands that a copy of it needs, beside its memory.
@@ -158,14 +148,14 @@ impl<'e> Declare<'e> {
         scope: Option<Value<'e>>,
         map: &mut ValueMap<'e>,
     ) -> Self {
-        const KEPT: [&str; 7] = [
-            "allocatable",
-            "pointer",
-            "target",
-            "optional",
-            "contiguous",
-            "volatile",
-            "asynchronous",
+        const KEPT: [Flag; 7] = [
+            Flag::Allocatable,
+            Flag::Pointer,
+            Flag::Target,
+            Flag::Optional,
+            Flag::Contiguous,
+            Flag::Volatile,
+            Flag::Asynchronous,
         ];
         let copy = Self(b.clone_op(self.0, map));
         copy.0.set_operand(MEMORY, memory);
@@ -174,9 +164,7 @@ impl<'e> Declare<'e> {
         copy.0
             .set_attribute("storage_offset", b.attribute("0 : ui64"));
         copy.0.remove_attribute("dummy_arg_no");
-        let mut attributes = self.attributes();
-        attributes.retain(|name| KEPT.contains(&name.as_str()));
-        copy.set_attributes(&attributes);
+        Flags::of(self.0).among(&KEPT).set_on(copy.0);
         copy
     }
 

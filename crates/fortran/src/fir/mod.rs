@@ -1,14 +1,17 @@
 //! flang's dialects: its pipelines, its types, and views of the operations that the adapter reads.
 
 mod declare;
+mod flags;
 mod pipelines;
 mod types;
 
 pub use declare::Declare;
+pub use flags::{Flag, Flags, Promise};
 pub use pipelines::{Flang, Settings};
 pub use types::{FirType, Trait, stored_as, stored_bytes};
 
 use acclower::ir::{Builder, Type, Value};
+use melior::ir::TypeLike;
 
 /// Groups of the operands of `hlfir.designate`.
 pub mod designate {
@@ -29,6 +32,35 @@ pub fn when<'e>(b: &Builder<'e>, condition: Value<'e>, build: impl FnOnce(&Build
     let then = b.appending_to(branch.body().append_block(&[]));
     build(&then);
     then.op("fir.result").build();
+}
+
+/// A constant of the type `index`.
+pub fn index<'e>(b: &Builder<'e>, value: i64) -> Value<'e> {
+    let ty = b.ty("index");
+    let constant = b.op("arith.constant");
+    constant.attribute("value", b.integer(ty, value)).value(ty)
+}
+
+/// The value of a constant, which may have been converted to an `index`.
+pub fn constant(value: Value<'_>) -> Option<i64> {
+    let conversion = value
+        .defined_by("fir.convert")
+        .filter(|_| value.ty().is_index());
+    conversion.map_or(value, |op| op.operand(0)).constant()
+}
+
+/// The shape of an array whose lower bounds are 1.
+pub fn shape<'e>(b: &Builder<'e>, extents: &[Value<'e>]) -> Value<'e> {
+    let ty = b.ty(&format!("!fir.shape<{}>", extents.len()));
+    b.op("fir.shape").operands(extents).value(ty)
+}
+
+/// `value` before the conversions that gave it its type.
+pub fn unconverted(mut value: Value<'_>) -> Value<'_> {
+    while let Some(conversion) = value.defined_by("fir.convert") {
+        value = conversion.operand(0);
+    }
+    value
 }
 
 /// A local variable of type `ty`.

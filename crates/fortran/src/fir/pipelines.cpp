@@ -1,6 +1,7 @@
 // flang's dialects and pass pipelines, which have no C API.
 
 #include "flang/Optimizer/Passes/Pipelines.h"
+#include "flang/Optimizer/HLFIR/Passes.h"
 #include "flang/Optimizer/Support/InitFIR.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
@@ -69,6 +70,28 @@ MlirModule acclowerReadUnverified(MlirContext context, MlirStringRef path) {
   mlir::ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   return wrap(
       mlir::parseSourceFile<mlir::ModuleOp>(unwrap(path), config).release());
+}
+
+// The first steps of flang's pipeline, which leave every assignment as it is.
+void acclowerAddSimplification(MlirPassManager manager) {
+  mlir::PassManager &passes = *unwrap(manager);
+  fir::addCanonicalizerPassWithoutRegionSimplification(passes);
+  passes.addPass(hlfir::createSimplifyHLFIRIntrinsics());
+  passes.addPass(hlfir::createInlineElementals());
+  fir::addCanonicalizerPassWithoutRegionSimplification(passes);
+  passes.addPass(mlir::createCSEPass());
+}
+
+// The steps after those that it takes only when it optimises.
+void acclowerAddInlineAssignment(MlirPassManager manager) {
+  mlir::PassManager &passes = *unwrap(manager);
+  passes.addPass(
+      hlfir::createSimplifyHLFIRIntrinsics({/*allowNewSideEffects=*/true}));
+  // None may be left for the whole pipeline to inline into a loop that stores.
+  passes.addPass(hlfir::createInlineElementals());
+  passes.addPass(hlfir::createPropagateFortranVariableAttributes());
+  passes.addPass(hlfir::createOptimizedBufferization());
+  passes.addPass(hlfir::createInlineHLFIRAssign());
 }
 
 void acclowerAddHlfirToFir(MlirPassManager manager, const Settings *settings) {

@@ -19,6 +19,10 @@ unsafe extern "C" {
     fn acclowerCharacterKind(ty: MlirType) -> i32;
     fn acclowerComponent(ty: MlirType, name: MlirStringRef) -> MlirType;
     fn acclowerComponentName(ty: MlirType, index: usize) -> MlirStringRef;
+    fn acclowerCharacterLength(ty: MlirType) -> i64;
+    fn acclowerData(ty: MlirType) -> MlirType;
+    fn acclowerArrayOf(element: MlirType, rank: usize) -> MlirType;
+    fn acclowerHeapOf(ty: MlirType) -> MlirType;
     fn acclowerHasTrait(ty: MlirType, which: i32) -> bool;
     fn acclowerReferenceTo(ty: MlirType) -> MlirType;
     fn acclowerBoxOf(ty: MlirType) -> MlirType;
@@ -38,6 +42,22 @@ pub enum Trait {
     /// Its extents or length are not constant.
     DynamicSize,
     AllocatableComponents,
+    /// A number or a logical.
+    Trivial,
+    Logical,
+    /// The address of a string, with its length.
+    StringWithLength,
+    Procedure,
+    /// A procedure, or a record from which one can be reached.
+    LeadsToProcedure,
+    /// A record from which a pointer's target can be reached, as far as its type shows or leaves open.
+    LeadsToTarget,
+    /// What an internal procedure gets of its host.
+    Tuple,
+    /// The address of a pointer's target, or of a variable in an `equivalence`.
+    SharedAddress,
+    /// A value of HLFIR's that has no storage yet.
+    Expression,
 }
 
 fn optional<'e>(raw: MlirType) -> Option<Type<'e>> {
@@ -50,12 +70,18 @@ pub trait FirType<'e>: Sized {
     fn pointee(self) -> Option<Type<'e>>;
     /// The array or scalar that a descriptor describes.
     fn described(self) -> Option<Type<'e>>;
+    /// The array or scalar that a variable or an expression stands for.
+    fn data(self) -> Type<'e>;
+    /// The number of an array's dimensions; 0 if it is assumed.
+    fn rank(self) -> usize;
     /// An array's element, or a scalar itself.
     fn element(self) -> Type<'e>;
     /// The extents that are constant, innermost first; nothing if the rank is assumed.
     fn extents(self) -> Option<Vec<Option<i64>>>;
     /// The bytes of one character of a string.
     fn character_kind(self) -> Option<i64>;
+    /// The length of a string, if it is constant.
+    fn character_length(self) -> Option<i64>;
     /// The type of a record's component.
     fn component(self, name: &str) -> Option<Type<'e>>;
     /// The names and types of a record's components.
@@ -65,6 +91,9 @@ pub trait FirType<'e>: Sized {
     fn has(self, which: Trait) -> bool;
     fn reference(self) -> Type<'e>;
     fn boxed(self) -> Type<'e>;
+    fn on_heap(self) -> Type<'e>;
+    /// An array of these whose extents are not constant.
+    fn array(self, rank: usize) -> Type<'e>;
 }
 
 impl<'e> FirType<'e> for Type<'e> {
@@ -74,6 +103,26 @@ impl<'e> FirType<'e> for Type<'e> {
 
     fn described(self) -> Option<Type<'e>> {
         optional(unsafe { acclowerDescribed(self.to_raw()) })
+    }
+
+    fn data(self) -> Type<'e> {
+        unsafe { Type::from_raw(acclowerData(self.to_raw())) }
+    }
+
+    fn rank(self) -> usize {
+        unsafe { acclowerRank(self.to_raw()) }.max(0) as usize
+    }
+
+    fn character_length(self) -> Option<i64> {
+        Some(unsafe { acclowerCharacterLength(self.to_raw()) }).filter(|&length| length >= 0)
+    }
+
+    fn on_heap(self) -> Type<'e> {
+        unsafe { Type::from_raw(acclowerHeapOf(self.to_raw())) }
+    }
+
+    fn array(self, rank: usize) -> Type<'e> {
+        unsafe { Type::from_raw(acclowerArrayOf(self.to_raw(), rank)) }
     }
 
     fn element(self) -> Type<'e> {
@@ -131,10 +180,10 @@ pub fn stored_as<'e>(op: Op<'e>, ty: Type<'e>) -> Option<Type<'e>> {
         .ancestors()
         .last()
         .filter(|root| root.is("builtin.module"))?;
-    if ty.to_string().starts_with("!fir.boxproc") {
+    if ty.has(Trait::Procedure) {
         return Some(op.editor().ptr());
     }
-    if ty.element().has(Trait::Record) && ty.to_string().contains("!fir.boxproc") {
+    if ty.element().has(Trait::Record) && ty.has(Trait::LeadsToProcedure) {
         return None;
     }
     optional(unsafe { acclowerStoredAs(module.to_raw(), ty.to_raw()) })

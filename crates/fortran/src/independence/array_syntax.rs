@@ -113,8 +113,8 @@ fn is_independent<'e>(nest: &[Op<'e>]) -> bool {
     };
     let is_understood = |op: &Op<'_>| match op.name() {
         "fir.call" => {
-            super::effects::is_library_function(*op)
-                || super::effects::is_pure_function(*op) && outermost.has("unordered")
+            crate::facts::is_library_function(*op)
+                || crate::facts::is_pure_function(*op) && outermost.has("unordered")
         }
         "fir.load" | "fir.store" | "fir.if" | "fir.do_loop" | "fir.result" | "fir.alloca"
         | "fir.declare" => true,

@@ -2,11 +2,12 @@
 
 use super::place::{Origin, Place};
 use super::subscript::Subscripts;
+use crate::facts::{is_library_function, is_pure_function};
 use crate::fir::{Declare, FirType, Trait};
 use crate::raise::captures::steps_to;
 use crate::raise::usage::reads_operands;
 use acclower::acc::{self, Loop};
-use acclower::ir::{Op, TypeExt, Value};
+use acclower::ir::{Op, Value};
 
 /// What a loop does to variables that its iterations share.
 pub(super) struct Effects<'e> {
@@ -142,35 +143,4 @@ fn is_private<'e>(
         }
     }
     Ok(false)
-}
-
-/// Whether `call` is to a mathematical function, or reports an error in one.
-pub fn is_library_function(call: Op<'_>) -> bool {
-    let callee = call.text("callee").unwrap_or_default();
-    if let Some(name) = callee.strip_prefix("_FortranA") {
-        return ["Mod", "cpowi", "zpowi", "FPow", "ReportFatalUserError"]
-            .iter()
-            .any(|start| name.starts_with(start));
-    }
-    // The user's procedures have mangled names or are marked, even if they are `bind(C)`.
-    let is_users = callee.is_empty() || callee.starts_with("_Q") || is_marked(call, "bind_c");
-    let operands = call.operands();
-    !is_users
-        && !call.results().is_empty()
-        && operands.iter().all(|operand| operand.ty().is_scalar())
-        && operands
-            .iter()
-            .any(|operand| operand.ty().integer_width().is_none())
-}
-
-/// An internal procedure is left out, since it can read its host's variables.
-pub fn is_pure_function(call: Op<'_>) -> bool {
-    let callee = call.text("callee").unwrap_or_default();
-    let is_internal = callee.starts_with("_Q") && callee.contains('F');
-    is_marked(call, "pure") && !call.results().is_empty() && !callee.is_empty() && !is_internal
-}
-
-fn is_marked(call: Op<'_>, attribute: &str) -> bool {
-    let attributes = call.attribute("procedure_attrs");
-    attributes.is_some_and(|found| found.to_string().contains(attribute))
 }

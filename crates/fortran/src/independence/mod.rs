@@ -29,8 +29,7 @@ pub fn examine(found: Loop<'_>) {
 /// flang marks a plain `do` as `auto` in `parallel` too, where each gang must run all of it. Only a
 /// loop with a directive has the directive's position fused with its own.
 fn is_candidate(op: Op<'_>) -> bool {
-    let has_directive = op.location().to_string().starts_with("loc(fused");
-    op.ancestors().any(|outer| outer.is("acc.kernels")) || has_directive
+    op.ancestors().any(|outer| outer.is("acc.kernels")) || !op.has(acc::NO_DIRECTIVE)
 }
 
 fn obstacle(found: Loop<'_>) -> Option<String> {

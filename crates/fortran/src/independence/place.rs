@@ -1,7 +1,7 @@
 //! The part of a variable that an HLFIR value stands for.
 
 use super::subscript::{Relation, Subscripts};
-use crate::fir::{Declare, FirType, Trait};
+use crate::fir::{Declare, FirType, Flag, Trait};
 use crate::raise::captures::steps_to;
 use acclower::ir::{AttributeExt, Op, Type, TypeExt, Value};
 use std::collections::HashSet;
@@ -65,7 +65,7 @@ impl<'e> Place<'e> {
         Origin::Variable(Self {
             variable,
             element: ty.pointee().or(ty.described()).unwrap_or(ty).element(),
-            is_target: variable.is("target")
+            is_target: variable.is(Flag::Target)
                 || is_equivalenced(variable)
                 || steps.contains(&Step::Pointee),
             steps,
@@ -117,7 +117,7 @@ impl<'e> Place<'e> {
     fn may_alias(&self, other: &Self) -> bool {
         let both = [self, other];
         // A Cray pointer may lead to anything, whatever its type and attributes.
-        let is_anywhere = |place: &&Self| place.variable.is("cray_pointee");
+        let is_anywhere = |place: &&Self| place.variable.is(Flag::CrayPointee);
         if both.iter().all(|place| is_equivalenced(place.variable))
             || self.variable.overlaps_in_block(other.variable)
             || both.iter().any(is_anywhere)

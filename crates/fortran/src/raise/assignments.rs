@@ -3,8 +3,8 @@
 use super::captures::{is_static, steps_to};
 use super::descriptors::surely_precedes;
 use super::usage;
+use crate::facts::{is_library_function, is_pure_function};
 use crate::fir::{Declare, FirType, Trait};
-use crate::independence::effects::{is_library_function, is_pure_function};
 use acclower::acc::Acc;
 use acclower::ir::{Op, Symbols, Type, Use, Value};
 use std::collections::{HashMap, HashSet};

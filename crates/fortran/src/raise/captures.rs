@@ -5,8 +5,8 @@ use super::host_link::EQUIVALENCED;
 use super::pointers::{self, Changes, Statements};
 use super::private::Private;
 use super::{members, usage};
-use crate::fir::Declare;
-use crate::independence::effects::is_library_function;
+use crate::facts::is_library_function;
+use crate::fir::{Declare, Flag, Flags};
 use crate::storage::{Storage, or_zeros};
 use acclower::acc::{self, Acc, Clause, Directive, Group};
 use acclower::emit::Emitter;
@@ -41,7 +41,7 @@ pub(super) fn is_repeated(op: Op<'_>) -> bool {
             .users()
             .iter()
             .any(|user| user.function() == op.function()),
-        "hlfir.declare" => Declare(op).is("parameter"),
+        "hlfir.declare" => Declare(op).is(Flag::Parameter),
         "arith.constant"
         | "fir.address_of"
         | "fir.shape"
@@ -101,7 +101,7 @@ pub(super) fn find<'a, 'e>(
         if !members.is_empty() {
             let is_listed = is_in_listed_record || listed(declare).is_some();
             let is_inside =
-                |member: Declare<'e>| !member.is("pointer") && !member.is("allocatable");
+                |member: Declare<'e>| !member.is(Flag::Pointer) && !member.is(Flag::Allocatable);
             pending.extend(
                 members
                     .into_iter()
@@ -113,7 +113,7 @@ pub(super) fn find<'a, 'e>(
         if is_mapped {
             statements.list_components(declare, emitter)?;
         }
-        let is_constant = declare.is("intent_in") && !declare.is("pointer");
+        let is_constant = declare.is(Flag::IntentIn) && !declare.is(Flag::Pointer);
         variables.push(Variable {
             declare,
             is_aliased: false,
@@ -165,7 +165,7 @@ fn find_aliases<'e>(variables: &mut [Variable<'_, 'e>]) {
         root_of(variable.declare.raw()).filter(|root| root.block_symbol().is_some())
     };
     let in_blocks: Vec<Option<Declare<'e>>> = variables.iter().map(in_block).collect();
-    let has_pointee = (variables.iter()).any(|variable| variable.declare.is("cray_pointee"));
+    let has_pointee = (variables.iter()).any(|variable| variable.declare.is(Flag::CrayPointee));
     let holds = |outer: &str, inner: &str| {
         inner
             .strip_prefix(outer)
@@ -215,11 +215,7 @@ pub(super) fn root_of(value: Value<'_>) -> Option<Declare<'_>> {
 fn origin(declare: Declare<'_>) -> (String, bool) {
     let (mut path, mut components, mut is_target) = (String::new(), String::new(), false);
     for op in steps_to(declare.raw()) {
-        let attributes = op
-            .attribute("fortran_attrs")
-            .map(|found| found.to_string())
-            .unwrap_or_default();
-        is_target |= attributes.contains("pointer") || attributes.contains("target");
+        is_target |= Flags::of(op).has(Flag::Pointer) || Flags::of(op).has(Flag::Target);
         if let Some(component) = op.text("component") {
             components.insert_str(0, &format!("%{component}"));
         } else if op.is("hlfir.declare") {
@@ -238,7 +234,7 @@ impl<'e> Variable<'_, 'e> {
     pub fn share_if_target(&mut self, construct: Op<'e>) {
         let takes_address = |user: Op<'e>| user.is("fir.embox") || user.is("fir.call");
         let mut users = self.declare.users().into_iter();
-        self.is_pointed_at = self.declare.is("target")
+        self.is_pointed_at = self.declare.is(Flag::Target)
             && users.any(|user| user.is_inside(construct) && takes_address(user));
     }
 
@@ -315,7 +311,7 @@ impl<'e> Variable<'_, 'e> {
 
         let is_scalar =
             covered.ty.is_scalar() && covered.bounds.is_empty() && covered.pointer.is_none();
-        let is_assigned_procedure = declare.is("pointer") && !self.is_only_read;
+        let is_assigned_procedure = declare.is(Flag::Pointer) && !self.is_only_read;
         if is_scalar
             && visible.is_none()
             && (is_assigned_procedure || data.declared.clause_of(declare).is_some())
@@ -382,7 +378,7 @@ fn first_stride<'e>(
         .filter(|_| storage.descriptor.is_some())?
         .stride;
     let unit = b.i64(storage.number_bytes()?);
-    if declare.is("allocatable") || declare.is("contiguous") {
+    if declare.is(Flag::Allocatable) || declare.is(Flag::Contiguous) {
         return Some(unit);
     }
     let stride = b.select(b.is_nonzero(storage.address), stride, unit);

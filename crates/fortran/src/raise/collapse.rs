@@ -2,7 +2,7 @@
 //! loop's only if the outer ones have trips, so what could trap there waits for that.
 
 use super::captures::steps_to;
-use crate::fir::{Declare, designate::INDICES};
+use crate::fir::{Declare, Flag, designate::INDICES};
 use acclower::acc::{Acc, Group, Loop};
 use acclower::ir::{Builder, Llvm, Op, Value};
 
@@ -71,7 +71,7 @@ fn variable_read(op: Op<'_>) -> Option<(Declare<'_>, bool)> {
     let root = Declare(steps_to(op.operand(0)).find(|step| step.is("hlfir.declare"))?);
     let mut steps = steps_to(op.operand(0)).take_while(|&step| step != root.0);
     let follows_pointer = op.is("fir.load") && steps.any(|step| step.is("fir.load"));
-    Some((root, follows_pointer || root.is("optional")))
+    Some((root, follows_pointer || root.is(Flag::Optional)))
 }
 
 fn may_trap<'e>(op: Op<'e>, reached: &[Declare<'e>]) -> bool {

@@ -5,7 +5,7 @@
 
 use super::captures::steps_to;
 use super::usage;
-use crate::fir::{self, Declare};
+use crate::fir::{self, Declare, Flag};
 use acclower::acc::{self, Clause};
 use acclower::ir::{Builder, Llvm, Op};
 
@@ -54,7 +54,7 @@ fn variables_of(op: Op<'_>) -> Option<[Declare<'_>; 2]> {
     }
     let [pointee, pointer] =
         [0, 1].map(|index| steps_to(op.operand(index)).find(|op| op.is("hlfir.declare")));
-    Some([Declare(pointee?), Declare(pointer?)]).filter(|[found, _]| found.is("cray_pointee"))
+    Some([Declare(pointee?), Declare(pointer?)]).filter(|[found, _]| found.is(Flag::CrayPointee))
 }
 
 fn associate<'e>(b: &Builder<'e>, pointee: Declare<'e>, pointer: Declare<'e>) {

@@ -3,7 +3,7 @@
 //! flang's own constructors and allocation hooks are replaced: they map no data, miss allocation by
 //! assignment and `move_alloc`, and are lost in code generation.
 
-use crate::fir::{Declare, FirType};
+use crate::fir::{Declare, FirType, Flag};
 use crate::storage::Storage;
 use acclower::acc::DataClause;
 use acclower::acc::{self, Acc, Clause, NewClause};
@@ -60,7 +60,7 @@ impl Declared {
             .map(Declare)
         {
             let name = declare.unique_name();
-            let is_labelled = declare.is("bind_c") && !name.starts_with("_Q");
+            let is_labelled = declare.is(Flag::BindC) && !name.starts_with("_Q");
             let clause = clause_in_attribute(declare.0).or_else(|| match is_labelled {
                 true if declare.0.is_unused() => None,
                 true => modules.clause_of_label(&name),
@@ -200,7 +200,7 @@ fn allocation_changes(variable: Declare<'_>) -> Vec<Op<'_>> {
         }
     }
     // Only `allocate` and `deallocate` change what a pointer owns.
-    found.retain(|op| variable.is("allocatable") || op.has(acc::DECLARE_ACTION));
+    found.retain(|op| variable.is(Flag::Allocatable) || op.has(acc::DECLARE_ACTION));
     found
 }
 

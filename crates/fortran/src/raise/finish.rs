@@ -3,12 +3,13 @@
 use super::private::STAND_IN;
 use super::region::PREFIX;
 use super::{Declared, atomics, descriptors, pointers};
+use crate::facts::{self, Marks};
 use acclower::acc::Acc;
 use acclower::ir::{Attribute, AttributeExt, Builder, Llvm, Op, Symbols};
 use acclower::{Result, acc};
 
 /// Puts each construct's code back, and removes the last of FIR's types.
-pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result {
+pub fn finish(module: Op<'_>, declared: &Declared, marks: &Marks, underscoring: bool) -> Result {
     pointers::add_constructor(module)?;
     let mut symbols = Symbols::new(module);
     declared.add_constructor(&mut symbols);
@@ -20,6 +21,7 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
         use_external_names(routine, underscoring);
     }
     let ops = module.descendants_where(|op| !op.is(Llvm::Global));
+    facts::state_effects(module);
     // Only flang can read these attributes.
     ops.iter().for_each(|op| {
         ["fir.proc_attrs", "procedure_attrs", "in_type"]
@@ -65,8 +67,10 @@ pub fn finish(module: Op<'_>, declared: &Declared, underscoring: bool) -> Result
     let mut hosts: Vec<_> = constructs.iter().filter_map(|op| op.function()).collect();
     hosts.dedup();
     constructs.into_iter().for_each(take_back_temporaries);
+    let found = marks.find_in(module);
     hosts.into_iter().for_each(descriptors::forward_fields);
-    let markers = [STAND_IN, atomics::KEEP].map(|name| symbols.get(name));
+    found.state();
+    let markers = [STAND_IN, atomics::KEEP, facts::MARK].map(|name| symbols.get(name));
     markers.into_iter().flatten().for_each(Op::erase);
     Ok(())
 }

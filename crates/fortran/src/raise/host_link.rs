@@ -1,7 +1,7 @@
 //! Host association. An internal procedure reaches its host's variables through a record of their
 //! addresses, so a call from a compute construct gets a new record, with the construct's addresses.
 
-use crate::fir::{self, Declare, FirType, Trait};
+use crate::fir::{self, Declare, FirType, Flag, Trait};
 use acclower::acc;
 use acclower::ir::{Builder, Op, Symbols, Value, ValueMap};
 use std::collections::HashSet;
@@ -17,7 +17,7 @@ pub(super) fn mark_equivalences(ops: &[Op<'_>]) {
             .filter(|op| op.is("hlfir.declare"))
             .map(|&op| Declare(op))
     };
-    let shows_it = |found: &Declare<'_>| found.memory().ty().to_string().starts_with("!fir.ptr");
+    let shows_it = |found: &Declare<'_>| found.memory().ty().has(Trait::SharedAddress);
     let names: HashSet<String> = declarations()
         .filter(shows_it)
         .map(Declare::unique_name)
@@ -36,10 +36,7 @@ pub(super) fn rebuild_links<'e>(function: Op<'e>, directives: &[Op<'e>], symbols
         let Some(&link) = call.operands().last().filter(|_| call.is("fir.call")) else {
             continue;
         };
-        let record = link
-            .ty()
-            .pointee()
-            .filter(|ty| ty.to_string().starts_with("tuple<"));
+        let record = link.ty().pointee().filter(|ty| ty.has(Trait::Tuple));
         let Some(record) = record else { continue };
         let b = Builder::before(call);
         let own = fir::local(&b, record, "");
@@ -123,7 +120,7 @@ fn fill<'e>(b: &Builder<'e>, field: Value<'e>, variable: Declare<'e>) {
     let ty = field.ty().pointee().expect("a reference");
     let (whole, raw) = (variable.0.result(), variable.raw());
     let store = |b: &Builder<'e>| {
-        let value = if ty.to_string().starts_with("!fir.boxchar") {
+        let value = if ty.has(Trait::StringWithLength) {
             let length = variable.length().expect("a string has a length");
             b.op("fir.emboxchar").operands(&[raw, length]).value(ty)
         } else if ty.described().is_none() {
@@ -141,7 +138,7 @@ fn fill<'e>(b: &Builder<'e>, field: Value<'e>, variable: Declare<'e>) {
         };
         fir::store(b, value, field);
     };
-    match variable.is("optional") {
+    match variable.is(Flag::Optional) {
         true => fir::when(
             b,
             b.op("fir.is_present").operands(&[raw]).value(b.int(1)),

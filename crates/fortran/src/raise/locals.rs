@@ -5,7 +5,7 @@
 
 use super::captures::steps_to;
 use super::declared;
-use crate::fir::Declare;
+use crate::fir::{Declare, Flag};
 use acclower::Result;
 use acclower::acc::{Acc, Directive, Group};
 use acclower::ir::{Builder, Op};
@@ -48,6 +48,6 @@ pub(super) fn forget_at_return<'e>(function: Op<'e>) -> Result {
 fn is_on_stack<'e>(variable: Declare<'e>, function: Op<'e>) -> bool {
     variable.memory().defined_by("fir.alloca").is_some()
         && function.body().entry() == Some(variable.0.block())
-        && !variable.is("pointer")
-        && !variable.is("allocatable")
+        && !variable.is(Flag::Pointer)
+        && !variable.is(Flag::Allocatable)
 }

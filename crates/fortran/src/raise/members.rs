@@ -5,7 +5,7 @@
 
 use super::renaming::hoist;
 use crate::fir::designate::{COMPONENT_SHAPE, INDICES, SHAPE, SUBSTRING};
-use crate::fir::{self, Declare, FirType, Trait};
+use crate::fir::{self, Declare, FirType, Flag, Flags, Trait};
 use crate::storage::{Storage, or_zeros};
 use acclower::Result;
 use acclower::ir::{Builder, Op, Type, Value};
@@ -28,8 +28,7 @@ pub(super) fn split<'e>(record: Declare<'e>, construct: Op<'e>) -> Result<Vec<De
             .and_then(|name| storage.element.component(&name));
         ty.is_some_and(|ty| {
             let is_string = ty.element().character_kind().is_some();
-            (!is_string || !ty.element().has(Trait::DynamicSize))
-                && !ty.to_string().starts_with("!fir.boxproc")
+            (!is_string || !ty.element().has(Trait::DynamicSize)) && !ty.has(Trait::Procedure)
         })
     };
     if !storage.axes.is_empty() || !designators.iter().all(is_plain) {
@@ -122,9 +121,9 @@ fn declare_member<'e>(
         .map(|shape| hoist(shape, construct, construct).result());
 
     let whole = fir::retype_address(b, storage.address, storage.element.reference());
-    let length = string_length(ty).map(|length| index_constant(b, length));
+    let length = (ty.element().character_length()).map(|length| fir::index(b, length));
     let mut place = designate(b, whole, &name, ty, length);
-    if storage.descriptor.is_some() || record.is("optional") {
+    if storage.descriptor.is_some() || record.is(Flag::Optional) {
         // A record with no data has components with none, which the code had better not reach.
         let address = fir::retype_address(b, place, b.ptr());
         let safe = match ty.described().and_then(|_| fir::stored_as(construct, ty)) {
@@ -136,55 +135,32 @@ fn declare_member<'e>(
 
     let member = Declare::build(b, place, shape, &format!("{}%{name}", record.unique_name()));
     member.set_length(length);
+    crate::facts::describe_member(member, record, &name);
     let is_pointer = ty.described().is_some() && ty.has(Trait::Pointer);
     for (attribute, applies) in [
         (
-            "allocatable",
+            Flag::Allocatable,
             ty.described().is_some() && ty.has(Trait::Allocatable),
         ),
-        ("pointer", is_pointer),
+        (Flag::Pointer, is_pointer),
         (
-            "target",
-            !is_pointer && (record.is("target") || record.is("pointer")),
+            Flag::Target,
+            !is_pointer && (record.is(Flag::Target) || record.is(Flag::Pointer)),
         ),
         (
-            "intent_in",
-            !is_pointer && record.is("intent_in") && !record.is("pointer"),
+            Flag::IntentIn,
+            !is_pointer && record.is(Flag::IntentIn) && !record.is(Flag::Pointer),
         ),
         (
-            "contiguous",
-            like.attribute("fortran_attrs")
-                .is_some_and(|found| found.to_string().contains("contiguous"))
-                && is_pointer,
+            Flag::Contiguous,
+            Flags::of(like).has(Flag::Contiguous) && is_pointer,
         ),
     ] {
         if applies {
-            member.add_attribute(attribute);
+            member.add(attribute);
         }
     }
     member
-}
-
-/// The length of a string, or of the strings in an array, that has no descriptor.
-fn string_length(ty: Type<'_>) -> Option<i64> {
-    let text = ty.element().to_string();
-    let parameters = text
-        .strip_prefix("!fir.char<")
-        .filter(|_| ty.described().is_none())?;
-    parameters
-        .trim_end_matches('>')
-        .split(',')
-        .nth(1)
-        .unwrap_or("1")
-        .parse()
-        .ok()
-}
-
-fn index_constant<'e>(b: &Builder<'e>, value: i64) -> Value<'e> {
-    let constant = b
-        .op("arith.constant")
-        .attribute("value", b.integer(b.ty("index"), value));
-    constant.value(b.ty("index"))
 }
 
 /// A reference to the whole component `name`, of type `ty`, without its lower bounds.
@@ -195,18 +171,9 @@ fn designate<'e>(
     ty: Type<'e>,
     length: Option<Value<'e>>,
 ) -> Value<'e> {
-    let extents: Vec<Value<'e>> = ty
-        .extents()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|extent| index_constant(b, extent))
-        .collect();
-    let shape = (!extents.is_empty()).then(|| {
-        b.op("fir.shape")
-            .operands(&extents)
-            .value(b.ty(&format!("!fir.shape<{}>", extents.len())))
-    });
+    let extents = ty.extents().into_iter().flatten().flatten();
+    let extents: Vec<Value<'e>> = extents.map(|extent| fir::index(b, extent)).collect();
+    let shape = (!extents.is_empty()).then(|| fir::shape(b, &extents));
     let designator = b
         .op("hlfir.designate")
         .groups(&[
@@ -223,14 +190,11 @@ fn designate<'e>(
         .build();
     if ty.described().is_some() {
         let kind = if ty.has(Trait::Pointer) {
-            "pointer"
+            Flag::Pointer
         } else {
-            "allocatable"
+            Flag::Allocatable
         };
-        designator.set_attribute(
-            "fortran_attrs",
-            b.attribute(&format!("#fir.var_attrs<{kind}>")),
-        );
+        Flags::default().with(kind).set_on(designator);
     }
     designator.result()
 }

@@ -110,6 +110,7 @@ fn raise_function<'e>(
     (loops.iter().copied()).try_for_each(unstructured::hoist_limits)?;
     loops.iter().copied().for_each(unstructured::recover_bounds);
     ops.iter().try_for_each(|&op| parts::separate(op))?;
+    loops.iter().copied().for_each(crate::facts::describe_loop);
     loops.iter().copied().for_each(crate::independence::examine);
     loops.iter().copied().for_each(collapse::guard_inner_limits);
     private::raise_loop_clauses(&loops, emitter)?;

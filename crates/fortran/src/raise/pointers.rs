@@ -7,7 +7,7 @@
 use super::assignments::{self, Assigned, Procedures};
 use super::captures::{is_static, root_of};
 use super::{Declared, members};
-use crate::fir::{self, Declare, FirType, Trait};
+use crate::fir::{self, Declare, FirType, Flag, Trait};
 use crate::storage::Storage;
 use acclower::acc::{self, Acc, Directive, Group, NewClause};
 use acclower::emit::{Emitter, EntryPoint};
@@ -26,7 +26,7 @@ const ASSIGNS_UNLISTED: &str = "acclower.assigns_unlisted";
 pub(super) fn mark_seen_elsewhere(ops: &[Op<'_>]) {
     let mut by_name: HashMap<String, Vec<Op<'_>>> = HashMap::new();
     for &op in ops {
-        if op.is("hlfir.declare") && Declare(op).is("pointer") {
+        if op.is("hlfir.declare") && Declare(op).is(Flag::Pointer) {
             by_name
                 .entry(Declare(op).unique_name())
                 .or_default()
@@ -48,7 +48,7 @@ fn is_on_stack(variable: Declare<'_>) -> bool {
 /// Marks the local pointers of `function` that only serve within its constructs.
 pub(super) fn mark_scratch(function: Op<'_>) {
     let mut declarations = function.descendants_where(|op| !acc::is_compute_construct(op));
-    declarations.retain(|op| op.is("hlfir.declare") && Declare(*op).is("pointer"));
+    declarations.retain(|op| op.is("hlfir.declare") && Declare(*op).is(Flag::Pointer));
     for pointer in declarations.into_iter().map(Declare) {
         let uses = assignments::uses(pointer);
         let mut scopes = HashSet::new();
@@ -181,7 +181,7 @@ impl<'e> Statements<'e> {
         declared: &Declared,
         symbols: &Symbols<'e>,
     ) -> Changes<'e> {
-        if !assignments::is_pointer(pointer.raw()) || pointer.is("cray_pointee") {
+        if !assignments::is_pointer(pointer.raw()) || pointer.is(Flag::CrayPointee) {
             return Changes::default();
         }
         let mut uses = assignments::uses(pointer);

@@ -1,7 +1,7 @@
 //! `private`, `firstprivate` and `reduction`.
 
 use super::{allocation, packed, usage};
-use crate::fir::{self, Declare, FirType, Trait};
+use crate::fir::{self, Declare, FirType, Flag, Trait};
 use crate::storage::Storage;
 use acclower::acc::{
     self, Acc, Clause, Dimension, Directive, Group, Loop, NewClause, Recipe, RecipeKind,
@@ -47,7 +47,7 @@ pub(super) fn raise<'e>(
     let b = Builder::before(clause.0);
     let storage = Storage::of(&b, declare.raw(), clause.0)?;
 
-    if declare.is("pointer") && group != Group::Reduction {
+    if declare.is(Flag::Pointer) && group != Group::Reduction {
         // What is private is the pointer, not its target, and every gang has its own descriptor.
         directive.remove(group, clause.result());
         clause.erase_if_unused();
@@ -67,7 +67,7 @@ pub(super) fn raise<'e>(
         });
     }
 
-    let may_be_null = storage.descriptor.is_some() || declare.is("optional");
+    let may_be_null = storage.descriptor.is_some() || declare.is(Flag::Optional);
     let is_small = |&ty: &Type<'e>| {
         numbers_in(ty) <= STACK_NUMBERS && (group != Group::Reduction || storage.axes.is_empty())
     };
@@ -164,7 +164,7 @@ impl<'e> Private<'e> {
     pub fn variable(&self, b: &Builder<'e>, address: Value<'e>) -> Value<'e> {
         let storage = &self.storage;
         let has_target = || b.select(b.is_nonzero(storage.address), address, b.null());
-        let address = if self.declare.is("allocatable") {
+        let address = if self.declare.is(Flag::Allocatable) {
             has_target()
         } else {
             address
@@ -216,7 +216,7 @@ pub(super) fn raise_loop_clauses<'e>(loops: &[Loop<'e>], emitter: &mut Emitter<'
         found.0.remap_inside(&map);
         for (copy, original) in copies
             .into_iter()
-            .filter(|(copy, _)| copy.is("allocatable"))
+            .filter(|(copy, _)| copy.is(Flag::Allocatable))
         {
             allocation::guard(copy, Some(original), emitter)?;
         }
@@ -255,7 +255,7 @@ fn declare_copy<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Declare<'e> {
     let ty = private.declare.raw().ty();
-    let memory = if private.storage.descriptor.is_some() || private.declare.is("optional") {
+    let memory = if private.storage.descriptor.is_some() || private.declare.is(Flag::Optional) {
         private.variable(b, private.address)
     } else {
         let stored = ty
@@ -275,7 +275,9 @@ fn declare_copy<'e>(
         );
         b.cast("fir.convert", local, ty)
     };
-    private.declare.again(b, memory, None, map)
+    let copy = private.declare.again(b, memory, None, map);
+    crate::facts::describe_copy(copy);
+    copy
 }
 
 /// Code after a loop that is not `independent` may read its index, as after a search that ends in

@@ -5,7 +5,7 @@ use super::captures::{self, Variable};
 use super::data::DataClauses;
 use super::pointers::{self, Statements};
 use super::{allocation, private};
-use crate::fir::{Declare, FirType, Trait};
+use crate::fir::{Declare, FirType, Flag, Trait};
 use acclower::Result;
 use acclower::acc::{Acc, Directive};
 use acclower::emit::Emitter;
@@ -78,6 +78,11 @@ pub(super) fn raise<'e>(
         ));
         dummies.push((dummy, variable));
     }
+    let originals = dummies.iter().map(|(dummy, variable)| {
+        let own = variable.is_private() && !dummy.is(Flag::Pointer);
+        (*dummy, (!own).then_some(variable.declare))
+    });
+    crate::facts::describe_dummies(&originals.collect::<Vec<_>>());
     function
         .captures()
         .into_iter()
@@ -88,7 +93,7 @@ pub(super) fn raise<'e>(
     }
     for (dummy, variable) in dummies
         .into_iter()
-        .filter(|(dummy, _)| dummy.is("allocatable"))
+        .filter(|(dummy, _)| dummy.is(Flag::Allocatable))
     {
         let first_address = || {
             let b = Builder::after(dummy.0);
@@ -150,8 +155,8 @@ impl<'e> Procedure<'e> {
         let dummy = variable
             .declare
             .again(&self.b, memory, Some(scope), &mut self.map);
-        if variable.is_aliased && !dummy.is("pointer") {
-            dummy.add_attribute("target");
+        if variable.is_aliased && !dummy.is(Flag::Pointer) {
+            dummy.add(Flag::Target);
         }
         dummy
     }
@@ -162,7 +167,11 @@ impl<'e> Procedure<'e> {
         if self.map.contains_key(&value) {
             return;
         }
-        match value.definition().filter(|&op| captures::is_repeated(op)) {
+        let is_repeated = |&op: &Op<'e>| {
+            captures::is_repeated(op)
+                || op.is("fir.convert") && crate::fir::constant(value).is_some()
+        };
+        match value.definition().filter(is_repeated) {
             Some(op) => {
                 op.operands()
                     .into_iter()
@@ -194,7 +203,7 @@ fn may_overlap(function: Op<'_>, variables: &[Variable<'_, '_>]) -> bool {
 fn mark_targets(function: Op<'_>) {
     let editor = function.editor();
     let attributes = |argument: Value<'_>| {
-        let is_target = |user: &Op<'_>| user.is("hlfir.declare") && Declare(*user).is("target");
+        let is_target = |user: &Op<'_>| user.is("hlfir.declare") && Declare(*user).is(Flag::Target);
         editor.attribute(match argument.users().iter().any(is_target) {
             true => "{fir.target}",
             false => "{}",

@@ -1,7 +1,7 @@
 //! flang declares a variable again for each clause that names it, and then uses either declaration.
 //! This leaves one, so that a variable's uses can be found.
 
-use crate::fir::Declare;
+use crate::fir::{Declare, FirType, Trait};
 use acclower::Result;
 use acclower::acc::{self, Acc, Clause, Directive, Group};
 use acclower::ir::{Builder, Op, Value, ValueMap};
@@ -133,7 +133,7 @@ fn merge<'e>(inner: Declare<'e>, outer: Declare<'e>) {
 }
 
 fn is_string(variable: Value<'_>) -> bool {
-    variable.ty().to_string().starts_with("!fir.boxchar")
+    variable.ty().has(Trait::StringWithLength)
 }
 
 /// Erases an unused declaration, with the steps that led to its memory.

@@ -3,7 +3,7 @@
 
 use super::captures::root_of;
 use super::usage;
-use crate::fir::{Declare, FirType, Trait};
+use crate::fir::{Declare, FirType, Flag, Trait};
 use acclower::acc::Clause;
 use acclower::ir::{Builder, Op, Value, ValueMap};
 
@@ -43,7 +43,7 @@ fn inputs_of(op: Op<'_>) -> Vec<Declare<'_>> {
     match op.name() {
         "fir.load" if op.result().ty().described().is_some() => {
             let variables = operands.filter_map(Declare::of);
-            variables.filter(|found| found.is("pointer")).collect()
+            variables.filter(|found| found.is(Flag::Pointer)).collect()
         }
         "fir.load" | "fir.call" => operands.filter_map(root_of).collect(),
         _ => Vec::new(),

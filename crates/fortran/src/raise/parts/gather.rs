@@ -2,7 +2,7 @@
 //! the first name's at the start of the scope's code, and back at its end.
 
 use super::{Parts, holds, operands_of};
-use crate::fir::{self, Declare, FirType, Trait};
+use crate::fir::{self, Declare, FirType, Flag, Trait};
 use crate::raise::usage;
 use crate::storage::Storage;
 use acclower::acc::{self, Acc, Clause, Directive, Group};
@@ -39,7 +39,7 @@ impl<'e> Parts<'e> {
     /// Whether a write through `designator` may reach the original later. An atomic one may not.
     pub(super) fn can_wait_in_copy(&self, designator: Op<'e>) -> bool {
         let is_plain = |user: &Op<'e>| !acc::is_acc(*user) && !user.is("fir.convert");
-        !self.array.is("pointer") && designator.result().users().iter().all(is_plain)
+        !self.array.is(Flag::Pointer) && designator.result().users().iter().all(is_plain)
     }
 
     /// Copies the elements that are in no part from `shared` to `copy`. Only those that the code
@@ -51,7 +51,7 @@ impl<'e> Parts<'e> {
         is_written: bool,
     ) -> Result {
         // A private pointer has no data of its own.
-        let before = (is_written && !self.array.is("pointer")).then(|| self.another_copy());
+        let before = (is_written && !self.array.is(Flag::Pointer)).then(|| self.another_copy());
         let names: Vec<_> = [shared, copy].into_iter().chain(before).collect();
         self.for_rest(start, &names, &|b, words| {
             let value = fir::load(b, words[0]);

@@ -9,7 +9,7 @@ mod reach;
 
 use super::{private, usage};
 use crate::fir::designate::INDICES;
-use crate::fir::{Declare, FirType};
+use crate::fir::{Declare, FirType, Flag};
 use crate::storage::Storage;
 use acclower::Result;
 use acclower::acc::{self, Acc, Clause, Directive, Group, Loop};
@@ -24,7 +24,8 @@ pub(super) fn separate(scope: Op<'_>) -> Result {
     let mut arrays: Vec<Parts<'_>> = Vec::new();
     for clause in Directive(scope).privatising_clauses()? {
         // Of a pointer, only a reduction makes the target private.
-        let has_data = |array: &Declare<'_>| !array.is("pointer") || clause.0.is(Acc::Reduction);
+        let has_data =
+            |array: &Declare<'_>| !array.is(Flag::Pointer) || clause.0.is(Acc::Reduction);
         let array = Declare::of(clause.variable()).filter(has_data);
         // flang also gives bounds to a whole string, for its length.
         let has_subscripts = clause.name().is_none_or(|name| name.contains('('));
@@ -330,7 +331,9 @@ impl<'e> Parts<'e> {
         let address = b.op(Llvm::Freeze).operands(&[storage.address]);
         let (ty, name) = (self.array.raw().ty(), self.array.unique_name());
         let memory = storage.relocated(&b, ty, address.value(b.ptr()), &[], &name);
-        Ok(self.array.again(&b, memory, None, &mut ValueMap::new()))
+        let alias = self.array.again(&b, memory, None, &mut ValueMap::new());
+        crate::facts::describe_alias(alias);
+        Ok(alias)
     }
 
     /// Makes `op` use `name` for the array.

@@ -1,7 +1,7 @@
 //! What a use of the whole array, or of a section, reaches beyond one part.
 
 use super::{INDICES, Parts, Subscript, are_alike, operands_of};
-use crate::fir::{Declare, FirType};
+use crate::fir::{Declare, FirType, Flag};
 use crate::raise::usage;
 use acclower::acc::{self, Acc, Clause};
 use acclower::ir::{AttributeExt, Op, Value};
@@ -205,8 +205,8 @@ impl<'e> Parts<'e> {
         let has_variable_limit = limits.any(|limit| !matches!(limit, Subscript::Number(_)));
         let mut around = self.scope.ancestors().chain([self.scope]);
         let maps_nothing = around.any(|op| {
-            let default = op.attribute("defaultAttr").filter(|_| acc::is_acc(op));
-            default.is_some_and(|default| default.to_string().contains("present"))
+            acc::is_acc(op)
+                && acc::Directive(op).default_clause() == Some(acc::DefaultClause::Present)
         });
         let enters_section = |op: Op<'e>| {
             Clause::of(op).is_some_and(|clause| !clause.bounds().is_empty())
@@ -284,7 +284,7 @@ impl<'e> Parts<'e> {
         let written = declared.and_then(|extent| extent.defined_by("arith.select"));
         let is_fixed = |variable: Declare<'e>| {
             let is_unchanged = |function| usage::is_only_read(variable.0.result(), function);
-            variable.is("intent_in") || self.scope.function().is_some_and(is_unchanged)
+            variable.is(Flag::IntentIn) || self.scope.function().is_some_and(is_unchanged)
         };
         self.is_extent(count)
             || written.is_some_and(|op| {
