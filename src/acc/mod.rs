@@ -1,11 +1,13 @@
 //! Typed views of the `acc` dialect's operations, and the attributes that the stages add.
 
+mod binding;
 mod bounds;
 mod clause;
 mod device_type;
 mod directive;
 mod kind;
 mod loops;
+mod map_flags;
 mod note;
 mod place;
 mod recipe;
@@ -14,6 +16,7 @@ mod setting;
 mod supported;
 mod synchronisation;
 
+pub(crate) use binding::Binding;
 pub use bounds::Dimension;
 pub(crate) use bounds::Section;
 pub use clause::{Clause, NewClause};
@@ -21,6 +24,7 @@ pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
 pub use kind::{Acc, DataClause, DefaultClause, GangArgument, Modifier};
 pub use loops::{Independence, Loop, Schedule};
+pub(crate) use map_flags::map_flags;
 pub use note::add_note;
 pub use place::{Object, Origin, Place, StatedEffects};
 pub use recipe::{Operator, Recipe, RecipeKind};

@@ -36,6 +36,7 @@ pub struct Flow<'e> {
     innermost: HashMap<Block<'e>, usize>,
     dominators: HashMap<Block<'e>, Block<'e>>,
     certain: HashSet<Block<'e>>,
+    repeated: HashSet<Block<'e>>,
 }
 
 impl<'e> Flow<'e> {
@@ -78,6 +79,7 @@ impl<'e> Flow<'e> {
         });
         flow.blocks = blocks;
         flow.find_certain_blocks(dominance);
+        flow.find_repeated_blocks();
         flow
     }
 
@@ -131,6 +133,32 @@ impl<'e> Flow<'e> {
         }
     }
 
+    /// The blocks that a backward branch spans. Every way back to a block has one, however tangled.
+    fn find_repeated_blocks(&mut self) {
+        let rank: HashMap<Block<'e>, usize> = self.blocks.iter().copied().zip(0..).collect();
+        let mut earliest = usize::MAX;
+        for (at, &block) in self.blocks.iter().enumerate().rev() {
+            let targets = block.successors().into_iter().map(|next| rank[&next]);
+            earliest = targets.fold(earliest, usize::min);
+            self.repeated.extend((earliest <= at).then_some(block));
+        }
+    }
+
+    /// Whether any block may run twice in one pass through the region.
+    pub fn has_cycle(&self) -> bool {
+        !self.repeated.is_empty()
+    }
+
+    /// Whether `block` may.
+    pub fn may_repeat(&self, block: Block<'e>) -> bool {
+        self.repeated.contains(&block)
+    }
+
+    /// Whether `block` runs exactly once, whichever way the branches go.
+    pub fn runs_once(&self, block: Block<'e>) -> bool {
+        self.always_runs(block) && !self.may_repeat(block)
+    }
+
     /// The innermost cycle that holds `block`.
     pub fn cycle_of(&self, block: Block<'e>) -> Option<usize> {
         self.innermost.get(&block).copied()
@@ -151,6 +179,18 @@ impl<'e> Flow<'e> {
     pub fn always_runs(&self, block: Block<'e>) -> bool {
         self.certain.contains(&block)
     }
+}
+
+/// The blocks that may run after one of `blocks` has ended.
+pub fn blocks_after<'e>(blocks: impl IntoIterator<Item = Block<'e>>) -> HashSet<Block<'e>> {
+    let mut pending: Vec<_> = blocks.into_iter().flat_map(Block::successors).collect();
+    let mut reached = HashSet::new();
+    while let Some(block) = pending.pop() {
+        if reached.insert(block) {
+            pending.extend(block.successors());
+        }
+    }
+    reached
 }
 
 fn stops(block: Block<'_>) -> bool {
@@ -221,6 +261,19 @@ mod tests {
         let blocks =
             "llvm.cond_br %c, ^1, ^2  ^1: llvm.unreachable  ^2: llvm.return  ^3: llvm.br ^2";
         assert_eq!(describe(blocks), "0 1? 2");
+    }
+
+    #[test]
+    fn a_block_in_a_tangle_does_not_run_once() {
+        let text = "llvm.func @f(%c: i1) {
+            llvm.cond_br %c, ^1, ^2  ^1: llvm.br ^2  ^2: llvm.cond_br %c, ^1, ^3  ^3: llvm.return }";
+        with_function(text, |function| {
+            let flow = Flow::of(function.body(), &Dominance::default());
+            let blocks = function.body().blocks();
+            let once: Vec<_> = blocks.iter().map(|&block| flow.runs_once(block)).collect();
+            assert_eq!(once, [true, false, false, true]);
+            assert!(flow.has_cycle() && blocks_after([blocks[2]]).len() == 3);
+        });
     }
 
     #[test]

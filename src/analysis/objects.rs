@@ -81,6 +81,24 @@ pub fn is_storage(base: Value<'_>) -> bool {
         || Clause::defining(base).is_some_and(Clause::is_privatising)
 }
 
+/// Whether `base` is that, or what a call gave, which may be fresh memory.
+pub fn may_be_own(base: Value<'_>) -> bool {
+    is_storage(base) || base.ty().is_pointer() && base.defined_by(Llvm::Call).is_some()
+}
+
+/// Whether the address of `storage` may be kept, so that a pointer of unknown origin may lead there.
+pub fn is_kept(storage: Value<'_>) -> bool {
+    // A procedure can hand an address back only through memory that holds pointers.
+    let can_take_it = |argument| {
+        let base = base_of(argument);
+        base.defined_by(Llvm::Alloca).is_some() && super::purity::holds_pointers(base)
+    };
+    effects::accesses(storage).into_iter().any(|(op, access)| {
+        access == Access::Escape
+            || access == Access::Call && op.operands().into_iter().any(can_take_it)
+    })
+}
+
 /// Whether `base` is a variable that holds one number or pointer.
 pub fn is_scalar_variable(base: Value<'_>) -> bool {
     if let Some(clause) = Clause::defining(base) {

@@ -1,6 +1,9 @@
-//! What every stage emits with: runtime calls, the constants they take, and recipes.
+//! What every stage emits with: runtime calls, the constants they take, recipes, private copies
+//! and plain loops.
 
 mod constants;
+mod copies;
+mod loops;
 mod queues;
 mod recipes;
 mod reductions;
@@ -14,6 +17,8 @@ use std::collections::HashMap;
 
 pub use acclower_abi::EntryPoint;
 pub(crate) use constants::stable_hash;
+pub(crate) use copies::Copies;
+pub(crate) use loops::Counted;
 
 /// Adds to one module, and remembers what it has added so that nothing is there twice.
 pub struct Emitter<'e> {

@@ -4,7 +4,6 @@ mod data;
 mod declare;
 mod devices;
 mod family;
-pub(crate) mod flags;
 mod host_data;
 mod launch;
 mod slots;

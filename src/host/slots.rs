@@ -1,6 +1,5 @@
 //! The arrays that tell the runtime what data a directive covers.
 
-use super::flags;
 use crate::acc::{self, Acc, Clause, Dimension, Section};
 use crate::emit::Emitter;
 use crate::ir::{Builder, Llvm, Op, Value, ValueMap};
@@ -23,7 +22,7 @@ impl<'e> Mapping<'e> {
         let mut all_exits = Vec::new();
         for &clause in clauses {
             let exits = clause.exits(directive);
-            let flags = flags::of_clause(clause, directive, &exits)?;
+            let flags = acc::map_flags(clause, directive, &exits)?;
             all_exits.extend(exits);
 
             let candidates = by_variable.entry(clause.host_variable()).or_default();

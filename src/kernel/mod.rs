@@ -12,11 +12,6 @@ use crate::emit::Emitter;
 use crate::ir::Op;
 use crate::{Config, Error, Result};
 
-/// Replaces a loop that runs in order by plain branches, which suit any device.
-pub(crate) fn lower_sequential_loop<'e>(found: acc::Loop<'e>, emitter: &mut Emitter<'e>) -> Result {
-    cpu::loops::lower(found, None, None, emitter)
-}
-
 /// Lowers the kernels of `module`, and the loops and atomics in its other functions. No `acc`
 /// operation is left afterwards.
 pub fn lower(module: Op<'_>, config: &Config) -> Result {

@@ -3,6 +3,7 @@
 use super::gang::{Gang, Place};
 use crate::Result;
 use crate::acc::{self, DeviceType, Loop};
+use crate::emit::Counted;
 use crate::ir::{Attribute, Builder, Compare, Llvm, TypeExt, Value};
 
 /// The threads of a gang that share a loop.
@@ -15,24 +16,19 @@ pub(super) struct Lanes<'e> {
     pub span_gangs: bool,
 }
 
-pub(super) struct Nest<'e> {
-    found: Loop<'e>,
-    trips: Vec<Value<'e>>,
-    collapsed: usize,
-    /// The annotation of its innermost shared dimension.
-    hint: Option<Attribute<'e>>,
+pub(super) struct Nest<'e>(Counted<'e>);
+
+impl<'e> std::ops::Deref for Nest<'e> {
+    type Target = Counted<'e>;
+
+    fn deref(&self) -> &Counted<'e> {
+        &self.0
+    }
 }
 
 impl<'e> Nest<'e> {
     pub fn of(b: &Builder<'e>, found: Loop<'e>, hint: Option<Attribute<'e>>) -> Result<Self> {
-        let trips = (0..found.rank())
-            .map(|dimension| found.trip_count(b, dimension, found.limits(dimension)));
-        Ok(Self {
-            found,
-            trips: trips.collect(),
-            collapsed: found.schedule()?.collapsed,
-            hint,
-        })
+        Counted::of(b, found, hint).map(Self)
     }
 
     /// Moves the loop's body into the loops that run it.
@@ -176,36 +172,6 @@ impl<'e> Nest<'e> {
         position
     }
 
-    /// Runs all of every dimension after those whose `indices` are given.
-    fn run_from(&self, b: &Builder<'e>, indices: &[Value<'e>]) -> Result {
-        match self.trips.get(indices.len()) {
-            Some(&trips) => self.run_range(b, indices, b.i64(0), trips),
-            None => b.splice(self.found.0.body(), indices).map(drop),
-        }
-    }
-
-    /// Runs `length` iterations of the dimension after those whose `indices` are given.
-    fn run_range(
-        &self,
-        b: &Builder<'e>,
-        indices: &[Value<'e>],
-        from: Value<'e>,
-        length: Value<'e>,
-    ) -> Result {
-        let dimension = indices.len();
-        let (first, step) = self.index_at(b, dimension, from);
-        // The index has a counter of its own that cannot wrap, so that LLVM can widen it.
-        let back_edge = b.repeat((b.i64(0), length), &[first], |b, _, carried| {
-            let index = self.as_declared(b, dimension, carried[0]);
-            self.run_from(b, &[indices, &[index]].concat())?;
-            Ok(vec![b.add_no_wrap(carried[0], step)])
-        })?;
-        if let Some(hint) = self.hint.filter(|_| dimension + 1 == self.collapsed) {
-            back_edge.set_attribute("loop_annotation", hint);
-        }
-        Ok(())
-    }
-
     /// Runs a range of the collapsed space row by row, where a row is the innermost loop as it was
     /// written. Only finding the first position takes divisions.
     fn run_share(&self, b: &Builder<'e>, (begin, end): (Value<'e>, Value<'e>)) -> Result {
@@ -249,30 +215,5 @@ impl<'e> Nest<'e> {
             }
         }
         next
-    }
-
-    /// The index of a dimension in the given iteration, and its step.
-    fn index_at(
-        &self,
-        b: &Builder<'e>,
-        dimension: usize,
-        iteration: Value<'e>,
-    ) -> (Value<'e>, Value<'e>) {
-        let [first, _, step] = self.found.limits(dimension);
-        let declared = self.found.0.body().entry_or_new().arguments()[dimension].ty();
-        let ty = b.storage(declared).unwrap_or(declared);
-        let [first, step, iteration] = [first, step, iteration].map(|value| b.resize(value, ty));
-        // From a negative start, the iteration itself may not fit.
-        match first.constant() >= Some(0) && step.constant() == Some(1) {
-            true => (b.add_no_wrap(first, iteration), step),
-            false => (b.add(first, b.mul(iteration, step)), step),
-        }
-    }
-
-    fn as_declared(&self, b: &Builder<'e>, dimension: usize, index: Value<'e>) -> Value<'e> {
-        b.reinterpret(
-            index,
-            self.found.0.body().entry_or_new().arguments()[dimension].ty(),
-        )
     }
 }

@@ -5,6 +5,7 @@
 //! thread runs it. So the SIMT generator finds a library's functions under their own names.
 
 use crate::Config;
+use crate::acc::Binding;
 use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Llvm, Op, Value};
 use crate::kernel::simt::{Runner, TOGETHER, call_support};
@@ -48,21 +49,19 @@ pub(super) fn refuse<'e>(
 
 /// The symbol that `call` calls. If only the running program could tell, it is refused and erased.
 pub(super) fn make_direct<'e>(call: Op<'e>, emitter: &mut Emitter<'e>) -> Option<String> {
-    call.text("callee").or_else(|| {
-        let address = call.operand(0).definition();
-        let Some(name) = address.and_then(|op| op.text("global_name")) else {
-            refuse(
-                call,
-                None,
-                "a call through a pointer cannot run on a GPU",
-                emitter,
-            );
-            remove(call);
-            return None;
-        };
+    let symbol = Binding(call).written();
+    if symbol.is_none() {
+        refuse(
+            call,
+            None,
+            "a call through a pointer cannot run on a GPU",
+            emitter,
+        );
+        remove(call);
+    } else if !call.has("callee") {
         call.set_operand_group(0, &call.operand_groups()[0][1..]);
-        Some(name)
-    })
+    }
+    symbol
 }
 
 /// Erases `call`, which is never to run.

@@ -5,7 +5,7 @@
 
 use super::module::{DeviceModule, HOST_SYMBOL};
 use super::{adapt, calls, globals};
-use crate::acc::{self, Clause, DeviceType, Directive, Group, Recipe, Routines};
+use crate::acc::{self, Binding, Clause, DeviceType, Directive, Group, Recipe, Routines};
 use crate::emit::{Emitter, stable_hash};
 use crate::ir::{Llvm, Op, Symbols, ValueMap};
 use crate::kernel::simt::{FLAT, Runner, TOGETHER};
@@ -174,6 +174,8 @@ impl<'e> Extractor<'_, 'e> {
     /// Makes `call` name the function that it calls on this device, and says who makes it.
     fn follow_call(&mut self, call: Op<'e>, caller: Runner) {
         let editor = call.editor();
+        let bound = Binding(call).on(self.target);
+        Binding(call).forget();
         let Some(written) = calls::make_direct(call, &mut self.emitter) else {
             return;
         };
@@ -182,7 +184,6 @@ impl<'e> Extractor<'_, 'e> {
             runner = Runner::Block;
             call.set_attribute(TOGETHER, editor.unit());
         }
-        let bound = self.routines.bound(&written, self.target);
         let has_directive = self.routines.contains(&written);
         let name = bound.unwrap_or(written);
         let on_host = self.host.get(&name).filter(|callee| callee.is(Llvm::Func));

@@ -2,10 +2,9 @@
 
 use crate::Result;
 use crate::acc::{Acc, Clause, DeviceType, Directive, Group, Loop};
-use crate::analysis::effects;
-use crate::analysis::objects;
-use crate::ir::{Builder, Llvm, Op, Value, ValueMap};
-use crate::llvm::is_maths_function;
+use crate::analysis::flow::Flow;
+use crate::analysis::{effects, objects, purity};
+use crate::ir::{Builder, Dominance, Llvm, Op, Value, ValueMap};
 use std::collections::HashSet;
 
 /// A maths function costs about as much as this many instructions.
@@ -92,7 +91,8 @@ impl<'e> Host<'e> {
         depends_only_on(value, self.launch, &mut HashSet::new(), &|op| match runs {
             Runs::Always => op.is_pure() || unchanged_scalar(op).is_some(),
             Runs::Maybe => {
-                op.is_pure() && !op.name().ends_with("div") && !op.name().ends_with("rem")
+                let may_trap = [Llvm::SDiv, Llvm::UDiv, Llvm::SRem, Llvm::URem];
+                op.is_pure() && !may_trap.iter().any(|kind| op.is(kind))
             }
         })
     }
@@ -136,7 +136,7 @@ fn cost_of(op: Op<'_>) -> Option<i64> {
     let is_maths =
         intrinsic != "expect" && MATHS_INTRINSICS.iter().any(|n| intrinsic.starts_with(n));
     match op.llvm() {
-        Some(Llvm::Call) => is_maths_function(&op.text("callee")?).then_some(MATHS_COST),
+        Some(Llvm::Call) => purity::is_maths_call(op).then_some(MATHS_COST),
         Some(kind) if kind.is_constant() || kind.is_debug_information() => Some(0),
         _ => Some(if is_maths { MATHS_COST } else { 1 }),
     }
@@ -184,13 +184,8 @@ fn varies_in_cost<'e>(outer: Loop<'e>) -> bool {
         || (outer.0.descendants().into_iter()).any(|op| cost_of(op).is_none())
 }
 
-/// Whether its body branches backwards.
 fn has_cycle(found: Loop<'_>) -> bool {
-    let mut seen = HashSet::new();
-    found.0.body().blocks().into_iter().any(|block| {
-        seen.insert(block);
-        block.successors().iter().any(|next| seen.contains(next))
-    })
+    Flow::of(found.0.body(), &Dominance::default()).has_cycle()
 }
 
 /// Whether a gang does next to nothing but its share of `only`, and the user left that share open.

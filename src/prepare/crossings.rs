@@ -5,10 +5,11 @@
 
 use crate::acc::{self, Acc, Clause, Directive, Group, NewClause};
 use crate::analysis::effects::{self, Access};
+use crate::analysis::flow::Flow;
 use crate::analysis::objects;
-use crate::ir::{self, Block, Builder, Llvm, Op, Type, Value, ValueMap};
+use crate::ir::{self, Builder, Llvm, Op, Type, Value, ValueMap};
 use crate::{Error, Result};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// Memory for one `ty`, which all the kernels of `region` share.
 pub(super) fn device_variable<'e>(region: Directive<'e>, ty: Type<'e>) -> Value<'e> {
@@ -22,8 +23,8 @@ pub(super) fn device_variable<'e>(region: Directive<'e>, ty: Type<'e>) -> Value<
 pub(super) struct Crossings<'e> {
     kernels: Vec<Op<'e>>,
     region: Directive<'e>,
-    /// The blocks that run exactly once.
-    once: HashSet<Block<'e>>,
+    /// How the blocks ran before they were parted.
+    flow: Flow<'e>,
     /// Local variables of which each kernel may have its own, with the write that initialises one.
     repeatable: HashMap<Value<'e>, Option<Op<'e>>>,
     /// The device memory that holds each value which cannot be computed again.
@@ -31,12 +32,12 @@ pub(super) struct Crossings<'e> {
 }
 
 impl<'e> Crossings<'e> {
-    pub fn new(kernels: &[Directive<'e>], region: Directive<'e>, once: HashSet<Block<'e>>) -> Self {
+    pub fn new(kernels: &[Directive<'e>], region: Directive<'e>, flow: Flow<'e>) -> Self {
         let kernels = kernels.iter().map(|kernel| kernel.0).collect();
         Self {
             kernels,
             region,
-            once,
+            flow,
             repeatable: HashMap::new(),
             saved: ValueMap::new(),
         }
@@ -92,7 +93,7 @@ impl<'e> Crossings<'e> {
             .and_then(|&(op, _)| self.kernel_of(op))
             .is_some_and(|kernel| {
                 let mut blocks = kernel.body().blocks().into_iter();
-                !kernel.has(acc::FEWER_GANGS) && !blocks.any(|block| self.once.contains(&block))
+                !kernel.has(acc::FEWER_GANGS) && !blocks.any(|block| self.flow.runs_once(block))
             });
         let initialiser = match self.sole_initialiser(alloca.result()) {
             Some(write) => Some(write),
@@ -118,7 +119,7 @@ impl<'e> Crossings<'e> {
         let [(write, Access::Write)] = writes[..] else {
             return None;
         };
-        let runs_once = self.once.contains(&write.block());
+        let runs_once = self.flow.runs_once(write.block());
         let copies_constant = || {
             let source = write.operand(1);
             write.is(Llvm::Memcpy)

@@ -6,6 +6,7 @@
 
 mod arrays;
 mod binding;
+mod callees;
 mod crossings;
 mod extent;
 mod implicit;
@@ -34,6 +35,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
 
     let mut emitter = Emitter::new(module, config);
     let routines = Routines::of(module);
+    callees::bind(module, &routines, &emitter)?;
     let mut memory = arrays::Memory {
         callees: Callees::new(&routines, config.usual_device_type()),
         liveness: work_arrays::Liveness::default(),

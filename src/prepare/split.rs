@@ -8,11 +8,11 @@ use super::crossings::{Crossings, device_variable};
 use super::launch;
 use crate::Result;
 use crate::acc::{self, Acc, DataClause, Directive, Group, Loop, NewClause};
-use crate::analysis::effects;
-use crate::analysis::effects::Access;
+use crate::analysis::effects::{self, Access};
+use crate::analysis::flow::Flow;
 use crate::analysis::objects;
 use crate::emit::Emitter;
-use crate::ir::{self, Block, Builder, Compare, Llvm, Op, TypeExt, Value};
+use crate::ir::{self, Block, Builder, Compare, Dominance, Llvm, Op, TypeExt, Value};
 use crate::report::Report;
 use std::collections::{HashMap, HashSet};
 
@@ -33,7 +33,7 @@ pub(super) fn into_kernels<'e>(
         .iter()
         .map(|&found| isolate(found))
         .collect::<Result<_>>()?;
-    let once = blocks_that_run_once(whole.0);
+    let flow = Flow::of(whole.0.body(), &Dominance::default());
     let pieces = find_pieces(whole.0, starts.concat());
 
     let (head, end) = Builder::before(whole.0).cut();
@@ -61,7 +61,7 @@ pub(super) fn into_kernels<'e>(
         }
     }
 
-    Crossings::new(&kernels, region, once).resolve()?;
+    Crossings::new(&kernels, region, flow).resolve()?;
     let (idle, working): (Vec<_>, Vec<_>) = kernels
         .into_iter()
         .partition(|kernel| does_nothing(kernel.0));
@@ -78,14 +78,14 @@ fn loops_to_launch<'e>(construct: Op<'e>, report: &mut Report) -> Result<Vec<Loo
     let grows_stack = ops
         .iter()
         .any(|&op| op.is(Llvm::Alloca) && ir::fixed_allocation(op).is_none());
-    let once = blocks_that_run_once(construct);
+    let flow = Flow::of(construct.body(), &Dominance::default());
     let mut loops: Vec<Loop<'_>> = ops
         .into_iter()
         .filter(|&op| is_gang_loop(op))
         .map(Loop)
         .collect();
     loops.retain(|found| {
-        let keeps_array = !once.contains(&found.0.block())
+        let keeps_array = !flow.runs_once(found.0.block())
             && found
                 .0
                 .captures()
@@ -114,46 +114,6 @@ fn is_array_of<'e>(address: Value<'e>, found: Loop<'e>) -> bool {
             .all(|(op, _)| op.is_inside(found.0))
 }
 
-/// The blocks of `construct` that run exactly once, whichever way its branches go.
-fn blocks_that_run_once(construct: Op<'_>) -> HashSet<Block<'_>> {
-    let blocks = construct.body().blocks();
-    let position: HashMap<Block<'_>, usize> = blocks.iter().copied().zip(0..).collect();
-    let stops = |block: &Block<'_>| {
-        block
-            .terminator()
-            .is_some_and(|last| last.is(Llvm::Unreachable))
-    };
-    // Each branch adds one over the blocks that it skips or repeats.
-    let mut changes = vec![0isize; blocks.len() + 1];
-    for (from, block) in blocks.iter().enumerate() {
-        let leaves = block.terminator().is_none_or(acc::is_acc);
-        let successors = block.successors().into_iter().filter(|to| !stops(to));
-        for to in successors
-            .map(|to| position[&to])
-            .chain(leaves.then_some(blocks.len()))
-        {
-            let (begin, end) = if to > from {
-                (from + 1, to)
-            } else {
-                (to, from + 1)
-            };
-            changes[begin] += 1;
-            changes[end] -= 1;
-        }
-    }
-    let mut depth = 0;
-    let is_certain = |(block, change): &(Block<'_>, isize)| {
-        depth += change;
-        depth == 0 && !stops(block)
-    };
-    blocks
-        .into_iter()
-        .zip(changes)
-        .filter(is_certain)
-        .map(|(block, _)| block)
-        .collect()
-}
-
 /// Makes plain branches of the sequential loops around `parallel`.
 fn flatten_enclosing_loops<'e>(
     construct: Op<'e>,
@@ -163,7 +123,7 @@ fn flatten_enclosing_loops<'e>(
     let captured = construct.captures();
     for found in parallel {
         while let Some(outer) = found.0.parent().and_then(Loop::of) {
-            crate::kernel::lower_sequential_loop(outer, emitter)?;
+            emitter.run_in_order(outer)?;
         }
     }
     // Their private variables were put in the host's frame.

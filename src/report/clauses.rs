@@ -4,7 +4,7 @@ use super::{Kind, Report};
 use crate::acc::{self, Acc, Clause, Directive, Group, Operator, Recipe};
 use crate::analysis::effects;
 use crate::ir::{Llvm, Op, Symbols, Value};
-use crate::{Config, Result, host};
+use crate::{Config, Result};
 use acclower_abi::map;
 use std::collections::HashMap;
 
@@ -176,7 +176,7 @@ fn spelling<'e>(clause: Clause<'e>, directive: Op<'e>) -> Option<(String, bool)>
     if clause.0.is(Acc::UseDevice) {
         return Some(("use_device(".into(), false));
     }
-    let flags = host::flags::of_clause(clause, directive, &clause.exits(directive)).ok()?;
+    let flags = acc::map_flags(clause, directive, &clause.exits(directive)).ok()?;
     let has = |flag| flags & flag != 0;
     let plain = [
         (map::DEVPTR, "deviceptr"),

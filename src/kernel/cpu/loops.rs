@@ -1,9 +1,9 @@
 //! An `acc.loop` that one thread runs its gang's share of.
 
-use super::private::PrivateVariables;
+use super::combine;
 use crate::Result;
 use crate::acc::{self, Loop};
-use crate::emit::Emitter;
+use crate::emit::{Copies, Emitter};
 use crate::ir::{Attribute, Builder};
 use crate::kernel::gang::Gang;
 use crate::kernel::nest::Nest;
@@ -21,7 +21,7 @@ pub(in crate::kernel) fn lower<'e>(
         None if needs_gang => Some(Gang::of_caller(&b, emitter)?),
         known => known,
     };
-    let private = PrivateVariables::create(&b, found.directive(), emitter)?;
+    let private = Copies::create(&b, found.directive(), &emitter.symbols)?;
     Nest::of(&b, found, hint)?.run(&b, gang, None)?;
-    private.finish(&b, gang, emitter)
+    combine::finish(private, &b, gang, emitter)
 }

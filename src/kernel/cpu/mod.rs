@@ -1,9 +1,9 @@
 //! Kernels for CPUs. The runtime calls a kernel once for each gang, on a pool of threads; a gang's
 //! workers run one after another, and its vector lanes are left to LLVM's vectoriser.
 
+mod combine;
 mod copies;
 pub(super) mod loops;
-mod private;
 mod reordering;
 pub(super) mod routines;
 mod simd;
@@ -13,9 +13,8 @@ use super::gang::Gang;
 use super::{atomics, entry};
 use crate::Result;
 use crate::acc::{self, Acc, Directive, Loop};
-use crate::emit::Emitter;
+use crate::emit::{Copies, Emitter};
 use crate::ir::{self, Builder, Llvm, Op};
-use private::PrivateVariables;
 
 /// Lowers the `acc` operations of a kernel, or of a function that a kernel may call.
 pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
@@ -59,7 +58,7 @@ fn lower_construct<'e>(
     emitter: &mut Emitter<'e>,
 ) -> Result {
     let b = Builder::before(construct.0);
-    let private = PrivateVariables::create(&b, construct, emitter)?;
+    let private = Copies::create(&b, construct, &emitter.symbols)?;
     b.splice(construct.0.body(), &[])?;
-    private.finish(&b, gang, emitter)
+    combine::finish(private, &b, gang, emitter)
 }

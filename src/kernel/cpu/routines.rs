@@ -1,11 +1,11 @@
 //! The procedures that kernels call. One body serves the host and every CPU device, so what differs
 //! between them is decided when it runs.
 
-use crate::acc::{self, DeviceType, Routines};
+use crate::Result;
+use crate::acc::{self, Binding, DeviceType, Routines};
 use crate::analysis::objects;
 use crate::emit::Emitter;
 use crate::ir::{self, AttributeExt, Builder, Compare, Llvm, Op, Value, ValueMap};
-use crate::{Error, Result};
 use acclower_abi::{EntryPoint, SEPARATE_GLOBALS};
 use std::collections::HashSet;
 
@@ -19,10 +19,13 @@ pub(in crate::kernel) fn adapt<'e>(module: Op<'e>, emitter: &mut Emitter<'e>) ->
     });
     let mut seen: HashSet<Op<'e>> = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {
-        for call in function.descendants().into_iter().rev() {
-            if call.is(Llvm::Call) {
-                apply_bind(call, &routines, emitter)?;
-            }
+        for call in function
+            .descendants()
+            .into_iter()
+            .rev()
+            .filter_map(Binding::of)
+        {
+            apply_binding(call, emitter)?;
         }
         for op in function.descendants() {
             let callee = ["callee", "global_name"]
@@ -35,18 +38,26 @@ pub(in crate::kernel) fn adapt<'e>(module: Op<'e>, emitter: &mut Emitter<'e>) ->
             use_device_globals(function, emitter)?;
         }
     }
+    // Only the host makes the other calls.
+    if routines.symbols().any(|symbol| routines.binds(symbol)) {
+        acc::own_ops(module)
+            .into_iter()
+            .filter_map(Binding::of)
+            .for_each(Binding::forget);
+    }
     Ok(())
 }
 
-/// Makes `call` go to the procedure that `bind` names for the device that it runs on.
-fn apply_bind<'e>(call: Op<'e>, routines: &Routines<'e>, emitter: &mut Emitter<'e>) -> Result {
-    let Some(callee) = call.text("callee") else {
-        return Ok(());
+/// Makes a call go to the procedure for the device that it runs on.
+fn apply_binding<'e>(binding: Binding<'e>, emitter: &mut Emitter<'e>) -> Result {
+    let (call, callee) = (binding.0, binding.written().unwrap_or_default());
+    // What is for a GPU is not in this code.
+    let on_cpu = |ty| {
+        binding
+            .on(ty)
+            .filter(|name| ty != DeviceType::Nvidia && *name != callee)
     };
-    let targets = emitter.config.variants(|ty| {
-        let bound = routines.bound(&callee, ty);
-        Ok(bound.filter(|_| ty != DeviceType::Host && ty != DeviceType::Nvidia))
-    })?;
+    let targets = emitter.config.variants(|ty| Ok(on_cpu(ty)))?;
     if targets.iter().all(|(_, bound)| bound.is_none()) {
         return Ok(());
     }
@@ -65,33 +76,23 @@ fn apply_bind<'e>(call: Op<'e>, routines: &Routines<'e>, emitter: &mut Emitter<'
     let mut address = None;
     for (_, applies, bound) in choices.into_iter().rev() {
         let name = bound.unwrap_or_else(|| callee.clone());
-        declare_like(call, &callee, &name, emitter)?;
+        declare_like(&callee, &name, emitter);
         let this = b.address_of(&name);
         address = Some(address.map_or(this, |rest| b.select(applies, this, rest)));
     }
-    let arguments = [address.as_slice(), &call.operand_groups()[0]].concat();
+    let first = usize::from(!call.has("callee"));
+    let arguments = [address.as_slice(), &call.operand_groups()[0][first..]].concat();
     call.set_operand_group(0, &arguments);
     call.remove_attribute("callee");
     Ok(())
 }
 
-/// Makes sure that `name` is a function of the same type as `original`.
-fn declare_like<'e>(call: Op<'e>, original: &str, name: &str, emitter: &mut Emitter<'e>) -> Result {
-    let signature = |name: &str| emitter.symbols.get(name)?.attribute("function_type");
-    let wanted = signature(original);
-    match (
-        emitter.symbols.get(name),
-        wanted.and_then(|ty| ty.held_type()),
-    ) {
-        (Some(_), _) if signature(name) == wanted => Ok(()),
-        (None, Some(ty)) => {
-            emitter.symbols.add_function(name, ty);
-            Ok(())
-        }
-        _ => Err(Error::invalid(
-            call,
-            format!("'{original}' is bound to '{name}', which has other arguments"),
-        )),
+/// Declares `name` with the type of `original`, unless the module has it.
+fn declare_like(original: &str, name: &str, emitter: &mut Emitter<'_>) {
+    let original = emitter.symbols.get(original);
+    let signature = original.and_then(|op| op.attribute("function_type")?.held_type());
+    if let Some(signature) = signature.filter(|_| emitter.symbols.get(name).is_none()) {
+        emitter.symbols.add_function(name, signature);
     }
 }
 

@@ -3,9 +3,9 @@
 use super::reordering;
 use crate::Result;
 use crate::acc::{Acc, Clause, Loop, Recipe};
-use crate::analysis::effects::{self, Access};
+use crate::analysis::effects;
 use crate::analysis::objects;
-use crate::ir::{Attribute, AttributeExt, Llvm, Op, Symbols, TypeExt, Value};
+use crate::ir::{Attribute, AttributeExt, Llvm, Op, Symbols, Value};
 use std::collections::HashMap;
 
 /// Marks the accesses and reductions of `function`, and returns each vector loop's annotation.
@@ -31,12 +31,15 @@ pub(super) fn prepare<'e>(
 
     let storage_escapes = ops
         .iter()
-        .any(|&op| makes_storage(op) && escapes(op.result()));
-    let is_shared = |address: Value<'e>| match objects::base_of(address).definition() {
-        Some(op) => !makes_storage(op) && (!storage_escapes || op.is(Llvm::AddressOf)),
-        None => {
-            !storage_escapes || objects::base_of(address).block() == function.body().entry_or_new()
-        }
+        .flat_map(|op| op.results())
+        .any(|value| objects::may_be_own(value) && objects::is_kept(value));
+    let is_shared = |address: Value<'e>| {
+        let base = objects::base_of(address);
+        let is_parameter =
+            base.definition().is_none() && function.body().entry() == Some(base.block());
+        is_parameter
+            || base.defined_by(Llvm::AddressOf).is_some()
+            || !storage_escapes && !objects::may_be_own(base)
     };
     let mut hints = HashMap::new();
     for found in ops.into_iter().filter_map(Loop::of) {
@@ -46,12 +49,9 @@ pub(super) fn prepare<'e>(
         let (group, annotation) = function.editor().parallel_access_group();
         hints.insert(found.0, annotation);
         for op in found.0.descendants() {
-            let address = match op.llvm() {
-                Some(Llvm::Load) => op.operand(0),
-                Some(Llvm::Store) => op.operand(1),
-                _ => continue,
-            };
-            if is_shared(address) && !op.flag("ordering") && !op.has("volatile_") {
+            let is_marked =
+                effects::load_or_store(op).is_some_and(|(address, _)| is_shared(address));
+            if is_marked && !effects::is_ordered(op) {
                 let groups = op
                     .attribute("access_groups")
                     .map(|groups| groups.items())
@@ -82,36 +82,4 @@ pub(super) fn avoid_slow_gathers(kernel: Op<'_>) {
         let features = format!("#llvm.target_features<{features:?}>");
         kernel.set_attribute("target_features", kernel.editor().attribute(&features));
     }
-}
-
-/// Whether `op` gives the address of storage that may be one gang's alone.
-fn makes_storage(op: Op<'_>) -> bool {
-    let allocates = op.is(Llvm::Call)
-        && op
-            .results()
-            .first()
-            .is_some_and(|result| result.ty().is_pointer());
-    allocates || op.is(Llvm::Alloca) || Clause::of(op).is_some_and(Clause::is_privatising)
-}
-
-/// Whether some other pointer, of unknown origin, may lead into `storage`.
-fn escapes(storage: Value<'_>) -> bool {
-    effects::accesses(storage)
-        .into_iter()
-        .any(|(op, access)| match access {
-            Access::Escape => true,
-            // A procedure can hand an address back only through memory that holds pointers.
-            Access::Call => op
-                .operands()
-                .into_iter()
-                .any(|argument| holds_pointers(objects::base_of(argument))),
-            _ => false,
-        })
-}
-
-fn holds_pointers(address: Value<'_>) -> bool {
-    let ty = address
-        .defined_by(Llvm::Alloca)
-        .and_then(|alloca| alloca.attribute("elem_type")?.held_type());
-    ty.is_some_and(|ty| ty.is_pointer() || ty.fields().into_iter().any(TypeExt::is_pointer))
 }

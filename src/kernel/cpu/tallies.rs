@@ -6,10 +6,9 @@
 
 use crate::Result;
 use crate::acc::{Acc, Loop};
-use crate::analysis::effects;
-use crate::analysis::objects;
+use crate::analysis::{effects, flow, objects};
 use crate::emit::{Emitter, EntryPoint};
-use crate::ir::{self, Builder, Compare, Llvm, Op, Type, TypeExt, Value};
+use crate::ir::{self, Block, Builder, Compare, Llvm, Op, Type, TypeExt, Value};
 use crate::kernel::atomics::Step;
 use crate::kernel::gang::Gang;
 
@@ -86,17 +85,15 @@ fn ends_iteration<'e>(update: Op<'e>, outer: Loop<'e>) -> Result<bool> {
     Ok(!is_own(update.operand(0)))
 }
 
-/// The operations of its region that can run after `op`.
+/// The operations of its region that can run after `op`, in no order.
 fn reachable_after(op: Op<'_>) -> Vec<Op<'_>> {
-    let mut ops: Vec<Op<'_>> = std::iter::successors(op.next(), |op| op.next()).collect();
-    let (mut pending, mut seen) = (op.block().successors(), std::collections::HashSet::new());
-    while let Some(block) = pending.pop() {
-        if seen.insert(block) {
-            ops.extend(block.ops());
-            pending.extend(block.successors());
-        }
-    }
-    ops
+    let rest = std::iter::successors(op.next(), |op| op.next());
+    rest.chain(
+        flow::blocks_after([op.block()])
+            .into_iter()
+            .flat_map(Block::ops),
+    )
+    .collect()
 }
 
 impl<'e> Tally<'e> {

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use acclower_abi::map;
 
 /// The one flag word of `clause` on `directive`, sent on entry and on exit.
-pub(crate) fn of_clause<'e>(
+pub(crate) fn map_flags<'e>(
     clause: Clause<'e>,
     directive: Op<'e>,
     exits: &[Op<'e>],
