@@ -1,10 +1,11 @@
 //! The Fortran front end's adapter: from the HLFIR that stock flang emits to acclower's core form,
 //! and on to LLVM IR.
 
+mod arrays;
 mod device;
 mod facts;
 mod fir;
-mod independence;
+
 mod module_flags;
 mod options;
 mod raise;
@@ -38,10 +39,11 @@ pub fn compile(hlfir: &Path, request: &Request) -> Result<Vec<u8>, Failed> {
             .max(if request.has_gpus { 2 } else { 0 }),
         ..options.settings()
     };
+    arrays::lower(&flang, &mut module, early.optimisation > 0).map_err(|_| Failed)?;
     flang
         .hlfir_to_fir(&mut module, &early)
         .map_err(|_| Failed)?;
-    ir::edit(&mut module, independence::array_syntax::parallelise);
+    ir::edit(&mut module, arrays::loops::expose);
     let marks = ir::edit(&mut module, facts::Marks::put_in);
     flang
         .fir_to_llvm(&mut module, &settings)

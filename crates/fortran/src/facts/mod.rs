@@ -23,7 +23,7 @@ mod views;
 
 pub use calls::{is_library_function, is_pure_function, state_effects};
 pub use marks::{MARK, Marks};
-pub use objects::{describe_alias, describe_copy, describe_dummies, describe_member};
+pub use objects::{describe_alias, describe_copy, describe_dummies, describe_member, object_at};
 
 use acclower::acc::{self, Loop};
 

@@ -8,7 +8,7 @@ use crate::fir::{Declare, FirType, Flag, Trait};
 use crate::raise::captures::steps_to;
 use crate::raise::host_link::EQUIVALENCED;
 use acclower::acc::{Object, Origin};
-use acclower::ir::{Type, TypeExt};
+use acclower::ir::{Type, TypeExt, Value};
 use melior::ir::TypeLike;
 use std::collections::HashMap;
 
@@ -111,21 +111,26 @@ pub(super) fn overlapping_in_blocks(variables: &[Declare<'_>]) -> Vec<usize> {
     found
 }
 
-/// The object of an HLFIR variable. Its key is that of the variable that it lies in, followed by
-/// the components on the way.
+/// The object of an HLFIR variable.
 fn of(variable: Declare<'_>) -> Object {
-    let mut steps = Vec::new();
-    let mut root = variable;
+    named_as(variable, object_at(variable.raw()).expect("it is declared"))
+}
+
+/// The object that an HLFIR `value` lies in, if that is declared. Its key is the variable's,
+/// followed by the components on the way.
+pub fn object_at(value: Value<'_>) -> Option<Object> {
+    let (mut steps, mut root) = (Vec::new(), None);
     let mut before_root = 0;
-    for op in steps_to(variable.raw()) {
+    for op in steps_to(value) {
         if op.is("hlfir.declare") {
-            (root, before_root) = (Declare(op), steps.len());
+            (root, before_root) = (Some(Declare(op)), steps.len());
             if op.has(OBJECT) {
                 break;
             }
         }
         steps.push(op);
     }
+    let root = root?;
     let mut object = described(root).unwrap_or_else(|| declared(root));
     for op in steps[..before_root].iter().rev() {
         if let Some(component) = op.text("component") {
@@ -134,7 +139,7 @@ fn of(variable: Declare<'_>) -> Object {
             object = target_of(&object, op.result().ty().data());
         }
     }
-    named_as(variable, object)
+    Some(object)
 }
 
 /// The object of a `variable` that is no other name for a part of one.

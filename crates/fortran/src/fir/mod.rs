@@ -1,10 +1,12 @@
 //! flang's dialects: its pipelines, its types, and views of the operations that the adapter reads.
 
+mod arithmetic;
 mod declare;
 mod flags;
 mod pipelines;
 mod types;
 
+pub use arithmetic::{Arithmetic, Comparison, complex, number, parts, select};
 pub use declare::Declare;
 pub use flags::{Flag, Flags, Promise};
 pub use pipelines::{Flang, Settings};
@@ -32,6 +34,37 @@ pub fn when<'e>(b: &Builder<'e>, condition: Value<'e>, build: impl FnOnce(&Build
     let then = b.appending_to(branch.body().append_block(&[]));
     build(&then);
     then.op("fir.result").build();
+}
+
+/// Builds code for when `condition` holds, and code for when it does not.
+pub fn either<'e>(
+    b: &Builder<'e>,
+    condition: Value<'e>,
+    then: impl FnOnce(&Builder<'e>),
+    otherwise: impl FnOnce(&Builder<'e>),
+) {
+    let branch = b.op("fir.if").operands(&[condition]).regions(2).build();
+    let [first, second] = [0, 1].map(|side| {
+        let block = branch.regions()[side].append_block(&[]);
+        Builder::before(b.appending_to(block).op("fir.result").build())
+    });
+    then(&first);
+    otherwise(&second);
+}
+
+/// One extent of an array expression that has `rank` dimensions.
+pub fn extent_of_expression<'e>(
+    b: &Builder<'e>,
+    array: Value<'e>,
+    rank: usize,
+    dimension: usize,
+) -> Value<'e> {
+    let (index, ty) = (b.ty("index"), b.ty(&format!("!fir.shape<{rank}>")));
+    let shape = b.op("hlfir.shape_of").operands(&[array]).value(ty);
+    let extent = b.op("hlfir.get_extent").operands(&[shape]);
+    extent
+        .attribute("dim", b.integer(index, dimension as i64))
+        .value(index)
 }
 
 /// A constant of the type `index`.

@@ -4,8 +4,8 @@
 
 use melior::Context;
 use melior::dialect::DialectRegistry;
-use melior::ir::Module;
 use melior::ir::operation::OperationLike;
+use melior::ir::{BlockLike, Module};
 use melior::pass::PassManager;
 use mlir_sys::{MlirContext, MlirModule, MlirPassManager, MlirStringRef};
 use std::ffi::OsStr;
@@ -16,6 +16,8 @@ use std::path::Path;
 unsafe extern "C" {
     fn acclowerLoadFlang(context: MlirContext);
     fn acclowerReadUnverified(context: MlirContext, path: MlirStringRef) -> MlirModule;
+    fn acclowerAddSimplification(manager: MlirPassManager);
+    fn acclowerAddInlineAssignment(manager: MlirPassManager);
     fn acclowerAddHlfirToFir(manager: MlirPassManager, settings: *const Settings<'_>);
     fn acclowerAddFirToLlvm(manager: MlirPassManager, settings: *const Settings<'_>);
 }
@@ -78,6 +80,20 @@ impl Flang {
         unsafe { Module::from_option_raw(acclowerReadUnverified(self.0.to_raw(), path.0)) }
     }
 
+    /// Joins the array expressions of each procedure that has the attribute `mark`.
+    pub fn simplify(&self, module: &mut Module<'_>, mark: &str) -> Result<(), melior::Error> {
+        self.run_in_procedures(acclowerAddSimplification, module, mark)
+    }
+
+    /// Then makes loops of their assignments, as flang does when it optimises.
+    pub fn inline_assignments(
+        &self,
+        module: &mut Module<'_>,
+        mark: &str,
+    ) -> Result<(), melior::Error> {
+        self.run_in_procedures(acclowerAddInlineAssignment, module, mark)
+    }
+
     pub fn hlfir_to_fir(
         &self,
         module: &mut Module<'_>,
@@ -101,18 +117,9 @@ impl Flang {
         settings: &Settings<'_>,
     ) -> Result<(), melior::Error> {
         // Function passes nest themselves only in a manager that is known to be a module's.
-        let anchor = melior::StringRef::new("builtin.module").to_raw();
-        // SAFETY: the new manager is ours, and is dropped before the context.
-        let manager = unsafe {
-            PassManager::from_raw(mlir_sys::mlirPassManagerCreateOnOperation(
-                self.0.to_raw(),
-                anchor,
-            ))
-        };
+        let manager = self.manager("builtin.module");
         // SAFETY: the passes copy what they need of the settings.
         unsafe { add_passes(manager.to_raw(), settings) };
-        // Verifying after each pass would take as long as the passes.
-        manager.enable_verifier(false);
         if !module.as_operation().verify() {
             let bug = acclower::Error::Internal {
                 position: None,
@@ -122,5 +129,42 @@ impl Flang {
             return Err(melior::Error::RunPass);
         }
         manager.run(module)
+    }
+
+    fn run_in_procedures(
+        &self,
+        add_passes: unsafe extern "C" fn(MlirPassManager),
+        module: &mut Module<'_>,
+        mark: &str,
+    ) -> Result<(), melior::Error> {
+        let manager = self.manager("func.func");
+        // SAFETY: the manager is valid.
+        unsafe { add_passes(manager.to_raw()) };
+        let body = module.body();
+        let items = std::iter::successors(body.first_operation(), |op| op.next_in_block());
+        for procedure in items.filter(|op| op.has_attribute(mark)) {
+            // SAFETY: the module is borrowed exclusively, and the passes keep the procedure itself.
+            let run = || unsafe {
+                mlir_sys::mlirPassManagerRunOnOp(manager.to_raw(), procedure.to_raw())
+            };
+            if !procedure.verify() || run().value == 0 {
+                return Err(melior::Error::RunPass);
+            }
+        }
+        Ok(())
+    }
+
+    fn manager(&self, anchor: &str) -> PassManager<'_> {
+        let anchor = melior::StringRef::new(anchor).to_raw();
+        // SAFETY: the new manager is ours, and is dropped before the context.
+        let manager = unsafe {
+            PassManager::from_raw(mlir_sys::mlirPassManagerCreateOnOperation(
+                self.0.to_raw(),
+                anchor,
+            ))
+        };
+        // Verifying after each pass would take as long as the passes.
+        manager.enable_verifier(false);
+        manager
     }
 }

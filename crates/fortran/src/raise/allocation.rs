@@ -1,11 +1,11 @@
 //! A construct works on its own copy of an allocatable's descriptor, so an allocation made there
 //! would be lost. OpenACC forbids one; this makes sure that it is reported.
 
-use crate::fir::{self, Declare, FirType};
+use crate::fir::{self, Declare, FirType, Trait};
 use crate::storage::Storage;
 use acclower::acc;
 use acclower::emit::Emitter;
-use acclower::ir::{Builder, Compare, Llvm, Op, TypeExt, Value};
+use acclower::ir::{Builder, Compare, Llvm, Op, Value};
 use acclower::{Error, Result};
 
 /// Flang's runtime prints a message with a file and line, and stops the program.
@@ -69,7 +69,17 @@ fn assign_in_place<'e>(
             .into_iter()
             .map(|extent| Some(b.to_i64(extent)))
             .collect(),
-        None if source.ty().is_scalar() => Vec::new(),
+        None if source.ty().data().rank() == 0 && source.ty().data().has(Trait::Trivial) => {
+            Vec::new()
+        }
+        None if source.ty().has(Trait::Expression)
+            && source.ty().data().element().has(Trait::Trivial) =>
+        {
+            let rank = source.ty().data().rank();
+            (0..rank)
+                .map(|which| Some(b.to_i64(fir::extent_of_expression(&b, source, rank, which))))
+                .collect()
+        }
         None if source.ty().pointee().or(source.ty().described()).is_some() => {
             Storage::of(&b, source, assignment)?
                 .axes
@@ -97,10 +107,28 @@ fn assign_in_place<'e>(
     report_if(&b, is_wrong, assignment, &message, emitter);
     let data = fir::load(&b, declare.0.result());
     // flang avoids the temporary only if nothing with an effect comes between the two.
-    elemental.inspect(|&elemental| b.take(elemental));
+    if let Some(elemental) = elemental {
+        b.take(elemental);
+        // It must also see that what is read is what is assigned.
+        let is_data = |value: &Value<'e>| {
+            value
+                .defined_by("fir.load")
+                .is_some_and(|load| Declare::of(load.operand(0)) == Some(declare))
+        };
+        let reads = elemental.captures().into_iter().filter(is_data);
+        elemental.remap_inside(&reads.map(|read| (read, data)).collect());
+    }
     assignment.set_operand(1, data);
     assignment.remove_attribute("realloc");
     Ok(true)
+}
+
+/// Whether `op` is one of these checks, which does nothing unless it stops the program.
+pub fn is_check(op: Op<'_>) -> bool {
+    let is_part = |op: &Op<'_>| {
+        op.is_pure() || op.is_terminator() || op.text("callee").is_some_and(|name| name == REPORT)
+    };
+    op.is("fir.if") && op.children().iter().all(is_part)
 }
 
 fn report_if<'e>(

@@ -56,16 +56,13 @@ fn convert_read<'e>(read: Op<'e>, construct: Op<'e>) {
 
 /// `value` as Fortran assigns it to a variable of type `ty`.
 fn converted<'e>(b: &Builder<'e>, value: Value<'e>, ty: Type<'e>) -> Value<'e> {
-    let of_real_part = |name, operands: &[Value<'e>], ty| {
-        let op = b.op(name).operands(operands);
-        op.parsed("coor", "[0 : index]").value(ty)
-    };
     match (value.ty().complex_part(), ty.complex_part()) {
-        (Some(part), None) => converted(b, of_real_part("fir.extract_value", &[value], part), ty),
-        (None, Some(part)) => {
-            let zero = b.op("fir.zero_bits").value(ty);
-            of_real_part("fir.insert_value", &[zero, converted(b, value, part)], ty)
-        }
+        (Some(_), None) => converted(b, fir::parts(b, value)[0], ty),
+        (None, Some(part)) => fir::complex(
+            b,
+            ty,
+            [converted(b, value, part), fir::number(b, part, 0.0)],
+        ),
         _ => b.cast("fir.convert", value, ty),
     }
 }

@@ -206,7 +206,7 @@ pub fn steps_to(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
 }
 
 /// The variable that `value` is, or is a part of.
-pub(super) fn root_of(value: Value<'_>) -> Option<Declare<'_>> {
+pub fn root_of(value: Value<'_>) -> Option<Declare<'_>> {
     let declarations = steps_to(value).filter(|op| op.is("hlfir.declare"));
     declarations.last().map(Declare)
 }

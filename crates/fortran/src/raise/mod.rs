@@ -5,7 +5,7 @@
 //! optimises that as it does any other, with all that Fortran promises about aliasing, and can move
 //! nothing across the construct's edge. [`finish`] puts the code back.
 
-mod allocation;
+pub mod allocation;
 mod assignments;
 mod atomics;
 pub mod captures;
@@ -111,7 +111,7 @@ fn raise_function<'e>(
     loops.iter().copied().for_each(unstructured::recover_bounds);
     ops.iter().try_for_each(|&op| parts::separate(op))?;
     loops.iter().copied().for_each(crate::facts::describe_loop);
-    loops.iter().copied().for_each(crate::independence::examine);
+
     loops.iter().copied().for_each(collapse::guard_inner_limits);
     private::raise_loop_clauses(&loops, emitter)?;
 
