@@ -3,7 +3,8 @@
 use super::{Kind, Report};
 use crate::Result;
 use crate::acc::{self, Acc, DeviceType, Directive, Group, Loop, Schedule};
-use crate::ir::Op;
+use crate::analysis::flow::Flow;
+use crate::ir::{Dominance, Op};
 use crate::kernel::simt::TOGETHER;
 
 impl Report {
@@ -115,12 +116,18 @@ impl Report {
         };
         let alone = launches.iter().filter(is_one_gang).count();
         if op.is(Acc::Kernels) {
-            let text = match (launches.len(), alone) {
-                (1, 0) => "1 kernel".into(),
-                (1, _) => "1 kernel, on one gang".into(),
-                (all, 0) => format!("{all} kernels"),
-                (all, _) => format!("{all} kernels, {alone} of them on one gang"),
+            let with_loops =
+                (launches.iter().filter(is_one_gang)).filter(|launch| has_loop(launch.0));
+            let serial = with_loops.count();
+            let mut text = match (launches.len(), alone, serial) {
+                (1, 0, _) => "1 kernel".into(),
+                (1, ..) => "1 kernel, on one gang".into(),
+                (all, _, 0) => format!("{all} kernels"),
+                (all, ..) => format!("{all} kernels, {serial} of them on one gang"),
             };
+            if launches.len() > 1 && alone > serial {
+                text += &format!(", {} of them with no loop", alone - serial);
+            }
             self.detail(op, text);
         } else if op.is(Acc::Parallel) && alone > 0 && !has(Group::NumGangs) {
             self.detail(op, "one gang, because it has no gang loop");
@@ -144,4 +151,10 @@ impl Report {
             }
         }
     }
+}
+
+/// Whether the code of `launch` repeats anything, apart from what its callees do.
+fn has_loop(launch: Op<'_>) -> bool {
+    let flow = Flow::of(launch.body(), &Dominance::default());
+    flow.is_tangled || !flow.cycles.is_empty() || !Loop::outermost_in(launch).is_empty()
 }
