@@ -88,7 +88,7 @@ subroutine solve(a, b, c, n, factor, largest, last)
   ! CHECK-NEXT: on multicore, ignored: the size in 'worker'
   ! CHECK-NEXT: scalar on the CPU, because only innermost loops are vectorised
   do j = 1, n
-    ! CHECK-NEXT: [[@LINE+2]]: loop seq, because it has no 'loop' directive
+    ! CHECK-NEXT: [[@LINE+2]]: loop seq, because it calls 'elsewhere_', which may use any memory (line [[@LINE+3]])
     ! CHECK-NEXT: scalar on the CPU, because it makes a call that has no vector form (line [[@LINE+2]])
     do i = 1, j
       call elsewhere(a(i, j))
