@@ -45,7 +45,7 @@ void f(int n, int m, double *a, double *b, double **rows, int *restrict at) {
   KERNELS for (int i = 0; i < n; i++) rows[i][0] = i;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} it calls 'next'
   KERNELS for (int i = 0; i < n; i++) at[i] = next();
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} cannot be counted
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} no bounds
   KERNELS for (int i = 0; i < n; i++) n -= at[i];
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'm' carries a value
   KERNELS for (int i = 0; i < n; i++) at[i] = m++;

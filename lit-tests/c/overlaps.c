@@ -22,7 +22,7 @@ void unproved(int n, long step, signed char c, int *a, int *b) {
   KERNELS for (int i = 0; i < n; i++) a[i * 65536u * 65536u]++;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'a'
   KERNELS for (unsigned i = 0; i < 1 << 20; i++) if (i % 65536 == 0) a[i * 65536]++;
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} {{a part of 'a'|cannot be counted}}
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} {{a part of 'a'|no bounds}}
   KERNELS for (long i = 0; i < n * step; i += step) a[(int)i]++;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'a'
   KERNELS for (long i = 0; i < n; i++) a[(int)(i * 4294967296)]++;

@@ -54,7 +54,7 @@ pub fn is_exposed(variable: Value<'_>) -> bool {
 }
 
 /// Whether the program lets a pointer lead to `address`. Naming it in a directive does not.
-pub fn escapes(address: Value<'_>) -> bool {
+fn escapes(address: Value<'_>) -> bool {
     let lets_out = |(op, access): (Op<'_>, Access)| match op.acc() {
         Some(Acc::UseDevice) => escapes(op.result()),
         Some(_) => false,

@@ -6,7 +6,6 @@
 
 mod aliasing;
 mod import;
-mod independence;
 mod kernel_calls;
 mod maths;
 mod places;

@@ -82,10 +82,6 @@ impl<'e> Objects<'e> {
         self.all.last_mut().map(|(_, object)| object)
     }
 
-    pub fn get(&self, base: Value<'e>) -> Option<&Object> {
-        Some(&self.all[*self.by_base.get(&base)?].1)
-    }
-
     /// States them in `code`, which is the construct or the function.
     pub fn state(&self, code: Op<'e>, rows: &Rows<'e>) {
         let mut places = HashMap::new();

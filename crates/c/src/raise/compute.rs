@@ -3,7 +3,6 @@
 //! The host reads each pointer, and the region gets the device's address of its target.
 
 use super::{Raiser, assignments, data, limits, liveness, members, parts, region};
-use crate::independence;
 use crate::places::Objects;
 use crate::report::{self, DirectiveKind, Marker, Reference};
 use acclower::acc::{Acc, DataClause, DefaultClause, Directive, Group, Loop, NewClause};
@@ -75,7 +74,6 @@ impl<'a, 'e> Raiser<'a, 'e> {
             }
         }
         self.hand_pointers_back(&construct, marker);
-        independence::examine(op, &construct.objects, &self.emitter.symbols);
         construct.objects.mark_accesses(op);
         construct.objects.state(op, &self.rows);
         Ok(())
