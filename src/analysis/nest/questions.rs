@@ -328,6 +328,8 @@ impl<'e> Nest<'e> {
             let mut later = reference.subscripts.iter().skip(at + 1);
             let unit = match &reference.bytes {
                 Some(bytes) if at >= reference.subscripts.len() => bytes.width.as_constant(),
+                // The last stated subscript chooses a row, as in a C array of variable length.
+                Some(bytes) if !bytes.offset.is_zero() => None,
                 _ => later.next().is_none().then_some(1),
             };
             Some(
