@@ -77,7 +77,16 @@ impl Step {
     }
 }
 
-static PREPARE: [Step; 7] = [
+static PREPARE: [Step; 9] = [
+    // The adapter reads the loops and accesses that these leave.
+    Step::Stock(StockPasses {
+        pipeline: "lower-affine",
+        wants: |name| name.starts_with("affine."),
+    }),
+    Step::Stock(StockPasses {
+        pipeline: "scf-forall-to-parallel",
+        wants: |name| name == "scf.forall",
+    }),
     Step::Ours(PassName("acc-adapt-memrefs"), memrefs::run),
     Step::Stock(StockPasses {
         pipeline: "expand-realloc",

@@ -102,13 +102,22 @@ impl<'e> Builder<'e> {
 
     /// A sum that may be assumed not to overflow as a signed number.
     pub fn add_no_wrap(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
-        let sum = self
-            .op(Llvm::Add)
-            .operands(&[left, right])
-            .results(&[left.ty()])
-            .build();
-        sum.set_properties("{overflowFlags = 1 : i32}");
-        sum.result()
+        self.no_wrap(Llvm::Add, left, right)
+    }
+
+    /// A product that may be assumed not to overflow as a signed number.
+    pub(crate) fn mul_no_wrap(&self, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        match right.constant() {
+            Some(1) => left,
+            _ => self.no_wrap(Llvm::Mul, left, right),
+        }
+    }
+
+    fn no_wrap(&self, name: Llvm, left: Value<'e>, right: Value<'e>) -> Value<'e> {
+        let op = self.op(name).operands(&[left, right]);
+        let op = op.results(&[left.ty()]).build();
+        op.set_properties("{overflowFlags = 1 : i32}");
+        op.result()
     }
 
     /// Converts an integer to a type `ty` that is no wider, and that may be assumed to hold it.
@@ -293,6 +302,14 @@ impl<'e> Builder<'e> {
     pub fn field(&self, ty: Type<'e>, address: Value<'e>, path: &[usize]) -> Value<'e> {
         let indices: Vec<i32> = [0].iter().chain(path).map(|&index| index as i32).collect();
         self.gep(ty, &[address], &indices)
+    }
+
+    /// The address of the `ty` at `index` from `address`, which may be assumed to be in the same array.
+    pub(crate) fn element(&self, ty: Type<'e>, address: Value<'e>, index: Value<'e>) -> Value<'e> {
+        let element = self.gep(ty, &[address, index], &[DYNAMIC_INDEX]);
+        let op = element.definition().expect("it was just made");
+        op.set_properties("{noWrapFlags = 3 : i32}");
+        element
     }
 
     /// `address` moved by `bytes`.

@@ -114,6 +114,12 @@ impl<'e> Op<'e> {
         unsafe { mlirOperationSetOperand(self.raw, index as isize, value.raw) }
     }
 
+    /// Replaces all its operands.
+    pub(crate) fn set_operands(self, values: &[Value<'e>]) {
+        let operands: Vec<MlirValue> = values.iter().map(|value| value.raw).collect();
+        unsafe { mlirOperationSetOperands(self.raw, operands.len() as isize, operands.as_ptr()) };
+    }
+
     /// Its operands in the groups that `operandSegmentSizes` gives.
     pub fn operand_groups(self) -> Vec<Vec<Value<'e>>> {
         let sizes = self.attribute(SEGMENT_SIZES).map(|sizes| sizes.integers());
@@ -135,8 +141,7 @@ impl<'e> Op<'e> {
     pub fn set_operand_group(self, index: usize, values: &[Value<'e>]) {
         let mut groups = self.operand_groups();
         groups[index] = values.to_vec();
-        let operands: Vec<MlirValue> = groups.iter().flatten().map(|value| value.raw).collect();
-        unsafe { mlirOperationSetOperands(self.raw, operands.len() as isize, operands.as_ptr()) };
+        self.set_operands(&groups.concat());
         let sizes: Vec<i32> = groups.iter().map(|group| group.len() as i32).collect();
         self.set_attribute(SEGMENT_SIZES, self.editor.i32_array(&sizes));
     }

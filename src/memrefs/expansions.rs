@@ -49,6 +49,7 @@ fn expand_strided_copy(copy: Op<'_>) {
             .operands(&[zero, size, one])
             .regions(1)
             .build();
+        repeat.set_attribute(acc::GENERATED, b.unit());
         let body = repeat.body().append_block(&[index]);
         indices.extend(body.arguments());
         b = Builder::before(b.appending_to(body).op("scf.yield").build());

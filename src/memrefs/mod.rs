@@ -1,12 +1,16 @@
 //! The front end for plain MLIR: raises `acc` over `memref` and `scf` to the core form.
 //!
 //! A memref is seen through a cast to its LLVM descriptor, which cancels when MLIR's own passes
-//! convert the code around it.
+//! convert the code around it. What those passes would lose is stated first: each loop, in
+//! `plain_loops`, and the object and subscripts of each access, in `places`.
 
 mod dead_blocks;
 mod expansions;
 mod long_blocks;
 mod loops;
+mod objects;
+mod places;
+mod plain_loops;
 mod recipes;
 mod view;
 
@@ -35,6 +39,7 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
         .copied()
         .filter_map(Loop::of)
         .for_each(loops::take_bounds_of_scf);
+    plain_loops::raise_all(module);
 
     // A clause on the result of a data clause means the same as one on its variable.
     for clause in ops
@@ -45,6 +50,7 @@ pub fn run(module: Op<'_>, _: &Config) -> Result {
     {
         clause.0.set_operand(0, clause.host_variable());
     }
+    places::state_all(module)?;
     let mut views = Views::default();
     for &op in ops.iter().rev().filter(|op| !op.is_erased()) {
         if Recipe::is_recipe(op) {

@@ -1,8 +1,9 @@
 //! A memref as an address with extents and strides.
 
 use crate::acc::{Acc, Clause, Dimension, NewClause};
-use crate::ir::{Builder, Llvm, MemRefLayout, Op, Type, Value};
+use crate::ir::{Builder, Editor, Llvm, MemRefLayout, Op, Type, Value};
 use crate::{Error, Result};
+use melior::ir::r#type::MemRefType;
 use std::collections::HashMap;
 
 /// Fields of a memref's descriptor.
@@ -17,6 +18,8 @@ const STRIDES: usize = 4;
 pub(super) struct View<'e> {
     ty: Type<'e>,
     layout: MemRefLayout<'e>,
+    /// The address that its offset counts from.
+    pub buffer: Value<'e>,
     /// The address of element 0.
     pub address: Value<'e>,
     sizes: Vec<Value<'e>>,
@@ -60,14 +63,17 @@ impl<'e> Views<'e> {
 
 /// The layout of `ty`, with the LLVM type of its elements.
 pub(super) fn layout_of<'e>(ty: Type<'e>, user: Op<'e>) -> Result<MemRefLayout<'e>> {
-    let layout =
-        MemRefLayout::of(ty).filter(|layout| user.editor().storage(layout.element).is_some());
+    let layout = supported_layout(ty, user.editor());
     let what = || {
         format!(
             "'{ty}', which is not a ranked and strided memref of numbers in the default memory space,"
         )
     };
     layout.ok_or_else(|| Error::unsupported(user, what()))
+}
+
+fn supported_layout<'e>(ty: Type<'e>, editor: &'e Editor) -> Option<MemRefLayout<'e>> {
+    MemRefLayout::of(ty).filter(|layout| editor.storage(layout.element).is_some())
 }
 
 fn descriptor_type<'e>(b: &Builder<'e>, rank: usize) -> Type<'e> {
@@ -79,6 +85,15 @@ fn descriptor_type<'e>(b: &Builder<'e>, rank: usize) -> Type<'e> {
 }
 
 impl<'e> View<'e> {
+    /// Whether [`View::read`] takes `memref`.
+    pub fn fits(memref: Value<'e>) -> bool {
+        supported_layout(memref.ty(), memref.editor()).is_some()
+    }
+
+    pub fn is_scalar(memref: Value<'e>) -> bool {
+        MemRefLayout::of(memref.ty()).is_some_and(|layout| layout.sizes.is_empty())
+    }
+
     pub fn read(b: &Builder<'e>, memref: Value<'e>, user: Op<'e>) -> Result<Self> {
         let layout = layout_of(memref.ty(), user)?;
         let descriptor = b.reinterpret(memref, descriptor_type(b, layout.sizes.len()));
@@ -96,9 +111,11 @@ impl<'e> View<'e> {
                 .collect()
         };
         let offset = b.mul(number(layout.offset, &[OFFSET]), element_bytes(b, &layout));
+        let buffer = b.extract(descriptor, &[ALIGNED], b.ptr());
         Ok(Self {
             ty: memref.ty(),
-            address: b.offset(b.extract(descriptor, &[ALIGNED], b.ptr()), offset),
+            buffer,
+            address: b.offset(buffer, offset),
             sizes: column(SIZES, &layout.sizes),
             strides: column(STRIDES, &layout.strides),
             layout,
@@ -138,10 +155,35 @@ impl<'e> View<'e> {
         Self {
             ty,
             layout,
+            buffer: address,
             address,
             sizes,
             strides,
         }
+    }
+
+    pub fn starts_its_buffer(&self) -> bool {
+        self.layout.offset == Some(0)
+    }
+
+    /// The address of the element at `indices`.
+    pub fn address_at(&self, b: &Builder<'e>, indices: &[Value<'e>]) -> Value<'e> {
+        // As a sum, even element 0 keeps an address of its own when MLIR's conversions fold.
+        let terms = indices.iter().zip(&self.strides);
+        let position = terms.fold(b.i64(0), |sum, (&index, &stride)| {
+            b.add_no_wrap(sum, b.mul_no_wrap(index, stride))
+        });
+        let ty = b
+            .storage(self.layout.element)
+            .expect("checked when the layout was read");
+        b.element(ty, self.address, position)
+    }
+
+    /// A memref of rank 0 for its element at `address`.
+    pub fn element_at(&self, b: &Builder<'e>, address: Value<'e>) -> Value<'e> {
+        let ty: Type<'e> = MemRefType::new(self.layout.element, &[], None, None).into();
+        let layout = MemRefLayout::of(ty).expect("it names no layout");
+        Self::from_bounds(b, ty, layout, address, &[]).relocated(b, address, false)
     }
 
     /// What a clause of `user` with these `bounds`, innermost first, covers.
