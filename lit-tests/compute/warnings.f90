@@ -8,7 +8,7 @@ program warnings
   integer, parameter :: n = 50000
   integer, target :: a(n), b(n), grid(40, 40)
   integer, pointer :: p(:), q(:)
-  integer :: i, j, running, calls
+  integer :: i, j, running, calls, first
 
   running = 0
   ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because 'running' carries a value
@@ -44,7 +44,7 @@ program warnings
   if (a(n) /= n + 2) error stop 'pointers'
 
   calls = 0
-  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because it calls a procedure
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because 'calls' carries a value
   !$acc kernels loop
   do i = 1, n
     call count_call(calls)
@@ -71,7 +71,26 @@ program warnings
   !$acc end kernels
   if (grid(7, 2) /= 10) error stop 'only the inner loop is proved'
 
+  running = 0
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because 'running' carries a value
   !$acc parallel loop
+  do j = 1, 40
+    do i = 1, 40
+      running = running + 1
+      grid(i, j) = running
+    end do
+  end do
+  if (grid(40, 40) /= 1600) error stop 'carried scalar with no clause'
+
+  ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because 'first' carries a value
+  !$acc kernels loop independent
+  do i = 1, n
+    if (i == 1) first = b(1)
+    a(i) = first
+  end do
+  if (a(n) /= b(1)) error stop 'set by one iteration for all'
+
+  !$acc parallel loop seq
   do i = 1, n
     ! CHECK: warnings.f90:[[@LINE+1]]:{{.*}} warning: 'calls' is firstprivate here
     calls = calls + i
@@ -91,6 +110,6 @@ contains
   subroutine count_call(total)
     !$acc routine seq
     integer :: total
-    total = total + 1
+    total = mod(total + 1, 1000000)
   end subroutine
 end program

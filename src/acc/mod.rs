@@ -67,6 +67,14 @@ pub const OBSTACLE: &str = "acclower.obstacle";
 pub const GENERATED: &str = "acclower.generated";
 /// On an `acc` operation or a function: the line, column and text of each [note](add_note).
 pub(crate) const NOTES: &str = "acclower.notes";
+/// On an `llvm.alloca`: its variable's name in the source, for messages.
+pub const NAME: &str = "acclower.name";
+/// On an `llvm.alloca`, until its construct is scheduled: it is each gang's copy of a scalar with no
+/// clause.
+pub(crate) const UNLISTED: &str = "acclower.unlisted";
+/// On a compute construct: the front end has refused what `default(none)` forbids, by its language's
+/// own rules.
+pub const DEFAULT_CHECKED: &str = "acclower.default_checked";
 /// On an `acc.data`: it is a compute construct's, and holds its launches.
 pub(crate) const COMPUTE: &str = "acclower.compute";
 /// On a compute construct's data clause: the region may write its data, which an implicit `copyin`

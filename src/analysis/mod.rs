@@ -3,9 +3,11 @@
 //! Each question has one owner here, for every stage and every front end. An analysis knows no stage,
 //! and decides nothing: it says what is so, and "maybe" where it cannot tell.
 
+pub(crate) mod choices;
 mod constraints;
 pub(crate) mod dependence;
 pub mod effects;
+pub(crate) mod equality;
 pub mod flow;
 pub mod idioms;
 pub mod liveness;
@@ -13,5 +15,6 @@ pub(crate) mod nest;
 pub mod objects;
 pub(crate) mod polynomial;
 pub mod purity;
+pub mod scalars;
 #[cfg(test)]
 pub(crate) mod testing;

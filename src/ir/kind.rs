@@ -180,6 +180,7 @@ operations! {
         MinNum = "llvm.intr.minnum",
         Maximum = "llvm.intr.maximum",
         Minimum = "llvm.intr.minimum",
+        Fma = "llvm.intr.fma",
         FMulAdd = "llvm.intr.fmuladd",
         Abs = "llvm.intr.abs",
         FAbs = "llvm.intr.fabs",

@@ -18,6 +18,7 @@ mod dominance;
 mod ffi;
 mod instructions;
 mod kind;
+mod likeness;
 mod location;
 mod op;
 pub(crate) mod pass;

@@ -1,6 +1,7 @@
 //! The `atomic` construct. An `if` clause is not consulted: being atomic is always right.
 
 use crate::acc::Acc;
+use crate::analysis::idioms;
 use crate::emit::{Emitter, EntryPoint};
 use crate::ir::{AttributeExt, Builder, Llvm, Op, Type, TypeExt, Value};
 use crate::{Error, Result};
@@ -66,20 +67,20 @@ fn new_value<'e>(b: &Builder<'e>, change: Op<'e>, old: Value<'e>) -> Result<Valu
 /// `llvm.atomicrmw`'s number for an exchange.
 const EXCHANGE: i64 = 0;
 
-/// Operations with their number in `llvm.atomicrmw`, and whether their operands may be swapped.
+/// Operations with their number in `llvm.atomicrmw`.
 /// The additions of integers and of floats come first.
-const OPERATIONS: [(Llvm, i64, bool); 11] = [
-    (Llvm::Add, 1, true),
-    (Llvm::FAdd, 11, true),
-    (Llvm::Sub, 2, false),
-    (Llvm::FSub, 12, false),
-    (Llvm::And, 3, true),
-    (Llvm::Or, 5, true),
-    (Llvm::Xor, 6, true),
-    (Llvm::SMax, 7, true),
-    (Llvm::SMin, 8, true),
-    (Llvm::UMax, 9, true),
-    (Llvm::UMin, 10, true),
+const OPERATIONS: [(Llvm, i64); 11] = [
+    (Llvm::Add, 1),
+    (Llvm::FAdd, 11),
+    (Llvm::Sub, 2),
+    (Llvm::FSub, 12),
+    (Llvm::And, 3),
+    (Llvm::Or, 5),
+    (Llvm::Xor, 6),
+    (Llvm::SMax, 7),
+    (Llvm::SMin, 8),
+    (Llvm::UMax, 9),
+    (Llvm::UMin, 10),
 ];
 
 /// An update that one instruction can make.
@@ -97,12 +98,8 @@ impl<'e> Step<'e> {
         let [step, last] = update.children()[..] else {
             return None;
         };
-        let &(kind, number, commutes) = OPERATIONS.iter().find(|(kind, ..)| step.is(kind))?;
-        let operand = match step.operands()[..] {
-            [left, right] if left == parameter && right != parameter => right,
-            [left, right] if left != parameter && right == parameter && commutes => left,
-            _ => return None,
-        };
+        let &(kind, number) = OPERATIONS.iter().find(|(kind, ..)| step.is(kind))?;
+        let operand = idioms::single_step(step, parameter)?;
         (last.operands() == step.results()).then_some(Self {
             kind,
             operand,
@@ -111,7 +108,7 @@ impl<'e> Step<'e> {
     }
 
     pub fn adding(operand: Value<'e>) -> Self {
-        let (kind, number, _) = OPERATIONS[usize::from(operand.ty().integer_width().is_none())];
+        let (kind, number) = OPERATIONS[usize::from(operand.ty().integer_width().is_none())];
         Self {
             kind,
             operand,

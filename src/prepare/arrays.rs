@@ -10,6 +10,7 @@ use crate::analysis::effects;
 use crate::analysis::nest::{Conflict, Nest, TouchId};
 use crate::analysis::objects;
 use crate::analysis::purity::Callees;
+use crate::analysis::scalars::{Scalar, Usage};
 use crate::ir::{Llvm, Op, Symbols};
 use std::collections::{HashMap, HashSet};
 
@@ -96,7 +97,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 _ if !self.nest.knows(found) => Finding::in_order("nothing leads to it"),
                 Independence::Seq => Finding::in_order("it says 'seq'"),
                 Independence::Auto if is_bare && around.is_none() => continue,
-                Independence::Auto if is_bare && self.reads_what_it_left(found) => {
+                Independence::Auto if is_bare && !self.has_plain_scalars(found) => {
                     Finding::in_order("it has no 'loop' directive")
                 }
                 Independence::Auto => {
@@ -195,6 +196,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 .any(|&id| self.nest.touches[id].how().may_write());
             if !is_written
                 || self.nest.is_scalar_variable(group)
+                || self.is_accumulated(group, found)
                 || !self.nest.may_be_carried(group, found)
             {
                 continue;
@@ -224,19 +226,23 @@ impl<'a, 'e> Examiner<'a, 'e> {
         finding
     }
 
-    /// Whether `found` may read, in a scalar variable, what another iteration put there.
-    fn reads_what_it_left(&self, found: Loop<'e>) -> bool {
-        let is_set = |&id: &TouchId| {
-            let touch = &self.nest.touches[id];
-            touch.op.is(Llvm::Store)
-                || touch.op.is(Llvm::Load) && self.nest.stored_value(touch.op).is_some()
-        };
-        let is_written = |&id: &TouchId| self.nest.touches[id].how().may_write();
-        let mut groups = self.nest.shared_objects(found).into_iter();
-        groups.any(|group| {
-            self.nest.is_scalar_variable(&group)
-                && group.iter().any(is_written)
-                && !group.iter().all(is_set)
+    /// Whether its scalars let `found` be parallel with no reduction, which would round differently.
+    fn has_plain_scalars(&self, found: Loop<'e>) -> bool {
+        super::inference::needs(found, self.top, self.symbols).is_ok_and(|all| all.is_empty())
+    }
+
+    /// Whether `group` is of a routine's argument or a global that `found` gets a reduction on.
+    fn is_accumulated(&self, group: &[TouchId], found: Loop<'e>) -> bool {
+        let base = self.nest.thing(group[0]).base;
+        let is_direct = |&id: &TouchId| self.nest.touches[id].address() == base;
+        let scalar = base.and_then(|base| Scalar::used_in(found.0, base));
+        scalar.is_some_and(|scalar| {
+            group.iter().all(is_direct)
+                && matches!(
+                    scalar.usage_in(found.0, self.symbols),
+                    Usage::Accumulated(_)
+                )
+                && scalar.is_there_in(found)
         })
     }
 

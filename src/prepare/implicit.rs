@@ -1,14 +1,14 @@
 //! Gives a data clause to each variable that a compute construct uses without one.
 
 use super::binding::names_nothing;
-use super::other_names;
+use super::{other_names, unlisted};
 use crate::Result;
 use crate::acc::{
-    self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, Loop, NewClause,
+    self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, NewClause,
 };
 use crate::analysis::effects::{self, Access};
-use crate::analysis::liveness;
 use crate::analysis::objects::{self, variable_global};
+use crate::analysis::scalars::Scalar;
 use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use std::collections::{HashMap, HashSet};
@@ -19,10 +19,9 @@ pub(super) fn add_clauses<'e>(
     function: &mut FunctionFacts<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
-    let symbols = &emitter.symbols;
     let surroundings = Surroundings::of(construct, &function.declared)?;
     copy_reduction_variables(construct)?;
-    describe_captured_pointers(construct, &surroundings, symbols)?;
+    describe_captured_pointers(construct, &surroundings, &emitter.symbols)?;
 
     let clauses = construct.clauses(Group::Data)?;
     let mut map = ValueMap::new();
@@ -46,7 +45,7 @@ pub(super) fn add_clauses<'e>(
                 &surroundings,
                 &mut function.temporaries,
                 &mut scalars,
-                symbols,
+                emitter,
             )?),
             false => data.push(Some(clause.result())),
         }
@@ -228,7 +227,7 @@ fn decide<'e>(
     surroundings: &Surroundings<'e>,
     temporaries: &mut Temporaries<'e>,
     scalars: &mut Vec<(Clause<'e>, bool)>,
-    symbols: &Symbols<'e>,
+    emitter: &mut Emitter<'e>,
 ) -> Result<Option<Value<'e>>> {
     let replace = |address| {
         described
@@ -248,14 +247,15 @@ fn decide<'e>(
     }
 
     let is_scalar = described.is_scalar();
-    let global = variable_global(objects::base_of(variable), symbols);
+    let global = variable_global(objects::base_of(variable), &emitter.symbols);
     if is_scalar
         && visible.is_none()
         && !global.is_some_and(|global| global.has(acc::DECLARED))
         && !construct.0.is(Acc::Kernels)
-        && !is_reduced_to_host(construct, &accesses)?
+        && !unlisted::is_shared(construct, described, &accesses, emitter)?
     {
-        scalars.push((described, pass_by_value(construct, described, &accesses)?));
+        let is_set = unlisted::pass_by_value(construct, described, &accesses, &emitter.symbols)?;
+        scalars.push((described, is_set));
         return Ok(None);
     }
 
@@ -268,7 +268,7 @@ fn decide<'e>(
         () if has_no_extent || surroundings.default_is_present && !is_scalar => DataClause::Present,
         // Copying back what has not changed is wasted, and faults if the original is a constant.
         () if !is_written => DataClause::CopyIn,
-        () if is_scalar && temporaries.contains(described)? => DataClause::Create,
+        () if is_scalar && temporaries.contains(described, &emitter.symbols)? => DataClause::Create,
         () => DataClause::Copy,
     };
     let b = Builder::after(described.0);
@@ -281,84 +281,9 @@ fn decide<'e>(
 }
 
 /// Whether `op` is in the construct's region, or is one of its reductions.
-fn is_part_of<'e>(construct: Directive<'e>, op: Op<'e>) -> bool {
+pub(super) fn is_part_of<'e>(construct: Directive<'e>, op: Op<'e>) -> bool {
     op.is_inside(construct.0)
         || op.is(Acc::Reduction) && construct.operands(Group::Reduction).contains(&op.result())
-}
-
-/// Whether a scalar with these accesses is reduced for the sake of the code after the construct,
-/// rather than for each gang's own use.
-fn is_reduced_to_host<'e>(construct: Directive<'e>, accesses: &[(Op<'e>, Access)]) -> Result<bool> {
-    let (mut is_reduced, mut outermost) = (false, Vec::new());
-    for &(clause, _) in accesses
-        .iter()
-        .filter(|&&(_, access)| access == Access::Reduce)
-    {
-        is_reduced = true;
-        for owner in clause.result().users() {
-            let across_gangs = Loop::of(owner).map(|found| found.schedule()).transpose()?;
-            if owner == construct.0 || across_gangs.is_some_and(|schedule| schedule.gang.is_some())
-            {
-                return Ok(true);
-            }
-            outermost.extend((owner.parent() == Some(construct.0)).then_some(owner));
-        }
-    }
-    // A read before the reduction, as of its loop's limit, is no use of the result.
-    let is_early = |op: Op<'e>| outermost.iter().all(|&found| op.precedes(found));
-    Ok(is_reduced
-        && accesses.iter().all(|&(op, access)| {
-            matches!(access, Access::Reduce | Access::Write)
-                || !outermost.is_empty() && is_early(op)
-        }))
-}
-
-/// Makes a scalar firstprivate: the host reads it, and each gang keeps its own copy. Returns whether
-/// that needs the value.
-fn pass_by_value<'e>(
-    construct: Directive<'e>,
-    described: Clause<'e>,
-    accesses: &[(Op<'e>, Access)],
-) -> Result<bool> {
-    let (address, ty) = (described.result(), described.storage_type()?);
-    let read_on_host = || Builder::before(construct.0).load(ty, described.host_variable());
-    let replace = |with| address.replace_uses_where(with, |user| is_part_of(construct, user));
-
-    let is_plain_load =
-        |op: Op<'e>| op.is(Llvm::Load) && op.operand(0) == address && op.result().ty() == ty;
-    if accesses.iter().all(|&(op, _)| is_plain_load(op)) {
-        let value = read_on_host();
-        accesses
-            .iter()
-            .for_each(|(load, _)| load.replace_with(&[value]));
-        replace(described.host_variable());
-        return Ok(true);
-    }
-    warn_of_lost_sum(described, accesses);
-    let needs_value = liveness::is_read_before_written(construct.0, address, ty);
-    let inside = Builder::at_start(construct.0.body().entry_or_new());
-    let own = inside.alloca(ty);
-    replace(own);
-    if needs_value {
-        inside.store(read_on_host(), own);
-    }
-    Ok(needs_value)
-}
-
-/// Warns if all that a construct does with a firstprivate scalar is to accumulate into it.
-fn warn_of_lost_sum<'e>(described: Clause<'e>, accesses: &[(Op<'e>, Access)]) {
-    let mut reads = accesses
-        .iter()
-        .filter(|(_, access)| *access != Access::Write);
-    let accumulates = |&(op, _): &(Op<'e>, Access)| {
-        op.is(Llvm::Load) && super::inference::accumulation(op).is_some()
-    };
-    if let Some(&(first, _)) = reads.clone().next().filter(|_| reads.all(accumulates)) {
-        first.warn(&format!(
-            "{} is firstprivate here, so what is accumulated in it is lost; add a 'reduction' clause",
-            described.quoted_name()
-        ));
-    }
 }
 
 /// The local scalars of one function whose value nobody takes from a construct. Copying one back
@@ -367,12 +292,12 @@ fn warn_of_lost_sum<'e>(described: Clause<'e>, accesses: &[(Op<'e>, Access)]) {
 struct Temporaries<'e>(HashMap<Value<'e>, bool>);
 
 impl<'e> Temporaries<'e> {
-    fn contains(&mut self, described: Clause<'e>) -> Result<bool> {
+    fn contains(&mut self, described: Clause<'e>, symbols: &Symbols<'e>) -> Result<bool> {
         let (variable, ty) = (described.host_variable(), described.storage_type()?);
         Ok(*self.0.entry(variable).or_insert_with(|| {
             let is_harmless = |(op, access): (Op<'e>, Access)| {
                 access == Access::Write
-                    || Clause::of(op).is_some_and(|clause| ignores_value(clause, ty))
+                    || Clause::of(op).is_some_and(|clause| ignores_value(clause, ty, symbols))
             };
             variable.defined_by(Llvm::Alloca).is_some()
                 && effects::accesses(variable).into_iter().all(is_harmless)
@@ -380,10 +305,10 @@ impl<'e> Temporaries<'e> {
     }
 }
 
-fn ignores_value<'e>(clause: Clause<'e>, ty: Type<'e>) -> bool {
-    let mut constructs = clause.result().users();
-    constructs.retain(|&user| acc::is_compute_construct(user));
-    let reads =
-        |&construct: &Op<'e>| liveness::is_read_before_written(construct, clause.result(), ty);
+fn ignores_value<'e>(clause: Clause<'e>, ty: Type<'e>, symbols: &Symbols<'e>) -> bool {
+    let address = clause.result();
+    let mut constructs = address.users();
+    constructs.retain(|&user| acc::is_compute_construct(user) || user.has(acc::COMPUTE));
+    let reads = |&construct: &Op<'e>| Scalar { address, ty }.is_read_first(construct, symbols);
     clause.is_implicit() && !constructs.iter().any(reads)
 }

@@ -18,8 +18,10 @@ mod overlap;
 mod reductions;
 mod scalars;
 mod schedule;
+mod selections;
 mod split;
 mod survey;
+mod unlisted;
 mod work_arrays;
 
 use crate::acc::{self, Acc, DefaultClause, DeviceType, Directive, Group, Loop, Routines};
@@ -174,6 +176,7 @@ fn into_launches<'e>(
 ) -> Result {
     schedule::decide(construct, region, target, routines, memory, emitter)?;
     acc::Place::forget_all_in(construct.0);
+    unlisted::forget(construct.0);
     let launches = match construct.0.is(Acc::Kernels) {
         true => split::into_kernels(construct, region, emitter)?,
         false => vec![launch::of_whole_construct(construct, region)],

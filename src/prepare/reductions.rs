@@ -1,11 +1,65 @@
-//! Decides where each loop's reductions into shared variables are combined, and what a NaN does.
+//! Adds the reductions that were inferred. Decides where each loop's reductions into shared variables
+//! are combined, and what a NaN does.
 
+use super::{scalars, selections};
 use crate::Result;
-use crate::acc::{self, Clause, Directive, Group, Loop, Operator, Recipe};
+use crate::acc::{self, Acc, Clause, Directive, Group, Loop, Operator, Recipe, RecipeKind};
 use crate::analysis::effects::{self, Access};
-use crate::analysis::idioms::{self, Step};
+use crate::analysis::idioms::{self, Accumulation, Step};
 use crate::analysis::objects;
-use crate::ir::{Builder, Llvm, Op, Symbols, ValueMap};
+use crate::analysis::scalars::Scalar;
+use crate::emit::Emitter;
+use crate::ir::{Builder, Llvm, Op, Symbols, Type, TypeExt, ValueMap};
+
+/// Gives `found` a `reduction` clause on a `scalar` that it only accumulates into.
+pub(super) fn add<'e>(
+    found: Loop<'e>,
+    scalar: Scalar<'e>,
+    how: Accumulation,
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    let (b, mut data) = (Builder::before(found.0), scalars::data_of(scalar));
+    data.ty = match (idioms::part_type(scalar.ty), scalar.ty.integer_width()) {
+        (Some(part), _) => b.ty(&format!("complex<{part}>")),
+        (_, Some(bits)) if how.is_unsigned => b.ty(&format!("ui{bits}")),
+        _ => scalar.ty,
+    };
+    let clause = data.build(&b, Acc::Reduction);
+    if how.keeps_nan {
+        let recipe = nan_keeping_recipe(emitter, how.operator, scalar.ty);
+        clause.0.set_attribute("recipe", b.symbol(recipe));
+    } else {
+        emitter.give_recipe(clause, RecipeKind::Reduction(how.operator))?;
+    }
+    found.directive().push(Group::Reduction, clause.result());
+    (scalar.address).replace_uses_where(clause.result(), |user| user.is_inside(found.0));
+    Ok(())
+}
+
+/// A maximum or minimum of `ty`s that is NaN if any of them is.
+fn nan_keeping_recipe<'e>(emitter: &mut Emitter<'e>, operator: Operator, ty: Type<'e>) -> String {
+    let (name, recipe) =
+        emitter.empty_recipe(Acc::ReductionRecipe, "reduction.nan", Some(operator));
+    let ptr = recipe.editor().ptr();
+    let b = Builder::at_end(recipe.regions()[0].append_block(&[ptr]));
+    let private = b.alloca(ty);
+    b.store(operator.identity(&b, ty), private);
+    b.op(Acc::Yield).operands(&[private]).build();
+
+    let b = Builder::at_end(recipe.regions()[1].append_block(&[ptr, ptr]));
+    let [original, private] = [0, 1].map(|index| b.block().arguments()[index]);
+    let kind = if operator == Operator::Max {
+        Llvm::Maximum
+    } else {
+        Llvm::Minimum
+    };
+    b.store(
+        b.binary(kind, b.load(ty, original), b.load(ty, private)),
+        original,
+    );
+    b.op(Acc::Yield).operands(&[original]).build();
+    name
+}
 
 /// Where the kernel touches a shared variable only to reduce into it, each gang keeps one partial
 /// result for the whole kernel. Those are combined in the gangs' order, and so reproducibly.
@@ -36,7 +90,8 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
     Ok(())
 }
 
-/// Makes the maxima and minima that `top` or a loop in it reduces skip a NaN in the data.
+/// Makes the maxima and minima that `top` or a loop in it reduces selections, which skip a NaN in
+/// the data.
 ///
 /// `m > x ? m : x`, which is also flang's `max(m, x)`, forgets all that came before a NaN. What is
 /// left would depend on how the iterations were shared out.
@@ -50,6 +105,7 @@ pub(super) fn skip_nans<'e>(top: Directive<'e>, symbols: &Symbols<'e>) -> Result
                 Some(Operator::Min) => Llvm::MinNum,
                 _ => continue,
             };
+            selections::make(clause, directive.0, symbols);
             let mut steps = idioms::parallel_steps(clause)?;
             steps.retain(|&Step { op, carried }| {
                 carried == 1 && idioms::selected_extremum(op) == operator

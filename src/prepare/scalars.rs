@@ -1,36 +1,41 @@
-//! Scalars that all gangs share, but that a parallel loop writes.
+//! The scalars of a loop that is parallel, by a promise or by a proof.
 //!
-//! One that each iteration writes before it reads is private to the iteration, listed or not: real
-//! codes rely on that. One that carries a value between iterations keeps the loop in order.
+//! One that the gangs share, and that each iteration sets before it reads, is private to the iteration,
+//! listed or not: real codes rely on that. One that is only accumulated into is a reduction. One that
+//! carries a value between iterations keeps the loop in order.
 
+use super::reductions;
 use crate::Result;
-use crate::acc::{Acc, Clause, DataClause, Directive, Group, Loop, NewClause, RecipeKind};
+use crate::acc::{
+    self, Acc, Clause, DataClause, Directive, Group, Loop, NewClause, Recipe, RecipeKind, Schedule,
+};
 use crate::analysis::effects::{self, Access};
-use crate::analysis::liveness;
 use crate::analysis::objects;
 use crate::analysis::purity::CalleeGlobals;
+use crate::analysis::scalars::{Scalar, Usage, has_no_value};
 use crate::emit::Emitter;
-use crate::ir::{self, Builder, Llvm, Op, Symbols, Type, TypeExt, Value};
+use crate::ir::{self, Builder, Llvm, Op, Symbols, Type, Value};
 use std::cell::LazyCell;
+use std::collections::HashMap;
 
-struct Scalar<'e> {
-    data: NewClause<'e>,
-    storage: Type<'e>,
-    /// The calls that take it for scratch space, as far as can be told.
-    borrowers: Vec<Op<'e>>,
-    /// It is passed to a procedure before anything has given it a value.
-    is_unset: bool,
+struct Shared<'e> {
+    scalar: Scalar<'e>,
+    /// The construct does not list it, so the user need not mean it to be shared.
+    is_unlisted: bool,
     /// It is a global that a procedure uses, which would not find a private copy.
     is_named_by_callee: bool,
     /// Nothing reads it after the construct.
     is_temporary: bool,
-    accesses: Vec<(Op<'e>, Access)>,
     /// The loops that get their own copy.
     private_in: Vec<Loop<'e>>,
 }
 
-/// The shared scalars of one construct.
-pub(super) struct SharedScalars<'e>(Vec<Scalar<'e>>);
+/// The scalars that the gangs of one construct share.
+pub(super) struct SharedScalars<'e> {
+    construct: Op<'e>,
+    all: Vec<Shared<'e>>,
+    by_address: HashMap<Value<'e>, usize>,
+}
 
 impl<'e> SharedScalars<'e> {
     pub fn of(
@@ -40,137 +45,115 @@ impl<'e> SharedScalars<'e> {
     ) -> Result<Self> {
         let symbols = &emitter.symbols;
         let callees = LazyCell::new(|| CalleeGlobals::of(construct.0, symbols, &emitter.config));
-        let mut scalars = Vec::new();
-        let mut add = |data: NewClause<'e>, storage, is_implicit, is_temporary| {
-            let mut accesses = effects::accesses(data.variable);
-            accesses.retain(|(op, _)| op.is_inside(construct.0));
-            let has = |wanted| accesses.iter().any(|&(_, access)| access == wanted);
-            let is_unset = has(Access::Call) && !has(Access::Write) && has_no_value(data.variable);
-            // A variable that the user listed is meant to be shared.
-            let borrowers = match is_implicit {
-                true => borrowers(data.variable, is_unset, symbols),
-                false => Vec::new(),
-            };
-            let global =
-                objects::variable_global(objects::base_of(on_host(data.variable)), symbols);
-            scalars.push(Scalar {
-                is_named_by_callee: global.is_some_and(|global| callees.include(global)),
-                data,
-                storage,
-                borrowers,
-                is_unset,
-                is_temporary,
-                accesses,
-                private_in: Vec::new(),
-            });
-        };
-        for clause in region
-            .clauses(Group::Data)?
-            .into_iter()
-            .filter(|clause| clause.is_scalar())
-        {
-            let data = NewClause {
-                variable: clause.result(),
-                ..clause.to_new()
-            };
-            let is_copied_back = clause.source() != DataClause::CopyIn;
-            let is_implicit = clause.is_implicit();
-            add(
-                data,
-                clause.storage_type()?,
-                is_implicit && is_copied_back,
-                is_implicit && clause.0.is(Acc::Create),
-            );
-        }
         // The kernels of a `kernels` construct share its local variables.
-        let locals = construct
-            .0
-            .children()
+        let mut locals = construct.0.children();
+        locals.retain(|op| op.is(Llvm::Alloca) && construct.0.is(Acc::Kernels));
+        let addresses = region
+            .operands(Group::Data)
             .into_iter()
-            .filter(|op| op.is(Llvm::Alloca) && construct.0.is(Acc::Kernels));
-        for alloca in locals {
-            if let Some((ty, 1)) = ir::fixed_allocation(alloca).filter(|(ty, _)| ty.is_scalar()) {
-                add(NewClause::whole(alloca.result(), ty), ty, true, true);
+            .chain(locals.into_iter().map(Op::result));
+        let shared = |scalar: Scalar<'e>| {
+            let clause = Clause::defining(scalar.address);
+            let on_host = clause.map_or(scalar.address, Clause::host_variable);
+            let global = objects::variable_global(objects::base_of(on_host), symbols);
+            Shared {
+                scalar,
+                is_unlisted: clause
+                    .is_none_or(|own| own.is_implicit() && own.source() != DataClause::CopyIn),
+                is_named_by_callee: global.is_some_and(|global| callees.include(global)),
+                is_temporary: clause.is_none_or(|own| own.is_implicit() && own.0.is(Acc::Create)),
+                private_in: Vec::new(),
             }
-        }
-        Ok(Self(scalars))
+        };
+        let all: Vec<_> = addresses.filter_map(Scalar::at).map(shared).collect();
+        Ok(Self {
+            construct: construct.0,
+            by_address: all
+                .iter()
+                .map(|shared| shared.scalar.address)
+                .zip(0..)
+                .collect(),
+            all,
+        })
     }
 
     /// Notes which scalars `parallel` needs its own copy of, or says why it must run in order.
-    pub fn examine(&mut self, parallel: Loop<'e>) -> Option<String> {
+    pub fn examine(&mut self, parallel: Loop<'e>, symbols: &Symbols<'e>) -> Option<String> {
         let mut private = Vec::new();
-        for scalar in &mut self.0 {
-            let inside = scalar
-                .accesses
-                .iter()
-                .filter(|(op, _)| op.is_inside(parallel.0));
-            let inside: Vec<Access> = inside.map(|&(_, access)| access).collect();
-            let has = |access| inside.contains(&access);
-            let is_read = has(Access::Read) || has(Access::Reduce);
-            if has(Access::Atomic) || has(Access::Escape) {
+        for scalar in Scalar::changed_in(parallel) {
+            let carries = || {
+                Some(format!(
+                    "{}; add a 'reduction' or 'private' clause",
+                    scalar.carries_message()
+                ))
+            };
+            let Some(&index) = self.by_address.get(&scalar.address) else {
+                if is_unlisted_in(scalar, parallel)
+                    && scalar.usage_in(parallel.0, symbols) == Usage::Carried
+                {
+                    return carries();
+                }
                 continue;
-            }
-            if has(Access::Write) && is_read && scalar.is_read_first(parallel) {
-                let name = scalar
-                    .data
-                    .name
-                    .as_ref()
-                    .map_or("a scalar".into(), |name| format!("'{name}'"));
-                return Some(format!(
-                    "{name} carries a value from one iteration to the next; add a 'reduction' or 'private' clause"
-                ));
-            }
-            let is_lent = scalar
-                .borrowers
-                .iter()
-                .any(|call| call.is_inside(parallel.0))
-                && !has(Access::Reduce);
-            if (has(Access::Write) || is_lent) && !scalar.is_named_by_callee {
-                private.push(scalar);
-            }
+            };
+            let shared = &self.all[index];
+            let needs_copy = match scalar.usage_in(parallel.0, symbols) {
+                Usage::Carried => return carries(),
+                Usage::PartlySet if scalar.breaks_promise(parallel, symbols) => return carries(),
+                Usage::SetFirst | Usage::SetAlike | Usage::PartlySet => true,
+                Usage::Lent => {
+                    shared.is_unlisted && shared.is_borrowed(parallel, self.construct, symbols)
+                }
+                Usage::OnlyRead
+                | Usage::Accumulated(_)
+                | Usage::Reduced
+                | Usage::Atomic
+                | Usage::Escapes => false,
+            };
+            private.extend((needs_copy && !shared.is_named_by_callee).then_some(index));
         }
-        private
-            .into_iter()
-            .for_each(|scalar| scalar.private_in.push(parallel));
+        (private.into_iter()).for_each(|index| self.all[index].private_in.push(parallel));
         None
     }
 
     /// Adds the clauses that [`SharedScalars::examine`] found to be needed.
     pub fn privatise(self, emitter: &mut Emitter<'e>) -> Result {
-        for scalar in self.0.iter().filter(|scalar| !scalar.private_in.is_empty()) {
-            let is_covered = |&(op, _): &(Op<'e>, Access)| {
-                scalar.private_in.iter().any(|found| op.is_inside(found.0))
+        for shared in self
+            .all
+            .iter()
+            .filter(|shared| !shared.private_in.is_empty())
+        {
+            let (scalar, loops) = (shared.scalar, &shared.private_in);
+            let is_covered = |(op, _): (Op<'e>, Access)| {
+                !op.is_inside(self.construct) || loops.iter().any(|found| op.is_inside(found.0))
             };
-            let is_scratch = scalar.is_temporary
-                && scalar.accesses.iter().all(is_covered)
-                && !scalar
-                    .private_in
-                    .iter()
-                    .any(|&found| scalar.is_read_first(found));
+            let is_scratch = shared.is_temporary
+                && effects::accesses(scalar.address)
+                    .into_iter()
+                    .all(is_covered)
+                && !(loops.iter()).any(|found| scalar.is_read_first(found.0, &emitter.symbols));
             let last_value = (!is_scratch)
-                .then(|| last_value_recipe(emitter, scalar.storage))
+                .then(|| last_value_recipe(emitter, scalar.ty))
                 .transpose()?;
+            let (data, is_unset) = (data_of(scalar), shared.is_unset(self.construct));
 
-            for &found in &scalar.private_in {
+            for &found in loops {
                 let b = Builder::before(found.0);
                 let clause = match &last_value {
                     None => {
-                        let clause = scalar.data.build(&b, Acc::Private);
+                        let clause = data.build(&b, Acc::Private);
                         emitter.give_recipe(clause, RecipeKind::Private)?;
                         found.directive().push(Group::Private, clause.result());
                         clause
                     }
                     Some(recipe) => {
-                        let clause = scalar.data.build(&b, Acc::Reduction);
+                        let clause = data.build(&b, Acc::Reduction);
                         clause.0.set_attribute("recipe", b.symbol(recipe));
                         found.directive().push(Group::Reduction, clause.result());
-                        scalar.record_writes(found, clause, &emitter.symbols);
+                        record_writes(scalar, is_unset, (found, clause), &emitter.symbols);
                         clause
                     }
                 };
-                scalar
-                    .data
-                    .variable
+                (scalar.address)
                     .replace_uses_where(clause.result(), |user| user.is_inside(found.0));
             }
         }
@@ -178,78 +161,119 @@ impl<'e> SharedScalars<'e> {
     }
 }
 
-impl<'e> Scalar<'e> {
-    fn is_read_first(&self, found: Loop<'e>) -> bool {
-        liveness::is_read_before_written(found.0, self.data.variable, self.storage)
+impl<'e> Shared<'e> {
+    /// Whether `construct` passes it to a procedure before anything has given it a value.
+    fn is_unset(&self, construct: Op<'e>) -> bool {
+        let mut accesses = effects::accesses(self.scalar.address);
+        accesses.retain(|(op, _)| op.is_inside(construct));
+        let has = |wanted| accesses.iter().any(|&(_, access)| access == wanted);
+        has(Access::Call) && !has(Access::Write) && has_no_value(self.scalar.address)
     }
 
-    /// Has `found` note when it writes its `private` copy. Were a call that leaves the value alone to
-    /// count, its gang would put the old value back over another gang's.
-    fn record_writes(&self, found: Loop<'e>, private: Clause<'e>, symbols: &Symbols<'e>) {
-        let (variable, ty) = (self.data.variable, self.storage);
-        let mut inside = self.accesses.clone();
-        inside.retain(|(op, _)| op.is_inside(found.0));
-        // What the loop reads, if there was nothing before, its calls must have written.
-        let is_result = self.is_unset && inside.iter().any(|&(_, access)| access == Access::Read);
-        for (op, access) in inside.into_iter().filter(|(_, access)| access.may_write()) {
-            let before = Builder::before(op);
-            let flag = written_flag(&before, ty, private.result());
-            if access != Access::Call
-                || is_result
-                || liveness::always_writes(op, variable, ty, symbols)
-            {
-                before.store(before.bool(true), flag);
-                continue;
-            }
-            let after = Builder::after(op);
-            let [old, new] = [&before, &after].map(|b| ir::bits_at(b, private.result(), ty));
-            let is_changed = ir::differ(&after, &old, &new);
-            let is_written = after.load(after.int(1), flag);
-            after.store(after.binary(Llvm::Or, is_written, is_changed), flag);
+    /// Whether a call in `found` takes it for scratch space, as far as can be told. An unknown procedure
+    /// might update it atomically instead, but cannot be adding to a variable that has no value.
+    fn is_borrowed(&self, found: Loop<'e>, construct: Op<'e>, symbols: &Symbols<'e>) -> bool {
+        let mut calls = effects::accesses_through_calls(self.scalar.address, symbols);
+        calls.retain(|(op, _)| op.is_inside(found.0));
+        let has = |wanted| calls.iter().any(|&(_, access)| access == wanted);
+        !has(Access::Reduce)
+            && !has(Access::Atomic)
+            && (has(Access::Write) || self.is_unset(construct))
+    }
+}
+
+/// Gives the loop `found`, which is to have `schedule`, a reduction for each scalar that it only
+/// accumulates into. A gang loop needs none for what is each gang's own, whose sum stays the gang's.
+pub(super) fn add_reductions<'e>(
+    found: Loop<'e>,
+    schedule: Schedule,
+    construct: Option<Op<'e>>,
+    emitter: &mut Emitter<'e>,
+) -> Result {
+    if !schedule.has_level() {
+        return Ok(());
+    }
+    let callees = LazyCell::new(|| CalleeGlobals::of(found.0, &emitter.symbols, &emitter.config));
+    let mut needed = Vec::new();
+    for scalar in Scalar::changed_in(found) {
+        let clause = Clause::defining(scalar.address);
+        let has_operator =
+            |clause| Recipe::of(clause, &emitter.symbols).is_ok_and(|r| r.operator().is_some());
+        let is_partial_result = clause.is_some_and(has_operator);
+        if is_partial_result || schedule.gang.is_some() && is_one_gangs(scalar.address, construct) {
+            continue;
+        }
+        let on_host = objects::base_of(clause.map_or(scalar.address, Clause::host_variable));
+        let global = objects::variable_global(on_host, &emitter.symbols);
+        if let Usage::Accumulated(how) = scalar.usage_in(found.0, &emitter.symbols)
+            && !global.is_some_and(|global| callees.include(global))
+            && scalar.is_there_in(found)
+        {
+            needed.push((scalar, how));
         }
     }
+    (needed.into_iter()).try_for_each(|(scalar, how)| reductions::add(found, scalar, how, emitter))
 }
 
-/// The calls that write `variable`, unless one does so atomically. An unknown procedure might do
-/// either, but cannot be adding to a variable that has no value.
-fn borrowers<'e>(variable: Value<'e>, is_unset: bool, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
-    let mut calls = effects::accesses_through_calls(variable, symbols);
-    calls.retain(|(op, _)| op.is(Llvm::Call));
-    if calls.iter().any(|&(_, access)| access == Access::Atomic) {
-        return Vec::new();
+/// Whether other gangs would not see a write at `address`, in a `construct` or else in a routine.
+pub(super) fn is_one_gangs<'e>(address: Value<'e>, construct: Option<Op<'e>>) -> bool {
+    // The kernels of `kernels` share its variables.
+    let is_shared_local = address.defined_by(Llvm::Alloca).is_some_and(|alloca| {
+        construct.is_some_and(|op| op.is(Acc::Kernels) && alloca.parent() == Some(op))
+    });
+    objects::is_storage(address) && !is_shared_local
+}
+
+/// Whether `scalar` is firstprivate only for want of a clause, and only `found` reads it.
+fn is_unlisted_in<'e>(scalar: Scalar<'e>, found: Loop<'e>) -> bool {
+    let is_harmless = |(op, how): (Op<'e>, Access)| how == Access::Write || op.is_inside(found.0);
+    (scalar.address.definition()).is_some_and(|op| op.has(acc::UNLISTED))
+        && effects::accesses(scalar.address)
+            .into_iter()
+            .all(is_harmless)
+}
+
+/// What a new clause on `scalar` covers.
+pub(super) fn data_of(scalar: Scalar<'_>) -> NewClause<'_> {
+    let clause = Clause::defining(scalar.address);
+    NewClause {
+        name: scalar.name(),
+        ..NewClause::whole(
+            scalar.address,
+            clause.map_or(scalar.ty, Clause::variable_type),
+        )
     }
-    calls.retain(|&(_, access)| access == Access::Write || access == Access::Call && is_unset);
-    calls.into_iter().map(|(call, _)| call).collect()
 }
 
-fn on_host(variable: Value<'_>) -> Value<'_> {
-    Clause::defining(variable).map_or(variable, Clause::host_variable)
-}
-
-/// Whether `variable` is a local that nothing sets, on the host or in any construct, but loops
-/// that take it for scratch space: innermost ones, and callers whose inner loops only read it.
-fn has_no_value(variable: Value<'_>) -> bool {
-    fn is_never_set<'e>(address: Value<'e>) -> bool {
-        let accesses = effects::accesses(address);
-        let is_only_read_in = |inner: &Loop<'e>| {
-            let mut inside = accesses.iter().filter(|(op, _)| op.is_inside(inner.0));
-            inside.all(|&(_, access)| access == Access::Read)
-        };
-        accesses.iter().all(|&(op, access)| match Clause::of(op) {
-            Some(clause) if clause.is_privatising() => clause.is_implicit(),
-            Some(clause) => clause.is_implicit() && is_never_set(clause.result()),
-            None if matches!(access, Access::Call | Access::Write) => {
-                let around = op.ancestors().find(|outer| outer.is(Acc::Loop));
-                around.is_some_and(|found| {
-                    let inner = Loop::outermost_in(found);
-                    inner.is_empty() || access == Access::Call && inner.iter().all(is_only_read_in)
-                })
-            }
-            None => access == Access::Read,
-        })
+/// Has `found` note when it writes its `private` copy. Were a call that leaves the value alone to
+/// count, its gang would put the old value back over another gang's.
+fn record_writes<'e>(
+    scalar: Scalar<'e>,
+    is_unset: bool,
+    (found, private): (Loop<'e>, Clause<'e>),
+    symbols: &Symbols<'e>,
+) {
+    let ty = scalar.ty;
+    // What the loop reads, if there was nothing before, its calls must have written.
+    let is_read = |(op, access): (Op<'e>, Access)| access == Access::Read && op.is_inside(found.0);
+    let is_result = is_unset && effects::accesses(scalar.address).into_iter().any(is_read);
+    for (op, is_sure) in scalar.first_writes(found.0, symbols) {
+        let op = op
+            .parent()
+            .filter(|outer| outer.is(Acc::AtomicCapture))
+            .unwrap_or(op);
+        let before = Builder::before(op);
+        let flag = written_flag(&before, ty, private.result());
+        if is_sure || is_result {
+            before.store(before.bool(true), flag);
+            continue;
+        }
+        let after = Builder::after(op);
+        let [old, new] = [&before, &after].map(|b| ir::bits_at(b, private.result(), ty));
+        let is_changed = ir::differ(&after, &old, &new);
+        let is_written = after.load(after.int(1), flag);
+        after.store(after.binary(Llvm::Or, is_written, is_changed), flag);
     }
-    let host = on_host(variable);
-    host.defined_by(Llvm::Alloca).is_some() && is_never_set(host)
 }
 
 fn with_flag<'e>(b: &Builder<'e>, ty: Type<'e>) -> Type<'e> {
@@ -264,7 +288,7 @@ fn written_flag<'e>(b: &Builder<'e>, ty: Type<'e>, private: Value<'e>) -> Value<
 /// that the loop would leave if it ran in order.
 fn last_value_recipe<'e>(emitter: &mut Emitter<'e>, ty: Type<'e>) -> Result<String> {
     let (name, recipe) = emitter.empty_recipe(Acc::ReductionRecipe, "last_value", None);
-    recipe.set_attribute(crate::acc::LAST_VALUE, recipe.editor().unit());
+    recipe.set_attribute(acc::LAST_VALUE, recipe.editor().unit());
     let ptr = recipe.editor().ptr();
 
     let init = recipe.regions()[0].append_block(&[ptr]);

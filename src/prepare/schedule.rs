@@ -4,7 +4,7 @@
 //! user said otherwise. That suits a CPU's threads and SIMD as it does a GPU's blocks and threads.
 
 use super::arrays::{self, Finding, Findings, Memory};
-use super::scalars::SharedScalars;
+use super::scalars::{self, SharedScalars};
 use super::survey::{self, Versions, may_be_short};
 use super::{inference, work_arrays};
 use crate::acc::{
@@ -12,7 +12,7 @@ use crate::acc::{
 };
 use crate::analysis::objects;
 use crate::emit::Emitter;
-use crate::ir::Op;
+use crate::ir::{Op, Symbols};
 use crate::{Config, Result};
 use std::collections::{HashMap, HashSet};
 
@@ -40,7 +40,13 @@ pub(super) fn decide<'e>(
         nest.infer(construct, emitter)?;
     }
     let mut scalars = SharedScalars::of(construct, region, emitter)?;
-    nest.keep_order_where_needed(construct.0, construct, &mut scalars, false);
+    nest.keep_order_where_needed(
+        construct.0,
+        construct,
+        &mut scalars,
+        &emitter.symbols,
+        false,
+    );
     scalars.privatise(emitter)?;
     nest.privatise_work_arrays(&Loop::all_in(construct.0), emitter)?;
 
@@ -262,6 +268,7 @@ impl<'e> Nest<'e> {
         parent: Op<'e>,
         construct: Directive<'e>,
         scalars: &mut SharedScalars<'e>,
+        symbols: &Symbols<'e>,
         in_parallel_loop: bool,
     ) {
         let in_kernels = construct.0.is(Acc::Kernels);
@@ -294,7 +301,7 @@ impl<'e> Nest<'e> {
                 _ if disproof.is_some() => disproof,
                 // The scalars were examined for the parallel loop around this one.
                 _ if in_parallel_loop => None,
-                _ => scalars.examine(found),
+                _ => scalars.examine(found, symbols),
             };
             let stays_parallel =
                 asked.is_parallel() && obstacle.is_none() && !construct.0.is(Acc::Serial);
@@ -321,6 +328,7 @@ impl<'e> Nest<'e> {
                 found.0,
                 construct,
                 scalars,
+                symbols,
                 in_parallel_loop || stays_parallel,
             );
         }
@@ -398,6 +406,7 @@ impl<'e> Nest<'e> {
                 reason = reason.or(Some("other loops have the gangs and the vector lanes"));
             }
         }
+        scalars::add_reductions(found, schedule, construct, emitter)?;
         // In `kernels` a gang loop is a kernel of its own, so no other can tell how it was dealt.
         let in_kernels = construct.is_some_and(|construct| construct.is(Acc::Kernels));
         let chunk = found.chunk(self.target).filter(|_| !in_kernels);

@@ -9,8 +9,8 @@ use super::{Runner, TOGETHER, is_whole_atomic};
 use crate::Result;
 use crate::acc::{self, Acc, Clause, Group, Loop, Recipe};
 use crate::analysis::effects::{self, Access};
-use crate::analysis::liveness;
 use crate::analysis::objects;
+use crate::analysis::scalars::Scalar;
 use crate::ir::{self, Llvm, Op, Symbols, Type, TypeExt, Value};
 use crate::llvm::is_maths_function;
 use std::collections::{HashMap, HashSet};
@@ -265,7 +265,7 @@ impl<'e> Planner<'_, 'e> {
             self.plan.shared.insert(address);
             return Ok(true);
         }
-        let is_read_first = |ty| liveness::is_read_before_written(found.0, address, ty);
+        let is_read_first = |ty| Scalar { address, ty }.is_read_first(found.0, self.symbols);
         let carries_value = variable.scalar.is_none_or(is_read_first);
         if let Some(clause) = self.reduction_of(address, found, carries_value) {
             if !Reduction::is_small(Recipe::of(clause, self.symbols)?) {
@@ -283,7 +283,7 @@ impl<'e> Planner<'_, 'e> {
                 let mut loops = op
                     .ancestors()
                     .filter(|outer| outer.is(Acc::Loop) && !found.0.is_inside(*outer));
-                loops.any(|outer| !liveness::is_read_before_written(outer, address, ty))
+                loops.any(|outer| !Scalar { address, ty }.is_read_first(outer, self.symbols))
             };
             let is_needed =
                 |&(op, access): &(Op<'e>, Access)| access != Access::Write && !is_overwritten(op);

@@ -226,8 +226,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
 
         let is_changing = construct.changing.contains(&variable);
         if capture.is_bare_pointer() && !is_changing && (target.is_some() || !is_mapped) {
-            let entry = op.body().entry().and_then(|block| block.first());
-            let address = match liveness::is_read_from(entry, variable, false) {
+            let address = match liveness::is_read_first(op, variable) {
                 true => construct.pointer(marker, capture, target),
                 false => assignments::unassigned(&region::start_of(op)),
             };

@@ -41,7 +41,6 @@ fn origins<'a, 'e>(
     captures: &'a [Reference<'e>],
 ) -> Option<Vec<&'a Reference<'e>>> {
     let capture = |address| captures.iter().find(|found| found.variable == address);
-    let entry = op.body().entry()?.first();
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     while let Some(value) = pending.pop() {
         if !seen.insert(value) {
@@ -57,9 +56,7 @@ fn origins<'a, 'e>(
             Some(Llvm::Load) => {
                 let variable = step.operand(0);
                 match capture(variable).filter(|pointer| pointer.is_bare_pointer()) {
-                    Some(pointer) if liveness::is_read_from(entry, variable, false) => {
-                        found.push(pointer)
-                    }
+                    Some(pointer) if liveness::is_read_first(op, variable) => found.push(pointer),
                     Some(_) => {}
                     None if variable
                         .defined_by(Llvm::Alloca)

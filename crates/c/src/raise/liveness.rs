@@ -3,9 +3,9 @@
 use super::assignments::WriteBack;
 use super::region;
 use crate::aliasing;
-use acclower::acc::{self, Acc, Clause};
-use acclower::ir::{Llvm, Op, Value};
-use std::collections::HashSet;
+use acclower::acc::{self, Clause};
+use acclower::analysis::liveness::{self, Liveness, Touch};
+use acclower::ir::{Llvm, Op, Use, Value};
 
 #[derive(Default)]
 pub struct Pending<'e> {
@@ -29,8 +29,8 @@ impl<'e> Pending<'e> {
 
     pub fn settle(self) {
         for write_back in self.write_backs {
-            let (after, variable) = (write_back.construct.0.next(), write_back.variable);
-            if !aliasing::is_exposed(variable) && !is_read_from(after, variable, true) {
+            let (construct, variable) = (write_back.construct.0, write_back.variable);
+            if !aliasing::is_exposed(variable) && !is_read_after(construct, variable, true) {
                 write_back.erase();
             }
         }
@@ -38,7 +38,7 @@ impl<'e> Pending<'e> {
             let variable = store.operand(1);
             let is_open = reaches_host || !store.ancestors().any(acc::is_compute_construct);
             let is_needed = is_open && aliasing::is_exposed(variable)
-                || is_read_from(store.next(), variable, is_open);
+                || is_read_after(store, variable, is_open);
             if !is_needed {
                 region::erase_with_inputs(store);
             }
@@ -46,47 +46,33 @@ impl<'e> Pending<'e> {
     }
 }
 
-/// Whether the code from `start` on may read `variable` before it writes it. The search goes on past
-/// the end of a compute construct only if it `leaves`.
-pub fn is_read_from<'e>(start: Option<Op<'e>>, variable: Value<'e>, leaves: bool) -> bool {
-    let overwrites = |op: Op<'e>| op.is(Llvm::Store) && op.operand(1) == variable;
-    let reads = |op: Op<'e>| {
+/// Whether the region of `construct` may read `variable` before it writes it.
+pub fn is_read_first<'e>(construct: Op<'e>, variable: Value<'e>) -> bool {
+    Liveness::new(construct, touches(variable)).is_read_first()
+}
+
+/// Whether the code after `op` may read `variable` before it writes it. The search goes on past the
+/// end of a compute construct only if it `leaves`.
+fn is_read_after<'e>(op: Op<'e>, variable: Value<'e>, leaves: bool) -> bool {
+    let construct = op
+        .ancestors()
+        .find(|&outer| !leaves && acc::is_compute_construct(outer));
+    let scope = construct.or(op.function());
+    scope.is_some_and(|scope| liveness::is_read_after(op, scope, touches(variable)))
+}
+
+fn touches(variable: Value<'_>) -> impl Iterator<Item = (Op<'_>, Touch)> {
+    variable.uses().into_iter().filter_map(|Use { op, index }| {
         let only_names = op.llvm().is_some_and(Llvm::is_annotation)
             || Clause::of(op).is_some_and(Clause::is_implicit);
-        !overwrites(op) && !only_names
-    };
-    let readers: HashSet<Op<'e>> = variable
-        .users()
-        .into_iter()
-        .filter(|&op| reads(op))
-        .collect();
-    let mut pending = Vec::from_iter(start.filter(|_| !readers.is_empty()));
-    let mut seen = HashSet::new();
-    while let Some(op) = pending.pop() {
-        if readers.contains(&op) {
-            return true;
-        }
-        if overwrites(op) || !seen.insert(op) {
-            continue;
-        }
-        let inner = op.regions().into_iter().filter_map(|region| region.entry());
-        pending.extend(
-            inner
-                .chain(op.successors())
-                .filter_map(|block| block.first()),
-        );
-        pending.extend(
-            match op
-                .parent()
-                .filter(|_| op.is_terminator() && acc::is_acc(op))
-            {
-                Some(outer) if outer.is(Acc::Loop) => Some(outer),
-                Some(outer) => outer
-                    .next()
-                    .filter(|_| leaves || !acc::is_compute_construct(outer)),
-                None => op.next(),
+        let overwrites = op.is(Llvm::Store) && index == 1;
+        (!only_names).then_some((
+            op,
+            if overwrites {
+                Touch::Overwrites
+            } else {
+                Touch::Reads
             },
-        );
-    }
-    false
+        ))
+    })
 }

@@ -1,10 +1,10 @@
 //! The `loop` construct, and the loops that have none.
 
 use super::counting::Count;
-use super::{Raiser, extrema, region};
+use super::{Raiser, region};
 use crate::report::Marker;
 use acclower::Result;
-use acclower::acc::{self, Acc, DataClause, DeviceType, Directive, Independence, Loop, Setting};
+use acclower::acc::{self, Acc, DeviceType, Directive, Independence, Loop, Setting};
 use acclower::ir::{Builder, Llvm};
 
 impl<'e> Raiser<'_, 'e> {
@@ -22,16 +22,6 @@ impl<'e> Raiser<'_, 'e> {
         self.set_schedule(directive, marker);
         region::enclose(op, marker, Acc::Yield);
         region::take_own_values(op);
-        extrema::make_selections(op, |variable| {
-            let mut clauses = std::iter::once(marker)
-                .chain(self.around(marker))
-                .flat_map(Marker::references);
-            let is_reduced = clauses.any(|(clause, data)| {
-                clause.kind == DataClause::Reduction && data.object() == variable
-            });
-            let is_judged = op.has("auto_") && (!marker.is_implied || self.is_in_kernels(marker));
-            is_reduced || is_judged && variable.defined_by(Llvm::Alloca).is_some()
-        });
 
         for (count, range) in counts.iter().zip(&marker.ranges) {
             let inside = region::start_of(op);

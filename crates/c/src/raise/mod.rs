@@ -9,7 +9,6 @@ mod compute;
 mod counting;
 mod data;
 mod declare;
-mod extrema;
 mod limits;
 mod liveness;
 mod loops;

@@ -1,10 +1,11 @@
 //! The operations that take a reduction's variable from its old value to its new one.
 
+use super::operators::{applied_by, order_of};
 use crate::Result;
 use crate::acc::{Clause, Loop, Operator};
 use crate::analysis::effects;
 use crate::analysis::objects;
-use crate::ir::{Compare, Llvm, Op, Value};
+use crate::ir::{Llvm, Op, Value};
 use std::collections::HashMap;
 
 /// An operation on the way from a load of the variable to a store.
@@ -58,6 +59,15 @@ fn follows_from<'e>(
     carried.is_some()
 }
 
+/// The data that the one operation `op` combines `old` with, if its operator is known.
+pub(crate) fn single_step<'e>(op: Op<'e>, old: Value<'e>) -> Option<Value<'e>> {
+    let [left, right] = op.operands()[..] else {
+        return None;
+    };
+    let (index, data) = if left == old { (0, right) } else { (1, left) };
+    (op.operand(index) == old && data != old && applied_by(op, index).is_some()).then_some(data)
+}
+
 /// The operator that `select` applies, if it is `x > y ? x : y` or its like. With a NaN on either
 /// side, such a selection gives its last operand.
 pub(crate) fn selected_extremum(select: Op<'_>) -> Option<Operator> {
@@ -65,11 +75,7 @@ pub(crate) fn selected_extremum(select: Op<'_>) -> Option<Operator> {
         return None;
     };
     let compare = condition.definition().filter(|_| select.is(Llvm::Select))?;
-    let holds_if_greater = match compare.predicate()? {
-        Compare::Greater | Compare::GreaterOrEqual => true,
-        Compare::Less | Compare::LessOrEqual => false,
-        _ => return None,
-    };
+    let (holds_if_greater, _) = order_of(compare)?;
     let is_max = match [compare.operand(0), compare.operand(1)] {
         _ if first == second => return None,
         compared if compared == [first, second] => holds_if_greater,
