@@ -27,6 +27,8 @@ pub(super) struct Finding<'e> {
     pub trips: Option<i64>,
     /// If it is array syntax, the elements of its nest, if they are a constant number.
     pub elements: Option<i64>,
+    /// It has no directive, and its scalars stop it or would need a reduction.
+    pub carries_scalar: bool,
     /// The parallel loop around it walks through memory in order, and it does not.
     pub strides_worse: bool,
 }
@@ -81,7 +83,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
         loops: &[(Loop<'e>, Schedule)],
         tested: &HashSet<Op<'e>>,
     ) -> Findings<'e> {
-        let promised: HashSet<Op<'e>> = (loops.iter().filter(|(_, asked)| asked.is_parallel()))
+        let mut parallel: HashSet<Op<'e>> = (loops.iter().filter(|(_, asked)| asked.is_parallel()))
             .map(|(found, _)| found.0)
             .collect();
         let mut findings = Findings::new();
@@ -89,17 +91,14 @@ impl<'a, 'e> Examiner<'a, 'e> {
             let around = found
                 .0
                 .ancestors()
-                .find(|outer| promised.contains(outer))
+                .find(|outer| parallel.contains(outer))
                 .map(Loop);
-            let is_bare = is_bare(found) && !self.top.is(Acc::Kernels);
+            let is_bare = is_guest(found, self.top) && !self.top.is(Acc::Kernels);
             let mut finding = match asked.independence {
                 Independence::Independent if !self.nest.knows(found) => continue,
                 _ if !self.nest.knows(found) => Finding::in_order("nothing leads to it"),
                 Independence::Seq => Finding::in_order("it says 'seq'"),
                 Independence::Auto if is_bare && around.is_none() => continue,
-                Independence::Auto if is_bare && !self.has_plain_scalars(found) => {
-                    Finding::in_order("it has no 'loop' directive")
-                }
                 Independence::Auto => {
                     let tested = std::iter::once(found.0)
                         .chain(found.0.ancestors())
@@ -122,11 +121,16 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 finding.elements = nest
                     .map(trips)
                     .try_fold(1i64, |total, trips| total.checked_mul(trips?));
-                let around = around.filter(|&outer| is_bare && self.nest.knows(outer));
+                let around =
+                    around.filter(|&outer| is_guest(found, self.top) && self.nest.knows(outer));
+                finding.carries_scalar = around.is_some() && !self.has_plain_scalars(found);
                 finding.strides_worse = around.is_some_and(|outer| {
                     self.nest.neighbourliness(outer, found)
                         > self.nest.neighbourliness(found, found)
                 });
+            }
+            if finding.obstacle.is_none() && !is_guest(found, self.top) {
+                parallel.insert(found.0);
             }
             findings.insert(found.0, finding);
         }
@@ -194,7 +198,13 @@ impl<'a, 'e> Examiner<'a, 'e> {
             let is_written = group
                 .iter()
                 .any(|&id| self.nest.touches[id].how().may_write());
+            let is_reduced = self
+                .nest
+                .thing(group[0])
+                .base
+                .is_some_and(|base| base.defined_by(Acc::Reduction).is_some());
             if !is_written
+                || is_reduced
                 || self.nest.is_scalar_variable(group)
                 || self.is_accumulated(group, found)
                 || !self.nest.may_be_carried(group, found)
@@ -202,7 +212,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 continue;
             }
             // A gang runs its iterations in turn, so they may share what is its own.
-            let is_gangs_own = may_go_to_gangs && self.may_be_gangs_own(group[0]);
+            let is_gangs_own = may_go_to_gangs && self.may_be_gangs_own(group[0], found);
             let name = self.name(group[0]);
             finding.obstacle = match self.work_array(group, &groups, found, !is_gangs_own) {
                 Some(Ok(array)) => {
@@ -246,10 +256,12 @@ impl<'a, 'e> Examiner<'a, 'e> {
         })
     }
 
-    fn may_be_gangs_own(&self, touch: TouchId) -> bool {
+    fn may_be_gangs_own(&self, touch: TouchId, found: Loop<'e>) -> bool {
         let base = self.nest.thing(touch).base;
         match self.top.acc() {
             Some(Acc::Kernels) => false,
+            // A call or an atomic operation may have given each gang a part of its own.
+            Some(_) if self.nest.has_opaque_before(found) => true,
             Some(_) => base.is_none_or(|base| {
                 objects::is_private(base, self.top) || acc::Clause::defining(base).is_none()
             }),
@@ -382,9 +394,10 @@ impl<'a, 'e> Examiner<'a, 'e> {
     }
 }
 
-/// Whether the user gave the loop no directive.
-pub(super) fn is_bare(found: Loop<'_>) -> bool {
-    found.0.has(acc::NO_DIRECTIVE) || found.0.has(acc::GENERATED)
+/// Whether `found`, in `top`, is one that the user did not ask to share out. Inside a parallel loop it
+/// gets at most the lanes.
+pub(super) fn is_guest(found: Loop<'_>, top: Op<'_>) -> bool {
+    found.0.has(acc::GENERATED) || found.0.has(acc::NO_DIRECTIVE) && !top.is(Acc::Kernels)
 }
 
 fn lines(ops: &[Op<'_>]) -> String {

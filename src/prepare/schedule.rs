@@ -189,9 +189,9 @@ impl<'e> Nest<'e> {
         Ok(())
     }
 
-    /// Why an independent loop with no directive, in `parallel`, is to leave the lanes to the loop around it.
+    /// Why an independent loop with no directive is to leave the lanes to the loop around it.
     fn obstacle_to_lanes(&self, found: Loop<'e>, construct: Directive<'e>) -> Option<&'static str> {
-        let is_bare = |found: Loop<'e>| arrays::is_bare(found) && !construct.0.is(Acc::Kernels);
+        let is_bare = |found: Loop<'e>| arrays::is_guest(found, construct.0);
         let mut around = found
             .0
             .ancestors()
@@ -203,6 +203,7 @@ impl<'e> Nest<'e> {
             let is_fit = |finding: &Finding<'e>| {
                 finding.obstacle.is_none()
                     && !finding.strides_worse
+                    && !finding.carries_scalar
                     && finding.trips.is_none_or(|trips| trips >= FEWEST_LANES)
             };
             self.findings.get(&inner.0).is_some_and(is_fit)
@@ -235,6 +236,7 @@ impl<'e> Nest<'e> {
                 Some("a loop around it has the lanes")
             }
             () if self.holds(found, Schedule::is_parallel) => Some("a loop in it has the lanes"),
+            () if self.findings[&found.0].carries_scalar => Some("it accumulates into a scalar"),
             () if self.findings[&found.0].strides_worse => {
                 Some("the loop around it walks through memory better")
             }
@@ -393,7 +395,7 @@ impl<'e> Nest<'e> {
             let wants_gangs =
                 gangs == Gangs::Always || gangs == Gangs::IfUnspecified && !schedule.has_level();
             let may_have_gangs =
-                !arrays::is_bare(found) || construct.is_some_and(|op| op.is(Acc::Kernels));
+                construct.is_none_or(|op| op.is(Acc::Kernels) || !arrays::is_guest(found, op));
             if wants_gangs && may_have_gangs && schedule.gang.is_none() {
                 reason = self.obstacle_to_gangs(found, construct)?;
                 schedule.gang = reason.is_none().then_some(0);

@@ -16,7 +16,7 @@ struct Offset {
     bytes: Polynomial,
     /// What is not negative, since each index is in its range.
     facts: Vec<Polynomial>,
-    /// The innermost array that it leads into, unless a cast or a component has followed.
+    /// The innermost array that it leads into, unless a component or arithmetic has followed.
     row: Option<Bytes>,
 }
 
@@ -89,7 +89,11 @@ impl<'e> Reader<'e> {
         reference.bytes = match extent {
             Extent::Fixed(bytes) => at(Polynomial::from(bytes as i64)),
             Extent::Counted(bytes) => at(self.number(bytes)),
-            Extent::Row => offset.row.clone(),
+            // The first row is often given for the whole array.
+            Extent::Row => offset
+                .row
+                .clone()
+                .filter(|row| row.offset.as_constant().is_none()),
             Extent::Described | Extent::Whole => None,
         };
         // A callee may be given the end of an array, and nothing may be copied there.
@@ -109,6 +113,7 @@ impl<'e> Reader<'e> {
                 if position == 0 {
                     if !index.is_zero() {
                         last.clear();
+                        offset.row = None;
                     }
                     offset.bytes = offset.bytes.plus(&self.size_of(ty)?.into(), &index)?;
                     continue;

@@ -27,7 +27,7 @@ use super::polynomial::Polynomial;
 use super::purity::Callees;
 use crate::ir::{Block, Op, Symbols, Value};
 use outline::{Outline, Step};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use things::{Effect, Things};
 
 /// One use of memory, by its place in [`Nest::touches`].
@@ -71,6 +71,8 @@ struct Reader<'e> {
     space: Space,
     numbers: HashMap<Value<'e>, Polynomial>,
     alike: HashMap<(numbers::Likeness, Option<LevelId>), Polynomial>,
+    /// The values whose sign may not be that of their polynomial, since they have changed their width.
+    modular: HashSet<Value<'e>>,
     /// What is not negative in each block.
     facts: HashMap<Block<'e>, Vec<Polynomial>>,
     /// The size of each type, and the offset of each of its fields.
@@ -88,6 +90,7 @@ impl<'e> Nest<'e> {
             space: Space::default(),
             numbers: HashMap::new(),
             alike: HashMap::new(),
+            modular: HashSet::new(),
             facts: HashMap::new(),
             sizes: HashMap::new(),
             depth: 0,

@@ -96,6 +96,17 @@ impl<'e> Reader<'e> {
             .map(|value| self.number(value))
             .collect();
         let scope = self.scope_of(&operands, level);
+        let is_widened = op.is(Llvm::ZExt) && operands[0].terms().any(|(_, factor)| factor < 0);
+        let is_cut = op.is(Llvm::Trunc) && !op.cannot_wrap(true) && !op.cannot_wrap(false);
+        if is_widened
+            || is_cut
+            || op
+                .operands()
+                .iter()
+                .any(|value| self.modular.contains(value))
+        {
+            self.modular.extend(op.results());
+        }
         let is_integer = |value: Value<'e>| {
             value.ty().integer_width().is_some() || value.ty() == op.editor().ty("index")
         };
@@ -132,6 +143,10 @@ impl<'e> Reader<'e> {
                 .integer_width()
                 .filter(|&bits| bits < 32)
                 .map(|bits| (1 << bits) - 1),
+            (Llvm::URem, [_, y]) => y
+                .as_constant()
+                .filter(|&divisor| divisor > 0)
+                .map(|divisor| divisor - 1),
             (Llvm::And, [x, y]) => x
                 .as_constant()
                 .or(y.as_constant())
@@ -204,8 +219,10 @@ impl<'e> Reader<'e> {
             (Llvm::SDiv | Llvm::SRem | Llvm::UDiv | Llvm::URem, [x, y]) => {
                 let divisor = y.as_constant().filter(|&divisor| divisor > 0)?;
                 let is_floor = matches!(kind, Llvm::UDiv | Llvm::URem);
-                // Only a whole word's remainder is the same with and without a sign, and only by a power of two.
-                if is_floor && bits < 64 && (kind == Llvm::UDiv || divisor.count_ones() > 1) {
+                // A negative number stands for a huge one. That has the same remainder only by a power
+                // of two, and its quotient is no subscript if it is a whole word's.
+                if kind == Llvm::URem && divisor.count_ones() > 1 || kind == Llvm::UDiv && bits < 64
+                {
                     return None;
                 }
                 let quotient = self.quotient(x, divisor, is_floor, scope);
@@ -298,7 +315,11 @@ impl<'e> Reader<'e> {
 
     fn loaded(&mut self, load: Op<'e>, level: Option<LevelId>) -> Option<Polynomial> {
         if let Some(stored) = self.things.stored_value(&self.outline, load) {
-            return Some(self.number(stored));
+            let number = self.number(stored);
+            if self.modular.contains(&stored) {
+                self.modular.insert(load.result());
+            }
+            return Some(number);
         }
         let (effects, _) = self
             .things
@@ -369,6 +390,13 @@ impl<'e> Reader<'e> {
             {
                 let [x, y] = [0, 1].map(|index| self.number(op.operand(index)));
                 let facts = match (predicate, holds) {
+                    _ if op
+                        .operands()
+                        .iter()
+                        .any(|value| self.modular.contains(value)) =>
+                    {
+                        Vec::new()
+                    }
                     (Compare::Equal, true) | (Compare::NotEqual, false) => {
                         vec![x.sub(&y), y.sub(&x)]
                     }

@@ -121,6 +121,11 @@ impl<'e> Nest<'e> {
             .map(|&(_, op)| op)
     }
 
+    /// Whether there is such an operation before `found`.
+    pub fn has_opaque_before(&self, found: Loop<'e>) -> bool {
+        (self.opaque.first()).is_some_and(|&(step, _)| step < self.steps(found).start)
+    }
+
     /// Two of the uses in `group`, the first a write, that are sure to meet in different iterations of
     /// the first `dimensions` of `found`, and how far apart those are.
     pub fn certain_dependence(
