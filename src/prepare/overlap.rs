@@ -11,7 +11,7 @@
 
 use super::extent::{Extent, Span};
 use crate::Result;
-use crate::acc::{Acc, Clause, Loop};
+use crate::acc::{Acc, Clause, Loop, Place};
 use crate::analysis::nest::{Nest, TouchId};
 use crate::analysis::{effects, objects};
 use crate::ir::{self, Builder, Compare, Llvm, Op, TypeExt, Value, ValueMap};
@@ -71,7 +71,8 @@ pub(super) fn test<'e>(
     Ok(answer)
 }
 
-/// Runs `found` only if `condition` holds. Returns the copy of it that runs otherwise.
+/// Runs `found` only if `condition` holds. Returns the copy of it that runs otherwise, of
+/// which nothing is stated.
 pub(super) fn add_spare<'e>(found: Loop<'e>, condition: Value<'e>) -> Result<Loop<'e>> {
     let (end, next) = Builder::after(found.0).cut();
     end.branch(next, &[]);
@@ -83,6 +84,8 @@ pub(super) fn add_spare<'e>(found: Loop<'e>, condition: Value<'e>) -> Result<Loo
         spare.clone_op(clause.0, &mut map);
     }
     let copy = spare.clone_op(found.0, &mut map);
+    // Its own variables would have the keys of the original's.
+    Place::forget_all_in(copy);
     spare.branch(next, &[]);
     Ok(Loop(copy))
 }

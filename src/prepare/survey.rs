@@ -82,7 +82,8 @@ pub(super) fn construct<'e>(
         );
     }
     let tested = versions.tested.keys().copied().collect();
-    let loops = requests(Loop::all_in(construct), target)?;
+    let mut loops = requests(Loop::all_in(construct), target)?;
+    loops.retain(|(found, asked)| asked.is_parallel() || !versions.spare.contains(&found.0));
     Ok((
         Examiner::new(construct, memory, symbols, config).examine(&loops, &tested),
         versions,
