@@ -75,7 +75,7 @@ subroutine solve(a, b, c, n, factor, largest, last)
   ! CHECK-NEXT: [[@LINE+2]]: generated loop gang vector
   ! CHECK-NEXT: vectorised for the CPU, {{[0-9]+}} wide
   c = c * factor
-  ! CHECK-NEXT: [[@LINE+2]]: generated loop vector but not gang, because it may be too short for a launch of its own{{.*}}
+  ! CHECK-NEXT: [[@LINE+2]]: generated loop vector but not gang, because it is too short for a launch of its own
   ! CHECK-NEXT: not seen by the vectoriser{{.*}}
   few = total
   !$acc end kernels

@@ -3,6 +3,7 @@
 //! An `auto` loop may be parallel if no two iterations can meet, once each has its own work arrays. A
 //! loop that is promised to be independent is taken at its word, unless the word is provably false.
 
+use super::extent::Extent;
 use super::work_arrays::{Liveness, WorkArray};
 use crate::Config;
 use crate::acc::{self, Acc, Independence, Loop, Origin, Schedule};
@@ -11,7 +12,7 @@ use crate::analysis::nest::{Conflict, Nest, TouchId};
 use crate::analysis::objects;
 use crate::analysis::purity::Callees;
 use crate::analysis::scalars::{Scalar, Usage};
-use crate::ir::{Llvm, Op, Symbols};
+use crate::ir::{self, Llvm, Op, Symbols};
 use std::collections::{HashMap, HashSet};
 
 /// What was found of one loop.
@@ -299,7 +300,21 @@ impl<'a, 'e> Examiner<'a, 'e> {
         let is_stated = group
             .iter()
             .any(|&id| !self.nest.touches[id].reference.subscripts.is_empty());
-        let array = WorkArray::of(thing, is_stated, found);
+        let at_start = |&id: &TouchId| {
+            let (address, ty) = effects::load_or_store(self.nest.touches[id].op)?;
+            (Some(address) == thing.base).then(|| ir::size_of(ty))
+        };
+        // An argument or a global that is used as one number needs no other extent.
+        let number = group
+            .iter()
+            .map(at_start)
+            .collect::<Option<Vec<_>>>()
+            .and_then(|sizes| sizes.into_iter().max());
+        let extent = thing
+            .base
+            .and_then(|base| Extent::of(base, is_stated))
+            .or(number.map(Extent::Fixed));
+        let array = extent.and_then(|extent| WorkArray::of(thing, extent, found));
         let scratch = self.nest.scratch(
             group,
             found,
@@ -392,6 +407,11 @@ impl<'a, 'e> Examiner<'a, 'e> {
     fn lines<const N: usize>(&self, touches: [TouchId; N]) -> String {
         lines(&touches.map(|id| self.nest.touches[id].op))
     }
+}
+
+/// Whether the user gave the loop no directive.
+pub(super) fn is_bare(found: Loop<'_>) -> bool {
+    found.0.has(acc::NO_DIRECTIVE) || found.0.has(acc::GENERATED)
 }
 
 /// Whether `found`, in `top`, is one that the user did not ask to share out. Inside a parallel loop it

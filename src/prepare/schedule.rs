@@ -236,7 +236,7 @@ impl<'e> Nest<'e> {
                 Some("a loop around it has the lanes")
             }
             () if self.holds(found, Schedule::is_parallel) => Some("a loop in it has the lanes"),
-            () if self.findings[&found.0].carries_scalar => Some("it accumulates into a scalar"),
+            () if self.findings[&found.0].carries_scalar => Some("its iterations share a scalar"),
             () if self.findings[&found.0].strides_worse => {
                 Some("the loop around it walks through memory better")
             }
@@ -360,14 +360,18 @@ impl<'e> Nest<'e> {
         found: Loop<'e>,
         construct: Option<Op<'e>>,
     ) -> Result<Option<&str>> {
-        Ok(if !self.is_worth_gangs(found) {
-            Some("it may be too short for a launch of its own; add 'independent' if it is not")
-        } else if self.holds_gangs(found) {
-            Some("the gangs share a loop inside it")
-        } else {
-            reduces_for_one_gang(found, construct)?
-                .then_some("it reduces into a variable that is each gang's own")
-        })
+        Ok(
+            if !self.is_worth_gangs(found) && found.0.has(acc::GENERATED) {
+                Some("it is too short for a launch of its own")
+            } else if !self.is_worth_gangs(found) {
+                Some("it may be too short for a launch of its own; add 'independent' if it is not")
+            } else if self.holds_gangs(found) {
+                Some("the gangs share a loop inside it")
+            } else {
+                reduces_for_one_gang(found, construct)?
+                    .then_some("it reduces into a variable that is each gang's own")
+            },
+        )
     }
 
     fn holds_gangs(&self, outer: Loop<'e>) -> bool {

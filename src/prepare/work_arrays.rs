@@ -36,8 +36,8 @@ pub(super) struct WorkArray<'e> {
 }
 
 impl<'e> WorkArray<'e> {
-    /// `thing`, if `found` can be given a copy of it. `has_shape` is for [`Extent::of`].
-    pub fn of(thing: &Thing<'e>, has_shape: bool, found: Loop<'e>) -> Option<Self> {
+    /// `thing`, if `found` can be given a copy of it.
+    pub fn of(thing: &Thing<'e>, extent: Extent<'e>, found: Loop<'e>) -> Option<Self> {
         let is_outside =
             |base: &Value<'e>| !base.is_defined_in(found.0) && !found.0.operands().contains(base);
         let base = thing
@@ -45,11 +45,11 @@ impl<'e> WorkArray<'e> {
             .filter(|base| !thing.object.is_strided && is_outside(base))?;
         let mut uses = effects::accesses(base).into_iter();
         let is_let_out = uses.any(|(op, how)| how == Access::Escape && op.is_inside(found.0));
-        Some(Self {
+        (!is_let_out).then(|| Self {
             base,
             keeps_last: true,
             name: thing.object.name.clone(),
-            extent: Extent::of(base, has_shape).filter(|_| !is_let_out)?,
+            extent,
         })
     }
 
