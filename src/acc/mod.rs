@@ -6,6 +6,7 @@ mod clause;
 mod device_type;
 mod directive;
 mod kind;
+mod lanes;
 mod loops;
 mod map_flags;
 mod note;
@@ -23,6 +24,9 @@ pub use clause::{Clause, NewClause};
 pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
 pub use kind::{Acc, DataClause, DefaultClause, GangArgument, Modifier};
+pub(crate) use lanes::{
+    Copying, LANE_TOTALS, LANES_ARE_GANGS, SHARED_BY_LANES, THREADED, VECTORISABLE,
+};
 pub use loops::{Independence, Loop, Schedule};
 pub(crate) use map_flags::map_flags;
 pub use note::add_note;

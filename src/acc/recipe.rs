@@ -75,6 +75,14 @@ impl<'e> Recipe<'e> {
         (count == 1).then_some(ty)
     }
 
+    /// Whether lanes combine its partial results in registers. Otherwise they take turns with one
+    /// variable, in no order that a last value could rely on.
+    pub(crate) fn is_small(self) -> bool {
+        const MOST_BYTES: u64 = 64;
+        let is_small = |ty| ir::size_of(ty) <= MOST_BYTES || self.0.has(super::LAST_VALUE);
+        self.private_type().is_some_and(is_small)
+    }
+
     /// Whether there is anything to do when a private copy ends.
     pub(crate) fn destroys(self) -> bool {
         self.0

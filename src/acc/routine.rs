@@ -43,6 +43,13 @@ impl<'e> Routines<'e> {
         self.has_level(symbol, target, &LEVELS[..4])
     }
 
+    /// Whether it has such a level on any device.
+    pub fn may_be_parallel(&self, symbol: &str) -> bool {
+        DeviceType::ALL
+            .iter()
+            .any(|&ty| self.is_parallel(symbol, ty))
+    }
+
     fn has_level(&self, symbol: &str, target: DeviceType, wanted: &[&str]) -> bool {
         let level = |routine: Directive<'e>, ty| {
             let lists = |names: &[&str]| names.iter().any(|name| routine.lists(name, ty));

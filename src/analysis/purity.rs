@@ -44,9 +44,7 @@ pub fn is_maths_call(call: Op<'_>) -> bool {
 
 /// Whether `call` uses no memory that its caller can see, and does nothing but give its result.
 pub fn is_pure_call<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> bool {
-    let gives_address = call.results().iter().any(|result| result.ty().is_pointer());
-    !gives_address
-        && (Callees::default().summary(call, symbols)).is_some_and(|summary| summary.is_empty())
+    Callees::default().is_pure(call, symbols)
 }
 
 /// What a function's address leads to, as its caller sees it.
@@ -100,6 +98,15 @@ impl<'e> Callees<'e> {
                 .collect(),
             ..Self::default()
         }
+    }
+
+    /// As [`is_pure_call`].
+    pub fn is_pure(&mut self, call: Op<'e>, symbols: &Symbols<'e>) -> bool {
+        let gives_address = call.results().iter().any(|result| result.ty().is_pointer());
+        !gives_address
+            && self
+                .summary(call, symbols)
+                .is_some_and(|summary| summary.is_empty())
     }
 
     /// All that `call` does, if that is known.

@@ -2,7 +2,6 @@
 
 use crate::Result;
 use crate::acc::{Acc, Clause, Directive, Recipe};
-use crate::analysis::objects;
 use crate::ir::{Builder, Symbols, Value};
 
 /// The copies that one directive has made.
@@ -24,7 +23,7 @@ impl<'e> Copies<'e> {
         let mut copies = Vec::new();
         for &clause in &clauses {
             let mut private = clause.variable();
-            if !accumulates_in_place(clause) {
+            if clause.copying().is_none() {
                 let recipe = Recipe::of(clause, symbols)?;
                 private = recipe.create(b, clause)?;
                 copies.push((clause, recipe, private));
@@ -57,18 +56,4 @@ impl<'e> Copies<'e> {
         self.clauses.into_iter().for_each(Clause::erase_if_unused);
         Ok(())
     }
-}
-
-/// A reduction into a variable that is already the gang's own needs no second copy.
-fn accumulates_in_place(clause: Clause<'_>) -> bool {
-    let is_in_loop = clause
-        .result()
-        .users()
-        .iter()
-        .any(|user| user.is(Acc::Loop));
-    let is_own = clause
-        .0
-        .function()
-        .is_some_and(|function| objects::is_private_or_null(clause.variable(), function));
-    clause.0.is(Acc::Reduction) && is_in_loop && is_own
 }

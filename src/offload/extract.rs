@@ -130,9 +130,6 @@ impl<'e> Extractor<'_, 'e> {
             if gangs.len() < 2 {
                 function.set_attribute(FLAT, editor.unit());
             }
-            if launch.0.has(acc::FEWER_GANGS) {
-                function.set_attribute(acc::FEWER_GANGS, editor.unit());
-            }
         }
         self.follow_references(function, runner)?;
         adapt::to_gpu(function, &mut self.emitter);

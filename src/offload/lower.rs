@@ -8,7 +8,6 @@ use crate::emit::Emitter;
 use crate::ir::{Llvm, Op, Type, TypeExt};
 use crate::kernel::simt::{self, Runner};
 use crate::llvm::Device;
-use crate::report::Report;
 use crate::{Config, Error, Result};
 
 /// Lowers the device module `op`, unless that has been done.
@@ -19,7 +18,6 @@ pub fn run<'e>(op: Op<'e>, config: &Config) -> Result {
     crate::support::check(op)?;
     let device = module.device(config)?;
     let mut emitter = Emitter::new(op, &Config::default());
-    emitter.report = Report::new(config);
     let mut kernels = Vec::new();
     for function in op.children() {
         let is_defined = function.is(Llvm::Func) && function.body().entry().is_some();
@@ -38,7 +36,6 @@ pub fn run<'e>(op: Op<'e>, config: &Config) -> Result {
         }
         kernels.extend((runner == Runner::Grid).then_some((function, parameters, needs)));
     }
-    emitter.report.deliver(op, config)?;
 
     op.children()
         .into_iter()

@@ -27,11 +27,11 @@ pub(super) struct Workload<'e> {
 
 /// The workload of a launch that is one gang loop. Of any other, nothing is known.
 pub(super) fn estimate(launch: Directive<'_>) -> Result<Workload<'_>> {
-    let [only] = Loop::outermost_in(launch.0)[..] else {
+    let Some(only) = Loop::only_gang_loop_in(launch.0)? else {
         return Ok(Workload::default());
     };
     let schedule = only.schedule()?;
-    if schedule.gang != Some(0) || launch.0.body().entry() != Some(only.0.block()) {
+    if launch.0.body().entry() != Some(only.0.block()) {
         return Ok(Workload::default());
     }
     let mut host = Host {
@@ -138,6 +138,7 @@ fn cost_of(op: Op<'_>) -> Option<i64> {
     match op.llvm() {
         Some(Llvm::Call) => purity::is_maths_call(op).then_some(MATHS_COST),
         Some(kind) if kind.is_constant() || kind.is_debug_information() => Some(0),
+        None if Clause::of(op).is_some_and(Clause::is_for_lanes) => Some(0),
         _ => Some(if is_maths { MATHS_COST } else { 1 }),
     }
 }
@@ -193,7 +194,8 @@ fn gangs_are_cheap<'e>(launch: Directive<'e>, only: Loop<'e>) -> Result<bool> {
     let mut is_cheap = only.chunk(DeviceType::Unqualified).is_none();
     for directive in [launch, only.directive()] {
         for group in [Group::FirstPrivate, Group::Reduction] {
-            is_cheap &= directive.clauses(group)?.into_iter().all(Clause::is_scalar);
+            let mut clauses = directive.clauses(group)?.into_iter();
+            is_cheap &= clauses.all(|clause| clause.is_scalar() || clause.is_for_lanes());
         }
     }
     let has_calls = launch.0.children().iter().any(|op| op.is(Llvm::Call));

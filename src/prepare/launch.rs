@@ -114,7 +114,7 @@ pub(super) fn set_sizes<'e>(
 
 /// Whether all else that the gangs do is to prepare for one loop that they share.
 fn is_one_gang_loop<'e>(launch: Directive<'e>) -> Result<bool> {
-    let [only] = Loop::outermost_in(launch.0)[..] else {
+    let Some(only) = Loop::only_gang_loop_in(launch.0)? else {
         return Ok(false);
     };
     let is_unseen = |&(address, how): &(Value<'e>, Access)| {
@@ -124,7 +124,5 @@ fn is_one_gang_loop<'e>(launch: Directive<'e>) -> Result<bool> {
     };
     let prepares = |&op: &Op<'e>| effects::of(op).is_some_and(|all| all.iter().all(is_unseen));
     let around = launch.0.descendants_where(|op| op != only.0);
-    Ok(only.schedule()?.gang == Some(0)
-        && only.chunk(DeviceType::Unqualified).is_none()
-        && around.iter().all(prepares))
+    Ok(only.chunk(DeviceType::Unqualified).is_none() && around.iter().all(prepares))
 }

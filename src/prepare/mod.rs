@@ -11,6 +11,7 @@ mod crossings;
 mod extent;
 mod implicit;
 mod inference;
+mod lanes;
 mod launch;
 mod originals;
 mod other_names;
@@ -22,6 +23,7 @@ mod selections;
 mod split;
 mod survey;
 mod unlisted;
+mod verify;
 mod work_arrays;
 
 use crate::acc::{self, Acc, DefaultClause, DeviceType, Directive, Group, Loop, Routines};
@@ -60,6 +62,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         binding::bind_private_variables(function, &tops, &emitter.symbols)?;
         let mut facts = implicit::FunctionFacts::of(function)?;
         let mut orphans = survey::orphans(function, &tops, &mut memory, &emitter)?;
+        let asked = lanes::Asked::of(function, config.usual_device_type())?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {
                 Some(orphan) => {
@@ -74,8 +77,16 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
                 )?,
             }
         }
+        lanes::decide(
+            function,
+            &asked,
+            &routines,
+            &mut memory.callees,
+            &mut emitter,
+        )?;
     }
     acc::Place::forget_all_in(module);
+    verify::check(module, &emitter.symbols)?;
     emitter.report.deliver(module, config)
 }
 
@@ -174,9 +185,9 @@ fn into_launches<'e>(
     (routines, memory): (&Routines<'e>, &mut arrays::Memory<'e>),
     emitter: &mut Emitter<'e>,
 ) -> Result {
+    let asked = lanes::Asked::of(construct.0, target)?;
     schedule::decide(construct, region, target, routines, memory, emitter)?;
     acc::Place::forget_all_in(construct.0);
-    unlisted::forget(construct.0);
     let launches = match construct.0.is(Acc::Kernels) {
         true => split::into_kernels(construct, region, emitter)?,
         false => vec![launch::of_whole_construct(construct, region)],
@@ -189,6 +200,8 @@ fn into_launches<'e>(
         }
         reductions::skip_nans(launch, &emitter.symbols)?;
         reductions::place(launch)?;
+        lanes::decide(launch.0, &asked, routines, &mut memory.callees, emitter)?;
+        unlisted::forget(launch.0);
     }
     emitter.report.launches(construct, target, &launches);
     construct.0.erase();

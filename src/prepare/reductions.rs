@@ -31,8 +31,7 @@ pub(super) fn add<'e>(
     } else {
         emitter.give_recipe(clause, RecipeKind::Reduction(how.operator))?;
     }
-    found.directive().push(Group::Reduction, clause.result());
-    (scalar.address).replace_uses_where(clause.result(), |user| user.is_inside(found.0));
+    found.directive().privatise(Group::Reduction, clause);
     Ok(())
 }
 
@@ -73,9 +72,7 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
                 || found.rank() == 0 && has_one_writer(found, clause, launch, has_one_gang)
             {
                 // With nothing in parallel, the result is exactly that of the serial program.
-                found.directive().remove(Group::Reduction, clause.result());
-                clause.result().replace_uses(clause.variable());
-                clause.erase_if_unused();
+                found.directive().dissolve(|other| other == clause)?;
             } else if is_only_reduced(clause, launch) {
                 let partial = Builder::before(launch.0)
                     .clone_op(clause.0, &mut ValueMap::new())
@@ -85,6 +82,16 @@ pub(super) fn place(launch: Directive<'_>) -> Result {
                     .variable()
                     .replace_uses_where(partial, |user| user.is_inside(launch.0));
             }
+        }
+    }
+    Ok(())
+}
+
+/// A reduction of `found` into a variable that is already its gang's own in `scope` needs no copy.
+pub(super) fn keep_in_place<'e>(found: Loop<'e>, scope: Op<'e>) -> Result {
+    for clause in found.directive().clauses(Group::Reduction)? {
+        if objects::is_private_or_null(clause.variable(), scope) {
+            clause.set_copying(acc::Copying::None);
         }
     }
     Ok(())

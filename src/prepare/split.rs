@@ -123,6 +123,7 @@ fn flatten_enclosing_loops<'e>(
     let captured = construct.captures();
     for found in parallel {
         while let Some(outer) = found.0.parent().and_then(Loop::of) {
+            super::reductions::keep_in_place(outer, construct)?;
             emitter.run_in_order(outer)?;
         }
     }

@@ -1,11 +1,9 @@
 //! Schedules and launches, and the hints that they leave out.
 
 use super::{Kind, Report};
-use crate::Result;
 use crate::acc::{self, Acc, DeviceType, Directive, Group, Loop, Schedule};
 use crate::analysis::flow::Flow;
 use crate::ir::{Dominance, Op};
-use crate::kernel::simt::TOGETHER;
 
 impl Report {
     /// Says how `found`, which still has its clauses for `target`, is to run. If that is with less
@@ -74,28 +72,6 @@ impl Report {
         for (_, clause) in hints.into_iter().filter(|&(is_given, _)| is_given) {
             self.detail(found.0, format!("ignored: the size in '{clause}'"));
         }
-    }
-
-    /// Names the vector loops of a GPU's `function` that neither are `threaded` nor lie in such a
-    /// loop, and have no use for the threads in what they call.
-    pub fn unthreaded_loops<'e>(
-        &mut self,
-        function: Op<'e>,
-        threaded: impl Fn(Op<'e>) -> bool,
-    ) -> Result {
-        if !self.is_wanted {
-            return Ok(());
-        }
-        let loops = function.descendants_where(|op| !threaded(op));
-        for found in loops.into_iter().filter_map(Loop::of) {
-            let mut ops = found.0.descendants().into_iter().chain([found.0]);
-            if found.schedule()?.vector && !ops.any(|op| threaded(op) || op.has(TOGETHER)) {
-                let text = "one thread in each gang on GPUs, because of how it uses the \
-                            gang's private data";
-                self.detail(found.0, text);
-            }
-        }
-        Ok(())
     }
 
     /// Says what `construct` is launched as on `target`.

@@ -1,6 +1,7 @@
 //! Tells the user what was decided: what data moves, how each loop runs, and which hints are ignored.
 
 mod clauses;
+mod lanes;
 mod listing;
 mod loops;
 mod record;

@@ -83,6 +83,24 @@ fn the_runtime_has_no_cycle_of_modules_or_files_at_any_depth() {
 }
 
 #[test]
+fn the_core_has_no_cycle_between_its_layers_and_stages() {
+    assert_no_cycle("src", 1);
+}
+
+#[test]
+fn no_stage_uses_another_but_offload_its_generator() {
+    let stages = ["memrefs", "prepare", "outline", "offload", "host", "kernel"];
+    for (from, uses) in graph(&read_crate("src"), 1) {
+        for (to, why) in uses {
+            let [from, to] = [&from, &to].map(|module| module.concat());
+            let is_driver = ["", "passes"].contains(&from.as_str());
+            let is_allowed = is_driver || [&from, &to] == ["offload", "kernel"];
+            assert!(is_allowed || !stages.contains(&to.as_str()), "{why}");
+        }
+    }
+}
+
+#[test]
 fn a_cycle_is_found_even_through_the_root() {
     let file = |text, module: &str| {
         source::read(text, module.split_whitespace().map(String::from).collect())

@@ -42,7 +42,7 @@ fn repeats_independently<'e>(op: Op<'e>, kernel: Op<'e>) -> Result<bool> {
     let Some(innermost) = op.parent().and_then(Loop::of) else {
         return Ok(false);
     };
-    let mut is_independent = innermost.schedule()?.vector;
+    let mut is_independent = innermost.is_vectorisable()?;
     for outer in op.ancestors().take_while(|&outer| outer != kernel) {
         is_independent &= outer.body().blocks().len() == 1;
         is_independent &= match Loop::of(outer) {

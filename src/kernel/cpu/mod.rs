@@ -12,7 +12,7 @@ mod tallies;
 use super::gang::Gang;
 use super::{atomics, entry};
 use crate::Result;
-use crate::acc::{self, Acc, Directive, Loop};
+use crate::acc::{self, Acc, Clause, Directive, Loop};
 use crate::emit::{Copies, Emitter};
 use crate::ir::{self, Builder, Llvm, Op};
 
@@ -20,6 +20,12 @@ use crate::ir::{self, Builder, Llvm, Op};
 pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     if !function.descendants().into_iter().any(acc::is_acc) {
         return Ok(());
+    }
+    for op in function.descendants() {
+        op.remove_attribute(acc::SHARED_BY_LANES);
+        if op.is(Acc::Loop) {
+            Directive(op).dissolve(Clause::is_for_lanes)?;
+        }
     }
     let hints = simd::prepare(function, &emitter.symbols)?;
     let gang = function
@@ -43,6 +49,7 @@ pub(super) fn lower_function<'e>(function: Op<'e>, emitter: &mut Emitter<'e>) ->
             Some(kind) if kind.is_atomic() && !op.block().parent().is(Acc::AtomicCapture) => {
                 atomics::lower(op, emitter)?;
             }
+            // `kernel::lower` refuses any `acc` operation that is left at the end.
             _ => {}
         }
     }

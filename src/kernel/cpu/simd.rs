@@ -43,7 +43,7 @@ pub(super) fn prepare<'e>(
     };
     let mut hints = HashMap::new();
     for found in ops.into_iter().filter_map(Loop::of) {
-        if !found.schedule()?.vector {
+        if !found.is_vectorisable()? {
             continue;
         }
         let (group, annotation) = function.editor().parallel_access_group();

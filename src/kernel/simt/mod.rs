@@ -1,6 +1,6 @@
 //! Kernels for GPUs. A gang is a block of threads.
 //!
-//! On any path one loop is *threaded*: the block's threads share its iterations, and everything in
+//! On any path `prepare` has made one loop *threaded*: the block's threads share its iterations, and everything in
 //! it is one thread's. All the threads run the code around such loops together, each with its own
 //! copy of the scalars, and the first alone does whatever changes memory that they share.
 
@@ -13,7 +13,8 @@ use super::gang::Gang;
 use super::nest::{Lanes, Nest};
 use super::{atomics, cpu, entry};
 use crate::Result;
-use crate::acc::{self, Acc, Directive, Loop};
+use crate::acc::{self, Acc, Clause, Copying, Directive, Loop};
+use crate::analysis::objects;
 use crate::emit::Emitter;
 use crate::ir::{self, Builder, Llvm, Op, cases};
 use acclower_abi::gpu::flag;
@@ -86,18 +87,26 @@ pub(crate) fn lower<'e>(
             ..Gang::add_parameter(function)
         },
     };
+    for found in Loop::all_in(function)
+        .into_iter()
+        .filter(|found| !is_one_threads(found.0))
+    {
+        // A variable that may be null is not known by its address, so it gets a copy after all.
+        found.directive().dissolve(|clause| {
+            clause.copying() == Some(Copying::None)
+                && objects::is_private(clause.variable(), function)
+        })?;
+    }
     let plan = Plan::of(function, runner, &emitter.symbols)?;
-    (emitter.report).unthreaded_loops(function, |op| plan.loops.contains_key(&op))?;
     let mut needs = Needs::default();
     needs.flags |= if plan.is_threaded { flag::THREADED } else { 0 };
-    needs.flags |= if plan.is_spread { flag::SPREAD } else { 0 };
-    for &found in plan.loops.keys().filter(|_| plan.is_spread) {
-        let is_nest = Loop(found).schedule()?.collapsed > 1;
-        needs.flags |= if is_nest { flag::COLLAPSED } else { 0 };
+    if let Some(only) = plan.spread {
+        let is_nest = only.schedule()?.collapsed > 1;
+        needs.flags |= flag::SPREAD | if is_nest { flag::COLLAPSED } else { 0 };
     }
     let mut team = Team::new(function, gang, !plan.is_threaded, warp, emitter);
 
-    let ops = function.descendants_where(|op| !plan.loops.contains_key(&op));
+    let ops = function.descendants_where(|op| !op.has(acc::THREADED));
     for &op in &plan.guarded {
         team.leave_to_first_thread(op)?;
     }
@@ -112,16 +121,20 @@ pub(crate) fn lower<'e>(
             }
             None if op.is(Llvm::Alloca) && plan.shared.contains(&op.result()) => team.share(op),
             _ if is_whole_atomic(op) => atomics::lower(op, team.emitter)?,
+            // The pass refuses any `acc` operation that is left at the end.
             _ => {}
         }
     }
-    plan.erase_templates();
     team.finish()?;
     hoist_allocas(function);
     if runner != Runner::Block {
         entry::wrap(function, emitter)?;
     }
     Ok(needs)
+}
+
+fn is_one_threads(op: Op<'_>) -> bool {
+    op.ancestors().any(|outer| outer.has(acc::THREADED))
 }
 
 fn is_whole_atomic(op: Op<'_>) -> bool {
@@ -140,10 +153,14 @@ fn lower_for_one_thread<'e>(
     gang: Option<Gang<'e>>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
+    for found in Loop::all_in(outer) {
+        found.directive().dissolve(Clause::is_for_lanes)?;
+    }
     for op in outer.descendants().into_iter().rev() {
         match op.acc() {
             Some(Acc::Loop) => cpu::loops::lower(Loop(op), gang, None, emitter)?,
             _ if is_whole_atomic(op) => atomics::lower(op, emitter)?,
+            // The pass refuses any `acc` operation that is left at the end.
             _ => {}
         }
     }
@@ -157,10 +174,10 @@ fn lower_loop<'e>(found: Loop<'e>, plan: &Plan<'e>, team: &mut Team<'_, 'e>) -> 
     let b = Builder::before(found.0);
     let private = Privates::create(&b, found.directive(), plan, team)?;
     let nest = Nest::of(&b, found, None)?;
-    let Some(threaded) = plan.loops.get(&found.0) else {
+    if !found.0.has(acc::THREADED) {
         nest.run(&b, Some(team.gang), None)?;
         return private.finish(&b, team).map(drop);
-    };
+    }
 
     // Like a routine, the code inside cannot take for granted that it has a gang to itself.
     let inner_gang = Gang {
@@ -171,11 +188,11 @@ fn lower_loop<'e>(found: Loop<'e>, plan: &Plan<'e>, team: &mut Team<'_, 'e>) -> 
     if plan.needs_barriers {
         team.barrier(&b);
     }
-    let copies = LaneCopies::create(&b, found, threaded, team)?;
+    let copies = LaneCopies::create(&b, found, team)?;
     let lanes = Lanes {
         place: team.place(&b),
         keep_order: copies.depend_on_order(),
-        span_gangs: plan.is_spread,
+        span_gangs: plan.spread.is_some(),
     };
     nest.run(&b, Some(team.gang), Some(lanes))?;
     if plan.needs_barriers {

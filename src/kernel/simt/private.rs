@@ -1,10 +1,10 @@
 //! The copies of variables: a directive's for its gang, and a threaded loop's for each thread.
 
-use super::plan::{Plan, Threaded};
+use super::plan::Plan;
 use super::reduce::{self, Reduction};
 use super::team::Team;
 use crate::Result;
-use crate::acc::{Acc, Clause, Directive, Loop, Recipe};
+use crate::acc::{self, Acc, Clause, Copying, Directive, Loop, Recipe};
 use crate::ir::{self, Builder, Llvm, Type, Value};
 use acclower_abi::EntryPoint;
 
@@ -29,7 +29,8 @@ impl<'e> Privates<'e> {
         team: &mut Team<'_, 'e>,
     ) -> Result<Self> {
         let mut copies = Vec::new();
-        for clause in directive.privatising_clauses()? {
+        let clauses = directive.privatising_clauses()?.into_iter();
+        for clause in clauses.filter(|clause| !clause.is_for_lanes()) {
             let recipe = Recipe::of(clause, &team.emitter.symbols)?;
             let is_shared = plan.shared.contains(&clause.result());
             let address = if is_shared {
@@ -70,18 +71,26 @@ impl<'e> Privates<'e> {
             .iter()
             .filter(|copy| copy.clause.0.is(Acc::Reduction))
         {
-            if self.directive.0.is(Acc::Parallel) && Reduction::is_small(recipe) {
-                at_end_of_kernel.push((Reduction { clause, recipe }, address));
+            let (reduction, has_totals) =
+                (Reduction { clause, recipe }, clause.0.has(acc::LANE_TOTALS));
+            if self.directive.0.is(Acc::Parallel) && recipe.is_small() {
+                if has_totals {
+                    reduction.total_in_every_thread(b, address, team)?;
+                }
+                at_end_of_kernel.push((reduction, address));
                 continue;
             }
-            team.once(b, |b, team| {
-                team.emitter
-                    .call(b, EntryPoint::AtomicLock, &[clause.variable()])?;
+            let combine = |b: &Builder<'e>, team: &mut Team<'_, 'e>| {
+                (team.emitter).call(b, EntryPoint::AtomicLock, &[clause.variable()])?;
                 recipe.combine(b, clause, address)?;
-                team.emitter
+                (team.emitter)
                     .call(b, EntryPoint::AtomicUnlock, &[clause.variable()])
-                    .map(|_| None)
-            })?;
+                    .map(drop)
+            };
+            match has_totals {
+                true => team.in_turn(b, combine)?,
+                false => _ = team.once(b, |b, team| combine(b, team).map(|()| None))?,
+            }
         }
         let partial_bytes = reduce::across_gangs(b, &at_end_of_kernel, team)?;
 
@@ -110,6 +119,7 @@ impl<'e> Privates<'e> {
 
 /// The copies that a threaded loop needs of the variables around it.
 pub(super) struct LaneCopies<'e> {
+    found: Loop<'e>,
     /// Each reduces into the gang's variable.
     reductions: Vec<(Reduction<'e>, Value<'e>)>,
     /// The gang's variable, the thread's copy, its type, and the bits that it started with.
@@ -117,39 +127,34 @@ pub(super) struct LaneCopies<'e> {
 }
 
 impl<'e> LaneCopies<'e> {
-    pub fn create(
-        b: &Builder<'e>,
-        found: Loop<'e>,
-        threaded: &Threaded<'e>,
-        team: &mut Team<'_, 'e>,
-    ) -> Result<Self> {
-        let redirect = |variable: Value<'e>, own| {
-            variable.replace_uses_where(own, |user| user.is_inside(found.0))
-        };
+    pub fn create(b: &Builder<'e>, found: Loop<'e>, team: &mut Team<'_, 'e>) -> Result<Self> {
         let mut copies = Self {
+            found,
             reductions: Vec::new(),
             outlasting: Vec::new(),
         };
-        for &(variable, template) in &threaded.reductions {
-            let reduction = Reduction::into_private(b, template, variable, &team.emitter.symbols)?;
-            let own = reduction.recipe.create(b, reduction.clause)?;
-            redirect(variable, own);
-            copies.reductions.push((reduction, own));
-        }
-        for &(variable, ty, outlasts) in &threaded.scalars {
-            let own = b.frame_slot(ty);
-            b.store(
-                b.op(Llvm::Freeze)
-                    .operands(&[b.load(ty, variable)])
-                    .value(ty),
-                own,
+        let clauses = found.directive().privatising_clauses()?.into_iter();
+        for clause in clauses.filter(|clause| clause.is_for_lanes()) {
+            let (variable, recipe) = (
+                clause.variable(),
+                Recipe::of(clause, &team.emitter.symbols)?,
             );
-            redirect(variable, own);
-            if outlasts {
-                copies
-                    .outlasting
-                    .push((variable, own, ty, ir::bits_at(b, own, ty)));
-            }
+            let own = if clause.0.is(Acc::Reduction) {
+                let reduction = Reduction::into_private(clause, recipe)?;
+                let own = recipe.create(b, clause)?;
+                copies.reductions.push((reduction, own));
+                own
+            } else if clause.copying() == Some(Copying::LanesAndBack) {
+                let (own, ty) = (recipe.create(b, clause)?, clause.storage_type()?);
+                // It may have no value yet, and is to be compared with itself.
+                let start = b.op(Llvm::Freeze).operands(&[b.load(ty, own)]);
+                b.store(start.value(ty), own);
+                (copies.outlasting).push((variable, own, ty, ir::bits_at(b, own, ty)));
+                own
+            } else {
+                recipe.create(b, clause)?
+            };
+            (clause.result()).replace_uses_where(own, |user| user.is_inside(found.0));
         }
         if !copies.outlasting.is_empty() {
             team.barrier(b);
@@ -177,11 +182,10 @@ impl<'e> LaneCopies<'e> {
             team.barrier(b);
         }
         for (reduction, own) in self.reductions {
-            let is_shared = plan.shared.contains(&reduction.clause.variable());
+            let is_shared = plan.is_shared(reduction.clause.variable(), team.function);
             reduction.across_threads(b, own, is_shared, team)?;
             reduction.recipe.destroy(b, reduction.clause, own)?;
-            reduction.clause.erase_if_unused();
         }
-        Ok(())
+        self.found.directive().dissolve(Clause::is_for_lanes)
     }
 }

@@ -4,11 +4,8 @@
 use super::team::{Team, words_in};
 use crate::Result;
 use crate::acc::{self, Clause, Dimension, Recipe, Section};
-use crate::ir::{self, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
+use crate::ir::{Builder, Compare, Llvm, Op, Type, TypeExt, Value};
 use acclower_abi::gpu::PARTIALS_OFFSET;
-
-/// A larger partial result is not worth passing through registers.
-const MOST_SMALL_BYTES: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Reduction<'e> {
@@ -17,21 +14,8 @@ pub(super) struct Reduction<'e> {
 }
 
 impl<'e> Reduction<'e> {
-    pub fn is_small(recipe: Recipe<'e>) -> bool {
-        // Only small ones are combined in the gangs' order, which a last value needs.
-        let is_small = |ty| ir::size_of(ty) <= MOST_SMALL_BYTES || recipe.0.has(acc::LAST_VALUE);
-        recipe.private_type().is_some_and(is_small)
-    }
-
-    /// One like `template` into `variable`, which is a private copy and so is contiguous.
-    pub fn into_private(
-        b: &Builder<'e>,
-        template: Clause<'e>,
-        variable: Value<'e>,
-        symbols: &Symbols<'e>,
-    ) -> Result<Self> {
-        let clause = Clause(b.clone_op(template.0, &mut ValueMap::new()));
-        clause.0.set_operand(0, variable);
+    /// That of `clause`, whose variable is a private copy and so is contiguous, whatever its bounds say.
+    pub fn into_private(clause: Clause<'e>, recipe: Recipe<'e>) -> Result<Self> {
         let before = Builder::before(clause.0);
         if let Some(Section {
             element_size,
@@ -51,10 +35,7 @@ impl<'e> Reduction<'e> {
             let bounds: Vec<_> = dimensions.into_iter().scan(element_size, packed).collect();
             clause.0.set_operand_group(2, &bounds);
         }
-        Ok(Self {
-            clause,
-            recipe: Recipe::of(clause, symbols)?,
-        })
+        Ok(Self { clause, recipe })
     }
 
     pub fn keeps_last_value(self) -> bool {
@@ -91,7 +72,7 @@ impl<'e> Reduction<'e> {
         team: &mut Team<'_, 'e>,
     ) -> Result {
         let variable = self.clause.variable();
-        if Self::is_small(self.recipe) {
+        if self.recipe.is_small() {
             self.total_in_every_thread(b, own, team)?;
             return match is_shared {
                 true => team
@@ -100,17 +81,10 @@ impl<'e> Reduction<'e> {
                 false => self.merge(b, variable, own),
             };
         }
-        let place = team.place(b);
-        b.repeat((b.i64(0), place.count), &[], |b, turn, _| {
-            let is_mine = b.compare(turn, Compare::Equal, place.index);
-            b.guard(Some(is_mine), |b| self.merge(b, variable, own))?;
-            team.barrier(b);
-            Ok(Vec::new())
-        })
-        .map(drop)
+        team.in_turn(b, |b, _| self.merge(b, variable, own))
     }
 
-    fn total_in_every_thread(
+    pub fn total_in_every_thread(
         self,
         b: &Builder<'e>,
         own: Value<'e>,

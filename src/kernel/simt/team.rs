@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::acc;
 use crate::emit::Emitter;
-use crate::ir::{self, Builder, Llvm, Op, Type, Value};
+use crate::ir::{self, Builder, Compare, Llvm, Op, Type, Value};
 use crate::kernel::gang::{Gang, Place};
 use acclower_abi::EntryPoint;
 
@@ -36,7 +36,7 @@ pub(super) struct Team<'a, 'e> {
     pub is_alone: bool,
     /// The threads of a warp.
     pub warp: usize,
-    function: Op<'e>,
+    pub function: Op<'e>,
     /// The `llvm.alloca`s that are to be the whole block's.
     shared: Vec<Op<'e>>,
 }
@@ -106,6 +106,22 @@ impl<'a, 'e> Team<'a, 'e> {
         })?;
         self.barrier(b);
         Ok(ty.map(|ty| b.load(ty, self.exchange(b, ty))))
+    }
+
+    /// Has each thread run what `build` builds, one after another.
+    pub fn in_turn(
+        &mut self,
+        b: &Builder<'e>,
+        build: impl FnOnce(&Builder<'e>, &mut Self) -> Result,
+    ) -> Result {
+        let place = self.place(b);
+        b.repeat((b.i64(0), place.count), &[], |b, turn, _| {
+            let is_mine = b.compare(turn, Compare::Equal, place.index);
+            b.guard(Some(is_mine), |b| build(b, self))?;
+            self.barrier(b);
+            Ok(Vec::new())
+        })
+        .map(drop)
     }
 
     pub fn leave_to_first_thread(&mut self, op: Op<'e>) -> Result {
