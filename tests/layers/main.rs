@@ -83,11 +83,16 @@ fn the_runtime_has_no_cycle_of_modules_or_files_at_any_depth() {
 }
 
 #[test]
+<<<<<<< Updated upstream
 fn the_core_has_no_cycle_between_its_layers_and_stages() {
+=======
+fn the_library_has_no_cycle_of_modules() {
+>>>>>>> Stashed changes
     assert_no_cycle("src", 1);
 }
 
 #[test]
+<<<<<<< Updated upstream
 fn no_stage_uses_another_but_offload_its_generator() {
     let stages = ["memrefs", "prepare", "outline", "offload", "host", "kernel"];
     for (from, uses) in graph(&read_crate("src"), 1) {
@@ -98,6 +103,32 @@ fn no_stage_uses_another_but_offload_its_generator() {
             assert!(is_allowed || !stages.contains(&to.as_str()), "{why}");
         }
     }
+=======
+fn only_the_typed_views_spell_the_names_of_acc_operations() {
+    let spelled = |folder: &str| {
+        let mut found = Vec::new();
+        for file in read_crate(folder) {
+            let names = file
+                .strings
+                .iter()
+                .filter(|(_, text)| text.starts_with("acc."));
+            let module = file.module.join("::");
+            found.extend(names.map(|(line, name)| format!("{module}, line {line}: {name}")));
+        }
+        found
+    };
+    let (own, mut others): (Vec<_>, Vec<_>) = spelled("src")
+        .into_iter()
+        .partition(|place| place.starts_with("acc::") || place.starts_with("acc,"));
+    assert!(!own.is_empty(), "the typed views were not found");
+    for adapter in ["adapter", "c", "capi", "fortran", "tools"] {
+        others.extend(spelled(&format!("crates/{adapter}/src")));
+    }
+    assert!(
+        others.is_empty(),
+        "use a kind or a constant of `acc`: {others:#?}"
+    );
+>>>>>>> Stashed changes
 }
 
 #[test]
