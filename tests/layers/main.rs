@@ -83,16 +83,11 @@ fn the_runtime_has_no_cycle_of_modules_or_files_at_any_depth() {
 }
 
 #[test]
-<<<<<<< Updated upstream
 fn the_core_has_no_cycle_between_its_layers_and_stages() {
-=======
-fn the_library_has_no_cycle_of_modules() {
->>>>>>> Stashed changes
     assert_no_cycle("src", 1);
 }
 
 #[test]
-<<<<<<< Updated upstream
 fn no_stage_uses_another_but_offload_its_generator() {
     let stages = ["memrefs", "prepare", "outline", "offload", "host", "kernel"];
     for (from, uses) in graph(&read_crate("src"), 1) {
@@ -103,7 +98,9 @@ fn no_stage_uses_another_but_offload_its_generator() {
             assert!(is_allowed || !stages.contains(&to.as_str()), "{why}");
         }
     }
-=======
+}
+
+#[test]
 fn only_the_typed_views_spell_the_names_of_acc_operations() {
     let spelled = |folder: &str| {
         let mut found = Vec::new();
@@ -128,7 +125,6 @@ fn only_the_typed_views_spell_the_names_of_acc_operations() {
         others.is_empty(),
         "use a kind or a constant of `acc`: {others:#?}"
     );
->>>>>>> Stashed changes
 }
 
 #[test]
