@@ -9,7 +9,7 @@
 
 use super::effects::{self, Access};
 use crate::acc::{Clause, Object, Origin};
-use crate::ir::{self, AttributeExt, Llvm, Op, Symbols, TypeExt, Value};
+use crate::ir::{self, AttributeExt, Llvm, Op, Symbols, Type, TypeExt, Value};
 
 /// Whether two objects with different keys may share memory.
 pub fn may_overlap(a: &Object, b: &Object) -> bool {
@@ -45,13 +45,8 @@ pub fn of_base<'e>(base: Value<'e>, symbols: &Symbols<'e>) -> Object {
         () if host.defined_by(Llvm::Alloca).is_some() => Origin::Local,
         () if global.is_some_and(|global| global.has("constant")) => Origin::Unique,
         () if global.is_some_and(|global| global.is(Llvm::Global)) => Origin::Static,
-        () => match parameter_attributes(host) {
-            Some(attributes)
-                if attributes.is_some_and(|all| all.entry("llvm.noalias").is_some()) =>
-            {
-                Origin::Local
-            }
-            Some(_) => Origin::Parameter,
+        () => match origin_of_parameter(host) {
+            Some(origin) => origin,
             None if base.defined_by(Llvm::Load).is_some() => Origin::Pointer,
             None => Origin::Unknown,
         },
@@ -62,17 +57,29 @@ pub fn of_base<'e>(base: Value<'e>, symbols: &Symbols<'e>) -> Object {
     object
 }
 
-/// The attributes of `value`, if it is a function's parameter.
-fn parameter_attributes(value: Value<'_>) -> Option<Option<ir::Attribute<'_>>> {
-    let block = value.block();
-    let is_entry = block.parent().is(Llvm::Func) && block.region().entry() == Some(block);
-    let index = block
-        .arguments()
-        .iter()
-        .position(|&found| found == value)
-        .filter(|_| is_entry)?;
-    let all = block.parent().attribute("arg_attrs").map(|all| all.items());
-    Some(all.and_then(|all| all.get(index).copied()))
+/// The origin of what `value` leads to, if it is a function's parameter.
+pub fn origin_of_parameter(value: Value<'_>) -> Option<Origin> {
+    let (block, function) = (value.block(), value.block().parent());
+    let is_entry = function.has("function_type") && block.region().entry() == Some(block);
+    let mut arguments = block.arguments().into_iter();
+    let index = (arguments.position(|found| found == value)).filter(|_| is_entry)?;
+    let all = function.attribute("arg_attrs").map(|all| all.items());
+    let noalias = all.and_then(|all| all.get(index)?.entry("llvm.noalias"));
+    Some(noalias.map_or(Origin::Parameter, |_| Origin::Local))
+}
+
+/// The type of the variable, member or element at `address`.
+pub fn type_at<'e>(address: Value<'e>, symbols: &Symbols<'e>) -> Option<Type<'e>> {
+    let op = address.definition()?;
+    if let Some(global) = symbols.referenced(op, "global_name") {
+        return global.attribute("global_type")?.held_type();
+    }
+    let indices = op.attribute("rawConstantIndices").map(|all| all.integers());
+    let mut inner = indices.unwrap_or_default().into_iter().skip(1);
+    inner.try_fold(op.attribute("elem_type")?.held_type()?, |ty, index| {
+        let element = ty.array_parts().map(|(_, element)| element);
+        element.or_else(|| ty.fields().get(index as usize).copied())
+    })
 }
 
 /// Whether `base` is a variable on the stack, or a private copy.

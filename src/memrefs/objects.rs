@@ -5,6 +5,7 @@
 //! shares the storage of what it views.
 
 use crate::acc::{self, Acc, Clause, Object, Origin};
+use crate::analysis::objects::origin_of_parameter;
 use crate::ir::{AttributeExt, Builder, MemRefLayout, Op, Use, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -161,7 +162,7 @@ impl<'e> Objects<'e> {
             Some("memref.alloc" | "memref.alloca") => Origin::Unique,
             Some(_) if symbol.is_some() => Origin::Static,
             Some(_) => Origin::Pointer,
-            None => origin_of_argument(root),
+            None => origin_of_parameter(root).unwrap_or(Origin::Pointer),
         };
         let mut object = Object::new(symbol.clone().unwrap_or(key), origin);
         // Another `memref.get_global` may have views that this one does not show.
@@ -175,19 +176,6 @@ impl<'e> Objects<'e> {
             object.type_class = Some(object.key.clone());
         }
         object
-    }
-}
-
-fn origin_of_argument(argument: Value<'_>) -> Origin {
-    let (block, function) = (argument.block(), argument.block().parent());
-    if !function.has("function_type") || block.region().entry() != Some(block) {
-        return Origin::Pointer;
-    }
-    let all = function.attribute("arg_attrs").map(|all| all.items());
-    let mut described = block.arguments().into_iter().zip(all.unwrap_or_default());
-    match described.any(|(found, own)| found == argument && own.entry("llvm.noalias").is_some()) {
-        true => Origin::Local,
-        false => Origin::Parameter,
     }
 }
 

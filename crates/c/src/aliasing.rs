@@ -3,7 +3,8 @@
 use crate::report::{self, Reference};
 use acclower::acc::{self, Acc, Origin};
 use acclower::analysis::effects::{self, Access};
-use acclower::ir::{AttributeExt, Llvm, Op, Symbols, Type, TypeExt, Value};
+use acclower::analysis::objects::origin_of_parameter;
+use acclower::ir::{Llvm, Op, Value};
 
 /// The origin of the variable or part itself.
 pub fn origin_of(reference: &Reference<'_>) -> Origin {
@@ -28,24 +29,18 @@ pub fn origin_of_target(pointer: &Reference<'_>) -> Origin {
         _ if value.and_then(Value::definition).is_some_and(allocates) => Origin::Local,
         true if variable.is_some_and(is_local) => Origin::Local,
         true => Origin::Static,
-        false if value.is_some_and(is_parameter) => Origin::Parameter,
+        false if value.and_then(origin_of_parameter).is_some() => Origin::Parameter,
         false => Origin::Pointer,
     }
 }
 
 /// What the caller passed, if `variable` is a parameter that never changes.
 pub fn argument_in(variable: Value<'_>) -> Option<Value<'_>> {
-    only_value(variable).filter(|&value| is_parameter(value))
+    only_value(variable).filter(|&value| origin_of_parameter(value).is_some())
 }
 
 fn is_local(variable: Value<'_>) -> bool {
     variable.defined_by(Llvm::Alloca).is_some()
-}
-
-fn is_parameter(value: Value<'_>) -> bool {
-    let block = value.block();
-    let is_entry = block.parent().is(Llvm::Func) && block.region().entry() == Some(block);
-    is_entry && value.definition().is_none()
 }
 
 /// Whether anything but its own name may lead to `variable`.
@@ -76,18 +71,4 @@ fn only_value(variable: Value<'_>) -> Option<Value<'_>> {
         [store] if store.is(Llvm::Store) && !is_exposed(variable) => Some(store.operand(0)),
         _ => None,
     }
-}
-
-/// The type of the variable, member or element at `address`.
-pub fn type_at<'e>(address: Value<'e>, symbols: &Symbols<'e>) -> Option<Type<'e>> {
-    let op = address.definition()?;
-    if let Some(global) = symbols.referenced(op, "global_name") {
-        return global.attribute("global_type")?.held_type();
-    }
-    let indices = op.attribute("rawConstantIndices").map(|all| all.integers());
-    let mut inner = indices.unwrap_or_default().into_iter().skip(1);
-    inner.try_fold(op.attribute("elem_type")?.held_type()?, |ty, index| {
-        let element = ty.array_parts().map(|(_, element)| element);
-        element.or_else(|| ty.fields().get(index as usize).copied())
-    })
 }

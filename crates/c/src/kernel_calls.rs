@@ -1,8 +1,8 @@
 //! What kernels call: the C library, and routines that may assign pointers.
 
-use crate::{aliasing, maths, printf};
+use crate::{maths, printf};
 use acclower::acc::Acc;
-use acclower::analysis::objects::base_of;
+use acclower::analysis::objects::{base_of, type_at};
 use acclower::emit::{Emitter, EntryPoint};
 use acclower::ir::{Builder, Llvm, Op, Symbols, Type, TypeExt};
 use acclower::{Result, acc};
@@ -72,8 +72,7 @@ fn may_assign_pointer<'e>(op: Op<'e>, code: Op<'e>, symbols: &Symbols<'e>) -> bo
     let address = match op.llvm() {
         Some(Llvm::Store) if op.operand(0).ty().is_pointer() => op.operand(1),
         Some(Llvm::Memcpy | Llvm::Memmove) => {
-            let mut types =
-                (0..2).filter_map(|index| aliasing::type_at(op.operand(index), symbols));
+            let mut types = (0..2).filter_map(|index| type_at(op.operand(index), symbols));
             if !types.all(holds_pointer) {
                 return false;
             }

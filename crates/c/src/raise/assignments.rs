@@ -11,13 +11,13 @@
 
 use super::compute::Construct;
 use super::{Raiser, data, parts, region};
-use crate::aliasing::type_at;
 use crate::report::{self, Marker};
 use crate::{kernel_calls, maths};
 use acclower::Result;
 use acclower::acc::{
     self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, NewClause,
 };
+use acclower::analysis::objects::type_at;
 use acclower::emit::EntryPoint;
 use acclower::ir::{AttributeExt, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Use, Value};
 
