@@ -70,6 +70,17 @@ contains
       found(j) = at
     end do
     if (any(found /= [(20 * j, j = 1, m)])) error stop 'kept scalar'
+    ! The last value is the one that it started with.
+    !$acc parallel loop gang private(at)
+    do j = 1, m
+      at = j
+      !$acc loop vector
+      do i = 1, n
+        if (i < 150) at = j * (150 - i)
+      end do
+      found(j) = at
+    end do
+    if (any(found /= [(j, j = 1, m)])) error stop 'last value'
   end subroutine
 
   ! The lanes can share a gang's sum, but not its histogram.

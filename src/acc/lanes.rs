@@ -28,6 +28,8 @@ cases! {
         Lanes = "lanes",
         /// The same, and a lane that has changed its copy writes it back.
         LanesAndBack = "lanes_and_back",
+        /// The same, and the last iteration that wrote it gives the value.
+        LanesAndLast = "lanes_and_last",
     }
 }
 

@@ -8,7 +8,7 @@ use super::launch;
 use crate::Result;
 use crate::acc::{Acc, Clause, Directive, Group, Loop};
 use crate::analysis::effects::{self, Access};
-use crate::analysis::objects;
+use crate::analysis::{flow, objects};
 use crate::ir::{Block, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use std::collections::{HashMap, HashSet};
 
@@ -135,13 +135,7 @@ fn after_any<'e>(ops: &[Op<'e>], launch: Op<'e>) -> impl Fn(Op<'e>) -> bool + us
             *earliest = op;
         }
     }
-    let mut reached = HashSet::new();
-    let mut pending: Vec<_> = first.keys().flat_map(|block| block.successors()).collect();
-    while let Some(block) = pending.pop() {
-        if reached.insert(block) {
-            pending.extend(block.successors());
-        }
-    }
+    let reached = flow::blocks_after(first.keys().copied());
     move |op| {
         let op = top(op);
         let is_later = |&earliest: &Op<'e>| !op.precedes(earliest);

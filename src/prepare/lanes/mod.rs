@@ -278,9 +278,9 @@ fn meet<'e>(
         Need::Copy {
             scalar,
             is_set,
-            is_kept,
+            copying,
         } => {
-            let (kind, group, recipe) = match is_set || is_kept {
+            let (kind, group, recipe) = match is_set || copying != Copying::Lanes {
                 true => (
                     Acc::FirstPrivate,
                     Group::FirstPrivate,
@@ -290,11 +290,7 @@ fn meet<'e>(
             };
             let clause = scalars::data_of(scalar).build(&b, kind);
             emitter.give_recipe(clause, recipe)?;
-            clause.set_copying(if is_kept {
-                Copying::LanesAndBack
-            } else {
-                Copying::Lanes
-            });
+            clause.set_copying(copying);
             directive.privatise(group, clause);
         }
         Need::ReductionLike(model) => {

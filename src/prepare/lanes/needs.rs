@@ -13,8 +13,9 @@
 use super::storage::{Accesses, Indirect, Variable};
 use super::{Asked, Choice};
 use crate::Result;
-use crate::acc::{Acc, Clause, Group, Loop, Recipe};
+use crate::acc::{Acc, Clause, Copying, Group, Loop, Recipe};
 use crate::analysis::effects::{self, Access};
+use crate::analysis::equality::Equality;
 use crate::analysis::flow::Flow;
 use crate::analysis::idioms::Accumulation;
 use crate::analysis::nest::Nest;
@@ -22,7 +23,7 @@ use crate::analysis::purity::Callees;
 use crate::analysis::scalars::{Scalar, Usage};
 use crate::ir::{self, Dominance, Llvm, Op, Symbols, TypeExt};
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 #[derive(Clone, Copy)]
@@ -36,8 +37,7 @@ pub(super) enum Need<'e> {
         scalar: Scalar<'e>,
         /// It starts with the gang's value.
         is_set: bool,
-        /// A change to it must outlast the loop.
-        is_kept: bool,
+        copying: Copying,
     },
     ReductionLike(Clause<'e>),
     Reduction(Scalar<'e>, Accumulation),
@@ -50,7 +50,7 @@ impl<'e> Need<'e> {
     pub fn is_shared(self, symbols: &Symbols<'e>) -> Result<bool> {
         Ok(match self {
             Self::Sharing => true,
-            Self::Copy { is_kept, .. } => is_kept,
+            Self::Copy { copying, .. } => copying != Copying::Lanes,
             Self::ReductionLike(model) => !Recipe::of(model, symbols)?.is_small(),
             Self::Nothing | Self::Reduction(..) | Self::Totals => false,
         })
@@ -298,9 +298,44 @@ impl<'a, 'e> Judge<'a, 'e> {
             ) => Ok(Need::Copy {
                 scalar,
                 is_set: usage != Usage::SetFirst,
-                is_kept: !self.lanes_are_gangs
-                    && scalar.is_needed_after(found, self.scope, symbols),
+                copying: self.copying(case, scalar),
             }),
+        }
+    }
+
+    /// What is to become of the lanes' copies of `scalar` when the loop ends.
+    fn copying(&self, case: &Case<'_, 'e>, scalar: Scalar<'e>) -> Copying {
+        if self.lanes_are_gangs || !scalar.is_needed_after(case.found, self.scope, self.symbols) {
+            return Copying::Lanes;
+        }
+        // Keeping the order is slow, and of no use to a flag, or to another loop's scratch space.
+        let writes = case.inside.iter().filter(|(_, how)| *how == Access::Write);
+        let stored: Vec<_> = writes
+            .map(|(op, _)| op.is(Llvm::Store).then(|| op.operand(0)))
+            .collect();
+        let equality = Equality::new(case.found.0, self.symbols);
+        let is_flag = stored.iter().all(|value| {
+            (value.zip(stored[0])).is_some_and(|(value, first)| {
+                equality.is_invariant(value) && equality.holds(value, first)
+            })
+        });
+        let writers = case
+            .variable
+            .accesses
+            .iter()
+            .filter(|(_, how)| *how == Access::Write);
+        let writers: HashSet<_> = writers
+            .filter_map(|&(op, _)| Some(self.loop_of(op)?.0))
+            .collect();
+        let is_result = case.variable.uses.iter().any(|&(op, how)| {
+            how != Access::Write
+                && !self
+                    .loop_of(op)
+                    .is_some_and(|other| writers.contains(&other.0))
+        });
+        match is_result && !is_flag {
+            true => Copying::LanesAndLast,
+            false => Copying::LanesAndBack,
         }
     }
 
