@@ -3,6 +3,7 @@
 mod binding;
 mod bounds;
 mod clause;
+mod description;
 mod device_type;
 mod directive;
 mod kind;
@@ -21,6 +22,7 @@ pub(crate) use binding::Binding;
 pub use bounds::Dimension;
 pub(crate) use bounds::Section;
 pub use clause::{Clause, NewClause};
+pub use description::{Description, Listing, Role};
 pub use device_type::DeviceType;
 pub use directive::{Directive, Group};
 pub use kind::{Acc, DataClause, DefaultClause, GangArgument, Modifier};

@@ -2,15 +2,16 @@
 
 use super::binding::names_nothing;
 use super::{other_names, unlisted};
-use crate::Result;
 use crate::acc::{
-    self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, NewClause,
+    self, Acc, Clause, DataClause, DefaultClause, Description, Dimension, Directive, Group,
+    Listing, NewClause, Role,
 };
 use crate::analysis::effects::{self, Access};
 use crate::analysis::objects::{self, variable_global};
 use crate::analysis::scalars::Scalar;
 use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
+use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
 /// Afterwards the region reaches every variable through a clause's result or holds its own copy.
@@ -86,7 +87,8 @@ impl<'e> FunctionFacts<'e> {
 struct Surroundings<'e> {
     /// The innermost clause on each variable.
     visible: HashMap<Value<'e>, Clause<'e>>,
-    default_is_present: bool,
+    /// The innermost `default` clause.
+    default: Option<DefaultClause>,
 }
 
 impl<'e> Surroundings<'e> {
@@ -107,10 +109,7 @@ impl<'e> Surroundings<'e> {
         for (&variable, &clause) in declared {
             visible.entry(variable).or_insert(clause);
         }
-        Ok(Self {
-            visible,
-            default_is_present: default == Some(DefaultClause::Present),
-        })
+        Ok(Self { visible, default })
     }
 }
 
@@ -172,7 +171,7 @@ fn describe_captured_pointers<'e>(
                 .map(|outer| outer.to_new())
                 .or_else(|| extent_of(&b, pointer, symbols))
             {
-                construct.push(Group::Data, data.build(&b, Acc::GetDevicePtr).result());
+                Description::default().state(&b, &data, construct);
             } else if !names_nothing(pointer) && pointer.defined_by(Llvm::AddressOf).is_none() {
                 // Nothing says how far it reaches, so it is translated if its target is present.
                 let target = NewClause::whole(pointer, b.array(b.int(8), 0));
@@ -234,23 +233,29 @@ fn decide<'e>(
             .result()
             .replace_uses_where(address, |user| is_part_of(construct, user))
     };
-    let variable = described.host_variable();
-    let visible = surroundings
-        .visible
-        .get(&variable)
-        .and_then(|outer| outer.0.acc());
+    let (variable, facts) = (described.host_variable(), Description::of(described)?);
+    let visible = (surroundings.visible.get(&variable)).and_then(|outer| outer.0.acc());
     let mut accesses = effects::accesses(described.result());
     accesses.retain(|&(op, _)| is_part_of(construct, op));
-    if accesses.is_empty() || visible == Some(Acc::DevicePtr) {
+    let is_for_runtime = matches!(facts.role, Some(Role::Reached | Role::Assigned));
+    if !is_for_runtime && (accesses.is_empty() || visible == Some(Acc::DevicePtr)) {
         replace(variable);
         return Ok(None);
     }
-
-    let is_scalar = described.is_scalar();
     let global = variable_global(objects::base_of(variable), &emitter.symbols);
+    let is_listed = visible.is_some()
+        || facts
+            .listing
+            .is_some_and(|listing| listing != Listing::Exempt)
+        || global.is_some_and(|global| global.has(acc::DECLARED));
+    if surroundings.default == Some(DefaultClause::None) && !is_listed && facts.listing.is_none() {
+        demand_clause(construct, described, &accesses)?;
+    }
+
+    let is_scalar = described.is_scalar() && facts.role != Some(Role::Component);
     if is_scalar
-        && visible.is_none()
-        && !global.is_some_and(|global| global.has(acc::DECLARED))
+        && facts.role.is_none()
+        && !is_listed
         && !construct.0.is(Acc::Kernels)
         && !unlisted::is_shared(construct, described, &accesses, emitter)?
     {
@@ -263,21 +268,55 @@ fn decide<'e>(
         && matches!(described.variable_type().array_parts(), Some((0, _)));
     let is_written =
         !described.is_only_read() && accesses.iter().any(|(_, access)| access.may_write());
-    let source = match () {
-        () if visible == Some(Acc::NoCreate) => DataClause::NoCreate,
-        () if has_no_extent || surroundings.default_is_present && !is_scalar => DataClause::Present,
+    let is_present = surroundings.default == Some(DefaultClause::Present) && !is_scalar;
+    let source = match (facts.role, facts.listing) {
+        // The runtime translates the new target, where a copy would bring back the device's address.
+        (Some(Role::Assigned), _) => DataClause::CopyIn,
+        (Some(Role::Reached), _) | (_, Some(Listing::Construct | Listing::NoCreate)) => {
+            DataClause::NoCreate
+        }
+        _ if visible == Some(Acc::NoCreate) => DataClause::NoCreate,
+        _ if has_no_extent || is_present => DataClause::Present,
         // Copying back what has not changed is wasted, and faults if the original is a constant.
-        () if !is_written => DataClause::CopyIn,
-        () if is_scalar && temporaries.contains(described, &emitter.symbols)? => DataClause::Create,
-        () => DataClause::Copy,
+        _ if !is_written => DataClause::CopyIn,
+        (None, _) if is_scalar && temporaries.contains(described, &emitter.symbols)? => {
+            DataClause::Create
+        }
+        _ => DataClause::Copy,
     };
     let b = Builder::after(described.0);
     let decided = described.to_new().build_as(&b, source);
     if source.entry() != Acc::CopyIn && described.is_only_read() {
         decided.0.set_attribute(acc::ONLY_READ, b.unit());
     }
-    replace(decided.result());
+    if described.0.has(acc::ASSIGNED) || facts.role == Some(Role::Assigned) {
+        decided.0.set_attribute(acc::ASSIGNED, b.unit());
+    }
+    described
+        .result()
+        .replace_uses_where(decided.result(), |user| {
+            is_for_runtime && user != construct.0 || is_part_of(construct, user)
+        });
     Ok(Some(decided.result()))
+}
+
+/// Refuses a variable that no clause covers, under `default(none)`.
+fn demand_clause<'e>(
+    construct: Directive<'e>,
+    described: Clause<'e>,
+    accesses: &[(Op<'e>, Access)],
+) -> Result {
+    // A reduction on a combined construct is its loop's.
+    let is_reduced = construct.0.has("combined")
+        && !accesses.is_empty()
+        && (accesses.iter())
+            .all(|&(op, how)| how == Access::Reduce && op.parent() == Some(construct.0));
+    if is_reduced || construct.0.has(acc::DEFAULT_CHECKED) {
+        return Ok(());
+    }
+    let name = described.quoted_name();
+    let message = format!("{name} needs a data clause, because of 'default(none)'");
+    Err(Error::invalid(construct.0, message))
 }
 
 /// Whether `op` is in the construct's region, or is one of its reductions.

@@ -15,7 +15,8 @@ use crate::report::{self, Marker};
 use crate::{kernel_calls, maths};
 use acclower::Result;
 use acclower::acc::{
-    self, Acc, Clause, DataClause, DefaultClause, Dimension, Directive, Group, NewClause,
+    self, Acc, Clause, DataClause, DefaultClause, Description, Dimension, Directive, Group,
+    Listing, NewClause, Role,
 };
 use acclower::analysis::objects::type_at;
 use acclower::emit::EntryPoint;
@@ -286,7 +287,7 @@ impl<'s, 'e> Search<'s, 'e> {
                 .build(&b)
             };
             let bounds = Vec::from_iter(waits.then(one));
-            let clause = add_clause(construct, (pointer, bounds), name, Acc::NoCreate);
+            let clause = describe_pointer(construct, (pointer, bounds), name, Role::Reached);
             clause.0.set_attribute(acc::ASSIGNED, b.unit());
         }
     }
@@ -324,11 +325,11 @@ fn in_callees<'e>(construct: Op<'e>, symbols: &Symbols<'e>) -> (Vec<(String, Vec
     (globals, is_incomplete)
 }
 
-fn add_clause<'e>(
+fn describe_pointer<'e>(
     construct: Directive<'e>,
     (pointer, bounds): (Value<'e>, Vec<Value<'e>>),
     name: &str,
-    operation: Acc,
+    role: Role,
 ) -> Clause<'e> {
     let b = Builder::before(construct.0);
     let data = NewClause {
@@ -336,9 +337,8 @@ fn add_clause<'e>(
         bounds,
         ..NewClause::whole(pointer, b.ptr())
     };
-    let clause = data.build(&b, operation);
-    construct.push(Group::Data, clause.result());
-    clause
+    let (role, listing) = (Some(role), Some(Listing::Exempt));
+    Description { role, listing }.state(&b, &data, construct)
 }
 
 /// What a region's copy of a pointer holds if the region does not use the host's value.
@@ -362,12 +362,12 @@ impl<'e> WriteBack<'e> {
         copy: Value<'e>,
         is_device_address: bool,
     ) -> Self {
-        let editor = construct.0.editor();
-        let clause = add_clause(construct, (variable, Vec::new()), name, Acc::CopyIn);
-        match is_device_address {
-            true => DataClause::Copy.set_on(clause.0),
-            false => clause.0.set_attribute(acc::ASSIGNED, editor.unit()),
-        }
+        let role = if is_device_address {
+            Role::Shared
+        } else {
+            Role::Assigned
+        };
+        let clause = describe_pointer(construct, (variable, Vec::new()), name, role);
         for end in construct
             .0
             .children()

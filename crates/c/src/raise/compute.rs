@@ -5,9 +5,11 @@
 use super::{Raiser, assignments, data, limits, liveness, members, parts, region};
 use crate::places::Objects;
 use crate::report::{self, DirectiveKind, Marker, Reference};
-use acclower::acc::{Acc, DataClause, DefaultClause, Directive, Group, Loop, NewClause};
+use acclower::Result;
+use acclower::acc::{
+    Acc, DataClause, Description, Directive, Group, Listing, Loop, NewClause, Role,
+};
 use acclower::ir::{Builder, Compare, Llvm, Op, Use, Value};
-use acclower::{Error, Result};
 
 type Named<'a, 'e> = (&'a report::Clause<'e>, &'a Reference<'e>);
 
@@ -56,21 +58,19 @@ impl<'a, 'e> Raiser<'a, 'e> {
         self.list_assignments(&mut construct, marker)?;
         self.bind_clauses(&mut construct, marker);
 
-        let default = std::iter::once(marker)
-            .chain(self.around(marker))
-            .find_map(Marker::default_clause);
-        let needs_clauses = default == Some(DefaultClause::None);
         for capture in &marker.captures {
             let uses = region::uses_in(op, capture.variable);
-            let mut own = marker
-                .references()
-                .filter(|(clause, _)| clause.kind != DataClause::Attach);
-            let is_listed = own.any(|(_, data)| data.variable == capture.variable);
-            if needs_clauses && !is_listed {
-                self.demand_clause(&construct, capture, &uses)?;
-            }
+            let is_index = uses
+                .iter()
+                .all(|found| self.pending.is_last_index(found.op));
+            let mut named = construct.named(marker).into_iter();
+            let is_named = self.declared.clause_of(capture.variable).is_some()
+                || named.any(|(clause, data)| {
+                    clause.kind != DataClause::Attach && data.variable == capture.variable
+                });
+            let listing = (is_index || is_named).then_some(Listing::Exempt);
             if !uses.is_empty() {
-                self.bind_capture(&mut construct, marker, capture, &uses);
+                self.bind_capture(&mut construct, marker, (capture, listing), &uses);
             }
         }
         self.hand_pointers_back(&construct, marker);
@@ -109,8 +109,9 @@ impl<'a, 'e> Raiser<'a, 'e> {
             let value = data::current_value(b, b.ptr(), variable);
             let [from, to] = [origin, value].map(|at| b.cast(Llvm::PtrToInt, at, b.int(64)));
             // If it is the anchor that is past the end, this shows the runtime of what.
-            construct.add(limit.unbounded(b, value), Acc::NoCreate);
-            let origin = construct.add(anchor.unbounded(b, origin), Acc::NoCreate);
+            construct.describe(limit.unbounded(b, value), Some(Role::Reached), None);
+            let origin =
+                construct.describe(anchor.unbounded(b, origin), Some(Role::Reached), NAMED);
             let address = region::start_of(op).offset(origin, b.sub(to, from));
             region::give_value(op, &region::uses_in(op, variable), address);
         }
@@ -150,7 +151,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
                 let object = members::evaluate_again(&b, part, data.variable);
                 let mut target = data.unbounded(&b, data::current_value(&b, b.ptr(), object));
                 target.pointer = Some(object);
-                construct.add(target, Acc::NoCreate);
+                construct.describe(target, Some(Role::Reached), NAMED);
             }
             if let Some(part) = data
                 .part
@@ -158,10 +159,11 @@ impl<'a, 'e> Raiser<'a, 'e> {
             {
                 let object = members::evaluate_again(&b, part, data.variable);
                 let address = match data.means_target(clause) {
-                    true => construct.translate(data, object, Some(named)),
-                    false => construct.add(
+                    true => construct.translate(data, object, Some(named), NAMED),
+                    false => construct.describe(
                         data.covered(&b, b.field(b.int(8), object, &[])),
-                        Acc::GetDevicePtr,
+                        None,
+                        NAMED,
                     ),
                 };
                 construct.bind(named, address);
@@ -172,37 +174,12 @@ impl<'a, 'e> Raiser<'a, 'e> {
         }
     }
 
-    fn demand_clause(
-        &self,
-        construct: &Construct<'a, 'e>,
-        capture: &Reference<'e>,
-        uses: &[Use<'e>],
-    ) -> Result {
-        let is_visible = construct
-            .visible
-            .iter()
-            .any(|(_, (_, data))| data.variable == capture.variable);
-        if is_visible
-            || self.declared.clause_of(capture.variable).is_some()
-            || uses
-                .iter()
-                .all(|found| self.pending.is_last_index(found.op))
-        {
-            return Ok(());
-        }
-        let message = format!(
-            "'{}' needs a data clause, because of 'default(none)'",
-            capture.text
-        );
-        Err(Error::invalid(construct.directive.0, message))
-    }
-
     /// Tells the lowering of a variable that the region still reaches by its address on the host.
     fn bind_capture(
         &self,
         construct: &mut Construct<'a, 'e>,
         marker: &'a Marker<'e>,
-        capture: &Reference<'e>,
+        (capture, listing): (&Reference<'e>, Option<Listing>),
         uses: &[Use<'e>],
     ) {
         let (op, b, variable) = (construct.directive.0, construct.b.clone(), capture.variable);
@@ -227,7 +204,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
         let is_changing = construct.changing.contains(&variable);
         if capture.is_bare_pointer() && !is_changing && (target.is_some() || !is_mapped) {
             let address = match liveness::is_read_first(op, variable) {
-                true => construct.pointer(marker, capture, target),
+                true => construct.pointer(marker, capture, target, listing),
                 false => assignments::unassigned(&region::start_of(op)),
             };
             return construct.give_pointer(capture, uses, address);
@@ -242,21 +219,28 @@ impl<'a, 'e> Raiser<'a, 'e> {
         if is_listed || variable.definition().is_some_and(is_constant) {
             return;
         }
-        let name = match visible.first() {
+        let listing = match visible.first() {
             // The lowering takes the section from the clause.
             Some((outer, _)) if outer.kind == DirectiveKind::Data => return,
-            Some(_) => Acc::NoCreate,
-            None => Acc::GetDevicePtr,
+            Some(_) => Some(Listing::Declare),
+            None => listing,
         };
-        construct.add(capture.covered(&b, variable), name);
+        construct.describe(capture.covered(&b, variable), None, listing);
     }
 }
 
+/// The listing of what a clause names a part or the target of.
+const NAMED: Option<Listing> = Some(Listing::Exempt);
+
 impl<'a, 'e> Construct<'a, 'e> {
-    fn add(&self, data: NewClause<'e>, name: Acc) -> Value<'e> {
-        let result = data.build(&self.b, name).result();
-        self.directive.push(Group::Data, result);
-        result
+    fn describe(
+        &self,
+        data: NewClause<'e>,
+        role: Option<Role>,
+        listing: Option<Listing>,
+    ) -> Value<'e> {
+        let facts = Description { role, listing };
+        facts.state(&self.b, &data, self.directive).result()
     }
 
     /// Nothing attaches the members of a `firstprivate` structure, so they are bound before the
@@ -276,7 +260,7 @@ impl<'a, 'e> Construct<'a, 'e> {
                 && !members::uses_of(self.directive.0, data).is_empty()
             {
                 let object = members::evaluate_again(&self.b, part, data.variable);
-                let address = self.translate(data, object, Some(named));
+                let address = self.translate(data, object, Some(named), NAMED);
                 self.bind(named, address);
             }
         }
@@ -346,6 +330,7 @@ impl<'a, 'e> Construct<'a, 'e> {
         marker: &'a Marker<'e>,
         capture: &Reference<'e>,
         visible: Option<Named<'_, 'e>>,
+        listing: Option<Listing>,
     ) -> Value<'e> {
         let b = &self.b;
         let mut members = self
@@ -359,15 +344,16 @@ impl<'a, 'e> Construct<'a, 'e> {
             // A clause on `p->member` shows that there is a structure to copy.
             Some(holder) => {
                 let target = capture.unbounded(b, b.load(b.ptr(), capture.variable));
-                self.add(
+                self.describe(
                     NewClause {
                         ty: holder.ty(b),
                         ..target
                     },
-                    Acc::GetDevicePtr,
+                    None,
+                    listing,
                 )
             }
-            None => self.translate(capture, capture.variable, visible),
+            None => self.translate(capture, capture.variable, visible, listing),
         }
     }
 
@@ -377,18 +363,24 @@ impl<'a, 'e> Construct<'a, 'e> {
         pointer: &Reference<'e>,
         object: Value<'e>,
         visible: Option<Named<'_, 'e>>,
+        listing: Option<Listing>,
     ) -> Value<'e> {
         let b = &self.b;
         let value = data::current_value(b, b.ptr(), object);
         if visible.is_some_and(|(clause, _)| clause.kind == DataClause::DevicePtr) {
-            return self.add(pointer.unbounded(b, value), Acc::DevicePtr);
+            let restated = pointer
+                .unbounded(b, value)
+                .build(b, Acc::DevicePtr)
+                .result();
+            self.directive.push(Group::Data, restated);
+            return restated;
         }
         let skipped = visible.map_or_else(|| b.i64(0), |(_, data)| bytes_before(b, data, value));
         let mut data = pointer.unbounded(b, b.offset(value, skipped));
         if pointer.part.is_some() && skipped.constant() == Some(0) {
             data.pointer = Some(object);
         }
-        let first = self.add(data, Acc::NoCreate);
+        let first = self.describe(data, Some(Role::Reached), listing);
         let inside = region::start_of(self.directive.0);
         inside.offset(first, inside.sub(inside.i64(0), skipped))
     }

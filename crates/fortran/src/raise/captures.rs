@@ -8,7 +8,7 @@ use super::{members, usage};
 use crate::facts::is_library_function;
 use crate::fir::{Declare, Flag, Flags};
 use crate::storage::{Storage, or_zeros};
-use acclower::acc::{self, Acc, Clause, Directive, Group};
+use acclower::acc::{self, Acc, Clause, Description, Directive, Listing, Role};
 use acclower::emit::Emitter;
 use acclower::ir::{Builder, Llvm, Op, TypeExt, Value};
 use acclower::{Error, Result};
@@ -312,48 +312,28 @@ impl<'e> Variable<'_, 'e> {
         let is_scalar =
             covered.ty.is_scalar() && covered.bounds.is_empty() && covered.pointer.is_none();
         let is_assigned_procedure = declare.is(Flag::Pointer) && !self.is_only_read;
-        if is_scalar
-            && visible.is_none()
-            && (is_assigned_procedure || data.declared.clause_of(declare).is_some())
-        {
-            // The core cannot see a `declare` that is in another file or in the host procedure,
-            // and would take a procedure pointer for a number, which is firstprivate.
-            let clause = covered.build(b, Acc::CopyIn);
-            if !self.is_only_read || self.is_aliased {
-                clause
-                    .0
-                    .set_attribute("dataClause", b.attribute("#acc<data_clause acc_copy>"));
-            }
-            construct.push(Group::Data, clause.result());
-            return Ok(clause.result());
-        }
+        let role = match () {
+            () if !is_scalar => None,
+            () if declare.unique_name().contains('%') => Some(Role::Component),
+            () => (self.is_pointed_at || is_assigned_procedure).then_some(Role::Shared),
+        };
+        let listing = match visible {
+            _ if self.is_in_listed_record => Some(Listing::Construct),
+            Some(outer) if outer.clause.0.is(Acc::NoCreate) => Some(Listing::NoCreate),
+            Some(outer) => (!outer.names(declare)).then_some(Listing::Data),
+            None => data.declared.clause_of(declare).map(|_| Listing::Declare),
+        };
         if is_scalar {
             let ty = b
                 .storage(covered.ty)
                 .ok_or_else(|| Error::unsupported(construct.0, "a variable of this type"))?;
-            let is_component = declare.unique_name().contains('%');
-            if is_component
-                || self.is_pointed_at
-                || visible.is_some_and(|outer| !outer.names(declare))
-            {
-                // It is a part of something that is shared, so it must not become firstprivate.
-                covered.ty = b.array(ty, 1);
-            } else if let Some(is_present) = storage.is_present.filter(|_| visible.is_none()) {
+            let is_plain = role.is_none() && listing.is_none() && visible.is_none();
+            if let Some(is_present) = storage.is_present.filter(|_| is_plain) {
                 covered.variable = or_zeros(b, is_present, covered.variable, ty);
             }
         }
-        let maps_nothing = self.is_in_listed_record
-            || visible.is_some_and(|outer| outer.clause.0.is(Acc::NoCreate));
-        let clause = covered.build(
-            b,
-            if maps_nothing {
-                Acc::NoCreate
-            } else {
-                Acc::GetDevicePtr
-            },
-        );
+        let clause = Description { role, listing }.state(b, &covered, construct);
         self.promise_if_only_read(clause);
-        construct.push(Group::Data, clause.result());
         Ok(clause.result())
     }
 

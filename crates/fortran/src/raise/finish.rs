@@ -32,6 +32,8 @@ pub fn finish(module: Op<'_>, declared: &Declared, marks: &Marks, underscoring: 
         .filter(|op| op.acc().is_some_and(Acc::is_atomic))
         .for_each(|&op| atomics::retype(op));
 
+    ops.iter().copied().for_each(keep_name);
+
     let constructs: Vec<Op<'_>> = ops
         .iter()
         .copied()
@@ -73,6 +75,17 @@ pub fn finish(module: Op<'_>, declared: &Declared, marks: &Marks, underscoring: 
     let markers = [STAND_IN, atomics::KEEP, facts::MARK].map(|name| symbols.get(name));
     markers.into_iter().flatten().for_each(Op::erase);
     Ok(())
+}
+
+/// Lets messages name a variable on the stack that a loop uses.
+fn keep_name(op: Op<'_>) {
+    let is_in_loop = |user: &Op<'_>| user.ancestors().any(|outer| outer.is(Acc::Loop));
+    if op.is(Llvm::Alloca)
+        && let Some(name) = op.attribute("bindc_name")
+        && op.result().users().iter().any(is_in_loop)
+    {
+        op.set_attribute(acc::NAME, name);
+    }
 }
 
 /// Code generation gives external procedures their linker names, but not in `acc.routine`.

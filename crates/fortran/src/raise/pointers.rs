@@ -9,7 +9,7 @@ use super::captures::{is_static, root_of};
 use super::{Declared, members};
 use crate::fir::{self, Declare, FirType, Flag, Trait};
 use crate::storage::Storage;
-use acclower::acc::{self, Acc, Directive, Group, NewClause};
+use acclower::acc::{self, Acc, Description, Directive, NewClause, Role};
 use acclower::emit::{Emitter, EntryPoint};
 use acclower::ir::{Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use acclower::{Config, Result};
@@ -269,7 +269,7 @@ fn is_given<'e>(statement: Op<'e>, root: Option<Declare<'e>>) -> bool {
     written_operands(statement).any(|value| is_record(value) && root_of(value) == root)
 }
 
-/// Gives `construct` a clause on the descriptor of `pointer`, or with `bounds` on that in each element
+/// Describes on `construct` the descriptor of `pointer`, or with `bounds` that in each element
 /// of an array. Returns its address and type there.
 fn list<'e>(
     construct: Directive<'e>,
@@ -286,18 +286,19 @@ fn list<'e>(
         bounds,
         ..NewClause::whole(fir::retype_address(&b, pointer, b.ptr()), layout)
     };
-    let clause = data.build(
-        &b,
-        if needs_copy {
-            Acc::CopyIn
-        } else {
-            Acc::NoCreate
-        },
-    );
+    let role = Some(if needs_copy {
+        Role::Assigned
+    } else {
+        Role::Reached
+    });
+    let clause = Description {
+        role,
+        listing: None,
+    }
+    .state(&b, &data, construct);
     if comes_back {
         clause.0.set_attribute(acc::ASSIGNED, b.unit());
     }
-    construct.push(Group::Data, clause.result());
     Some((clause.result(), layout))
 }
 

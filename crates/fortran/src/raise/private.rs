@@ -6,10 +6,11 @@ use crate::storage::Storage;
 use acclower::acc::{
     self, Acc, Clause, Dimension, Directive, Group, Loop, NewClause, Recipe, RecipeKind,
 };
+use acclower::analysis::liveness::{self, Touch};
 use acclower::emit::Emitter;
+use acclower::ir::Use;
 use acclower::ir::{Builder, Op, Type, TypeExt, Value, ValueMap};
 use acclower::{Error, Result};
-use std::collections::HashSet;
 
 /// A call of this function says that its first argument, a local variable, stands for its second.
 ///
@@ -325,49 +326,21 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
 
 /// Whether something may read `index` after `construct`, before it is set again.
 fn is_read_after<'e>(construct: Op<'e>, index: Declare<'e>) -> bool {
-    let names = index.0.results();
-    let is_index = |op: Op<'e>, operand| names.contains(&op.operand(operand));
-    let sets = |op: Op<'e>| match op.acc() {
-        None if op.is("fir.store") || op.is("hlfir.assign") => is_index(op, 1),
-        // It is the index of another loop.
-        Some(Acc::Private) => is_index(op, 0),
-        _ => false,
+    let Some(function) = construct.function() else {
+        return false;
     };
+    let touch = |Use { op, index }: Use<'e>| {
+        let is_store = (op.is("fir.store") || op.is("hlfir.assign")) && index == 1;
+        // Under `private`, it is the index of another loop.
+        match is_store || op.is(Acc::Private) {
+            true => Some((op, Touch::Overwrites)),
+            false => usage::is_real_use(op).then_some((op, Touch::Reads)),
+        }
+    };
+    let uses = index.0.results().into_iter().flat_map(Value::uses);
     let is_argument = index.memory().definition().is_none();
-
-    let (mut pending, mut seen) = (following(construct), HashSet::new());
-    while let Some(op) = pending.pop() {
-        if !seen.insert(op) || sets(op) {
-            continue;
-        }
-        let uses = op.operands().iter().any(|operand| names.contains(operand));
-        if uses && usage::is_real_use(op) || is_argument && op.is("func.return") {
-            return true;
-        }
-        pending.extend(starts(op));
-        pending.extend(following(op));
-    }
-    false
-}
-
-/// The first operation in each region of `op`.
-fn starts(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
-    (op.regions().into_iter()).filter_map(|region| region.entry()?.first())
-}
-
-/// What may run once `op` is over.
-fn following(op: Op<'_>) -> Vec<Op<'_>> {
-    let targets = op
-        .successors()
-        .into_iter()
-        .filter_map(|block| block.first());
-    let mut next: Vec<_> = op.next().into_iter().chain(targets).collect();
-    if let Some(parent) = op
-        .parent()
-        .filter(|parent| next.is_empty() && !parent.is("func.func"))
-    {
-        next.extend(starts(parent).filter(|_| parent.is("fir.do_loop")));
-        next.extend(following(parent));
-    }
-    next
+    let mut returns = function.children();
+    returns.retain(|op| is_argument && op.is("func.return"));
+    let returns = returns.into_iter().map(|op| (op, Touch::Reads));
+    liveness::is_read_after(construct, function, uses.filter_map(touch).chain(returns))
 }

@@ -23,6 +23,7 @@ pub(super) fn raise<'e>(
     procedures: &mut Procedures<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
+    (construct.0).set_attribute(acclower::acc::DEFAULT_CHECKED, construct.0.editor().unit());
     data.raise(construct, emitter)?;
     let mut private = Vec::new();
     for clause in construct.privatising_clauses()? {
