@@ -22,6 +22,12 @@ static unsigned char bytes[N];
 #pragma acc routine seq
 static double larger(double x, double y) { return x > y ? x : y; }
 #pragma acc routine seq
+static int smaller(int x, int y) {
+  if (x < y)
+    return x;
+  return y;
+}
+#pragma acc routine seq
 static void add_to(long *total, int x) { *total += x; }
 
 #define VARIABLES(X)                                                           \
@@ -48,7 +54,7 @@ static void add_to(long *total, int x) { *total += x; }
   X(bool, odd, false)                                                          \
   X(int, status, 3)                                                            \
   X(double complex, wave, 1)                                                   \
-  X(double complex, turn, 2)
+  X(float complex, turn, 2)
 
 #define UPDATE(i)                                                              \
   sum += a[i];                                                                 \
@@ -66,6 +72,7 @@ static void add_to(long *total, int x) { *total += x; }
   if (guarded < a[i] && k[i] < 0)                                              \
     guarded = a[i];                                                            \
   least = SAFE_MIN(least, k[i]);                                               \
+  least = smaller(3 * k[i], least);                                            \
   count++;                                                                     \
   add_to(&added, k[i]);                                                        \
   if ((unsigned)k[i] > highest)                                                \

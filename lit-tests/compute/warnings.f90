@@ -80,7 +80,7 @@ program warnings
       grid(i, j) = running
     end do
   end do
-  if (grid(40, 40) /= 1600) error stop 'carried scalar with no clause'
+  if (grid(40, 40) /= 1600 .or. running /= 1600) error stop 'carried scalar with no clause'
 
   ! CHECK: warnings.f90:[[@LINE+2]]:{{.*}} warning: this loop runs in order, because 'first' carries a value
   !$acc kernels loop independent

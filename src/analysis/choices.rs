@@ -36,6 +36,15 @@ impl<'e> Term<'e> {
         Fork::ending_at(join)?.argument(index)
     }
 
+    /// Whether no path leaves the variable as it was.
+    pub fn is_always_set(&self) -> bool {
+        match self {
+            Self::Value(_) => true,
+            Self::Unchanged => false,
+            Self::Choice(_, sides) => sides.iter().all(Self::is_always_set),
+        }
+    }
+
     pub fn choice(condition: Value<'e>, [then, otherwise]: [Self; 2]) -> Self {
         match then == otherwise {
             true => then,
@@ -60,7 +69,7 @@ impl<'e> Fork<'e> {
     }
 
     /// The fork through which all paths come to `join`.
-    fn ending_at(join: Block<'e>) -> Option<Self> {
+    pub fn ending_at(join: Block<'e>) -> Option<Self> {
         Self::starting_at(branch_before(join)?).filter(|fork| fork.join == join)
     }
 

@@ -7,7 +7,7 @@
 //! A local variable that is set once stands for what it is set to. Each question has a limit on its
 //! work, beyond which the answer is no.
 
-use super::choices::Term;
+use super::choices::{self, Fork, Term};
 use super::effects::{self, Access};
 use super::{objects, purity};
 use crate::acc::{Object, Place};
@@ -26,6 +26,8 @@ pub(crate) struct Equality<'a, 'e> {
     symbols: &'a Symbols<'e>,
     objects: RefCell<HashMap<Value<'e>, Object>>,
     invariant: RefCell<HashMap<Value<'e>, bool>>,
+    /// Whether nothing in the scope may write at each address.
+    unchanged: RefCell<HashMap<Value<'e>, bool>>,
     steps_left: Cell<usize>,
 }
 
@@ -36,6 +38,7 @@ impl<'a, 'e> Equality<'a, 'e> {
             symbols,
             objects: RefCell::default(),
             invariant: RefCell::default(),
+            unchanged: RefCell::default(),
             steps_left: Cell::new(0),
         }
     }
@@ -67,6 +70,31 @@ impl<'a, 'e> Equality<'a, 'e> {
     pub fn sole_store(&self, variable: Value<'e>) -> Option<Op<'e>> {
         let is_own = objects::is_storage(variable) && variable.is_defined_in(self.scope);
         sole_store(Some(variable).filter(|_| is_own)?)
+    }
+
+    /// The choice that `variable` holds where it is loaded, if it is the scope's own, and each path
+    /// through the fork before its one load sets it.
+    pub fn choice_in(&self, variable: Value<'e>) -> Option<Term<'e>> {
+        (variable.defined_by(Llvm::Alloca).is_some() && variable.is_defined_in(self.scope))
+            .then_some(())?;
+        let mut uses = variable.uses();
+        uses.retain(|&used| Access::of(used) != Access::None);
+        let (stores, loads): (Vec<_>, Vec<_>) = uses
+            .iter()
+            .partition(|used| used.op.is(Llvm::Store) && used.index == 1);
+        let [crate::ir::Use { op: load, .. }] = loads[..] else {
+            return None;
+        };
+        let fork = Fork::ending_at(load.block()).filter(|_| load.is(Llvm::Load))?;
+        let stores: Vec<_> = stores.into_iter().map(|used| used.op).collect();
+        let is_fit = |store: &Op<'e>| {
+            fork.arms.contains(&store.block()) && store.operand(0).ty() == load.result().ty()
+        };
+        stores
+            .iter()
+            .all(is_fit)
+            .then(|| fork.stored(&stores))?
+            .filter(Term::is_always_set)
     }
 
     /// What `value` is, if it is loaded from a variable that was set once, just before.
@@ -129,8 +157,13 @@ impl<'a, 'e> Equality<'a, 'e> {
     /// Whether what the load `first` has read is still there at the load `later`.
     fn is_kept(&self, first: Op<'e>, later: Op<'e>) -> bool {
         let is_harmless = |op: Op<'e>| self.spend() && !self.may_write(op, first.operand(0));
-        match path_between(first, later) {
-            Some(path) => path.ops().all(is_harmless),
+        let is_clear = |path: Path<'e>| path.ops().all(is_harmless);
+        let from = |start: Op<'e>| Some((start, path_between(start, later)?));
+        match starts_of(first).find_map(from) {
+            Some((start, path)) => {
+                is_clear(path)
+                    && (start == first || path_between(start, first).is_some_and(is_clear))
+            }
             None => [first, later]
                 .iter()
                 .all(|load| self.is_invariant(load.result())),
@@ -150,8 +183,13 @@ impl<'a, 'e> Equality<'a, 'e> {
             return known;
         }
         let is_unchanged = |address| {
-            let mut ops = self.scope.descendants().into_iter();
-            !ops.any(|op| self.may_write(op, address))
+            let is_written =
+                || (self.scope.descendants().into_iter()).any(|op| self.may_write(op, address));
+            *self
+                .unchanged
+                .borrow_mut()
+                .entry(address)
+                .or_insert_with(|| !is_written())
         };
         let answer = value.definition().is_some_and(|op| {
             depth < DEEPEST
@@ -211,6 +249,12 @@ pub(crate) fn sole_store(variable: Value<'_>) -> Option<Op<'_>> {
         }
     }
     stores.pop().filter(|_| stores.is_empty())
+}
+
+/// `op`, and then the branches of the forks around it, from the inside.
+pub(crate) fn starts_of(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    const MOST_NESTED: usize = 16;
+    std::iter::successors(Some(op), |op| choices::branch_before(op.block())).take(MOST_NESTED)
 }
 
 /// The code that may run after one operation and before another.

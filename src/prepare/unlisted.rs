@@ -1,8 +1,8 @@
 //! Scalars that a `parallel` or `serial` construct uses with no clause.
 //!
 //! OpenACC makes such a scalar firstprivate. That stands wherever a program could depend on it. In
-//! `parallel`, two uses can only be meant for the host, and there the scalar is shared: one that the
-//! loops only accumulate into, and one that is changed only atomically.
+//! `parallel`, some uses can only be meant for the host, and there the scalar is shared: one that the
+//! loops only accumulate into, one that is changed only atomically, and one that a parallel loop carries.
 
 use super::implicit::is_part_of;
 use crate::Result;
@@ -43,6 +43,21 @@ pub(super) fn is_shared<'e>(
             (places.into_iter().flatten()).try_fold(true, |all, place| {
                 Ok(all && runs_once(place, construct, target)?)
             })
+        }
+        // The loop will run in order, and is to leave the serial result.
+        Usage::Carried | Usage::PartlySet => {
+            let target = emitter.config.usual_device_type();
+            let holds_all = |found: &Loop<'e>| accesses.iter().all(|(op, _)| op.is_inside(found.0));
+            let Some(found) = Loop::outermost_in(construct.0).into_iter().find(holds_all) else {
+                return Ok(false);
+            };
+            Ok(scalar.usage_in(found.0, &emitter.symbols) == Usage::Carried
+                && !Loop::all_in(found.0).iter().any(|inner| {
+                    inner
+                        .requested(target)
+                        .is_ok_and(|asked| asked.gang.is_some())
+                })
+                && runs_once(found.0, construct, target)?)
         }
         _ => Ok(false),
     }

@@ -3,7 +3,7 @@
 use super::{Accumulation, Matcher, Move, Update, agree};
 use crate::acc::Operator;
 use crate::analysis::choices::Term;
-use crate::ir::{AttributeExt, Llvm, Op, Type, TypeExt, Value};
+use crate::ir::{AttributeExt, Block, Llvm, Op, Type, TypeExt, Value};
 
 /// The most factors of one product.
 const MOST_FACTORS: usize = 64;
@@ -16,10 +16,14 @@ pub(crate) fn part_type(ty: Type<'_>) -> Option<Type<'_>> {
     }
 }
 
-/// Whether `op` calls the function with which C multiplies again, if a product looks like NaN.
-pub(super) fn is_product_call(op: Op<'_>) -> bool {
-    let callee = op.text("callee").filter(|_| op.is(Llvm::Call));
+/// Whether `block` is where C multiplies again, after a product that looks like NaN.
+pub(super) fn is_second_attempt(block: Block<'_>) -> bool {
+    let callee = block
+        .first()
+        .filter(|op| op.is(Llvm::Call))
+        .and_then(|op| op.text("callee"));
     callee.is_some_and(|name| ["__mulsc3", "__muldc3", "__mulxc3"].contains(&&*name))
+        && block.predecessors().len() == 1
 }
 
 /// Each update that `stores` make, with its first store. C stores one part straight after the other.
@@ -64,21 +68,10 @@ fn inserted(mut whole: Value<'_>, part: usize) -> Option<Value<'_>> {
 fn first_attempt(part: Value<'_>) -> Value<'_> {
     let index = part.block().arguments().iter().position(|&at| at == part);
     let incoming = index.and_then(|index| part.block().incoming(index));
-    let is_second = |mut value: Value<'_>| {
-        // The two parts may come back as a structure or as a vector, through memory.
-        while let Some(op) = value
-            .definition()
-            .filter(|op| op.is_pure() && op.operand_count() > 0)
-        {
-            value = op.operand(0);
-        }
-        let mut ops = value.block().ops().into_iter();
-        ops.any(is_product_call)
-    };
-    let values = incoming.into_iter().flatten().map(|(_, value)| value);
-    let (second, first): (Vec<_>, Vec<_>) = values.partition(|&value| is_second(value));
+    let ways = incoming.into_iter().flatten();
+    let (second, first): (Vec<_>, Vec<_>) = ways.partition(|&(from, _)| is_second_attempt(from));
     match first[..] {
-        [x, y] if x == y && second.len() == 1 => x,
+        [(_, x), (_, y)] if x == y && second.len() == 1 => x,
         _ => part,
     }
 }

@@ -29,16 +29,13 @@ pub(crate) use complex::part_type;
 pub(crate) use operators::{is_conversion, order_of};
 pub(crate) use steps::{Step, parallel_steps, selected_extremum, single_step};
 
-use super::choices::{self, Fork, Term};
-use super::equality::{Equality, path_between};
+use super::choices::{Fork, Term};
+use super::equality::{Equality, path_between, starts_of};
 use crate::acc::{Clause, Operator, Recipe};
 use crate::ir::{Llvm, Op, Type, Use, Value};
 use melior::ir::r#type::IntegerType;
 use operators::Flow;
 use std::collections::{HashMap, HashSet};
-
-/// The most forks around one load.
-const MOST_NESTED: usize = 16;
 
 /// How a variable is accumulated into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,9 +101,7 @@ pub(super) fn accumulation<'e>(
     let (mut how, mut is_chosen) = (None, HashSet::new());
     let is_fresh = |load: Op<'e>, at| {
         // A load in an arm comes after its fork's branch.
-        let mut starts = std::iter::successors(Some(load), |op| choices::branch_before(op.block()))
-            .take(MOST_NESTED);
-        let path = starts.find_map(|start| path_between(start, at));
+        let path = starts_of(load).find_map(|start| path_between(start, at));
         path.is_some_and(|path| !path.ops().any(|op| writes.contains(&op)))
     };
     for fork in forks {
@@ -192,13 +187,17 @@ impl<'a, 'e> Matcher<'a, 'e> {
         ends: &HashSet<Op<'e>>,
     ) -> Option<Vec<Fork<'e>>> {
         let (mut pending, mut forks): (Vec<_>, _) = (old.collect(), Vec::new());
+        let equality = self.equality;
+        let is_choice =
+            |op: Op<'e>| op.is(Llvm::Store) && equality.choice_in(op.operand(1)).is_some();
+        // The loads that find what a store puts in a temporary.
         let temporary = |op: Op<'e>| {
             let variable = op.is(Llvm::Store).then(|| op.operand(1))?;
-            let mut loads = (self.equality.sole_store(variable)).map(|_| variable.users())?;
+            let is_known = equality.sole_store(variable).is_some() || is_choice(op);
+            let mut loads = is_known.then(|| variable.users())?;
             loads.retain(|user| user.is(Llvm::Load));
             Some(loads)
         };
-        let computes = |op: Op<'e>| self.equality.only_reads(op) || complex::is_product_call(op);
         while let Some(value) = pending.pop() {
             if !self.marked.insert(value) {
                 continue;
@@ -206,13 +205,22 @@ impl<'a, 'e> Matcher<'a, 'e> {
             for Use { op, index } in value.uses() {
                 match (op.llvm(), index) {
                     (_, 0) if ends.contains(&op) => {}
+                    (Some(Llvm::Call), _) if complex::is_second_attempt(op.block()) => {}
                     (Some(Llvm::CondBr), 0) => {
                         let fork = Fork::starting_at(op)?;
                         let is_inside = |load: &Op<'e>| fork.arms.contains(&load.block());
                         let is_unseen =
                             |op| temporary(op).is_some_and(|all| all.iter().all(is_inside));
-                        let is_harmless = |op| computes(op) || ends.contains(&op) || is_unseen(op);
-                        fork.ops().all(is_harmless).then_some(())?;
+                        for op in fork
+                            .ops()
+                            .filter(|&op| !equality.only_reads(op) && !ends.contains(&op))
+                        {
+                            if is_choice(op) {
+                                pending.extend(temporary(op)?.iter().map(|load| load.result()));
+                            } else if !is_unseen(op) && !complex::is_second_attempt(op.block()) {
+                                return None;
+                            }
+                        }
                         pending.extend(fork.join.arguments());
                         forks.push(fork);
                     }
@@ -223,7 +231,7 @@ impl<'a, 'e> Matcher<'a, 'e> {
                         pending.extend(temporary(op)?.iter().map(|load| load.result()))
                     }
                     (Some(Llvm::Load), _) => return None,
-                    _ => pending.extend(computes(op).then(|| op.results())?),
+                    _ => pending.extend(equality.only_reads(op).then(|| op.results())?),
                 }
             }
         }

@@ -130,7 +130,12 @@ impl<'e> Matcher<'_, 'e> {
         }
         self.depth += 1;
         let value = self.equality.resolve(value);
-        let flow = match (self.old_part(value), Term::of(value)) {
+        let stored = || {
+            self.equality
+                .choice_in(value.defined_by(Llvm::Load)?.operand(0))
+        };
+        let term = Term::of(value).or_else(stored);
+        let flow = match (self.old_part(value), term) {
             (Some(part), _) => (part == self.part).then(|| self.unchanged()),
             (None, Some(term)) => self.term(&term),
             (None, None) => value.definition().and_then(|op| self.step(op)),

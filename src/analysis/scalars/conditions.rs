@@ -70,11 +70,11 @@ impl<'a, 'e> Conditions<'a, 'e> {
             let is_rare = |&write: &Op<'e>| {
                 guards.is_empty() && (self.is_for_some_indices(write) || is_late(write))
             };
-            if read.reads() == Some(Certainty::Surely) && sources.writes.iter().all(is_rare) {
-                return match self.is_set_alike(touches, life, &[(read.op, guards.clone())]) {
-                    true => Usage::SetAlike,
-                    false => Usage::Carried,
-                };
+            if read.reads() == Some(Certainty::Surely)
+                && sources.writes.iter().all(is_rare)
+                && !self.is_set_alike(touches, life, &[(read.op, guards.clone())])
+            {
+                return Usage::Carried;
             }
             exposed.push((read.op, guards));
             if self.comparisons.get() > MOST_COMPARISONS {

@@ -224,13 +224,16 @@ impl<'e> Scalar<'e> {
         })
     }
 
-    /// Each operation in `code` that may be the first to write it there, and whether that is sure to.
+    /// Writes in `code`, among them each that may be the first there, and whether each is sure to write.
     pub fn first_writes(self, code: Op<'e>, symbols: &Symbols<'e>) -> Vec<(Op<'e>, bool)> {
         let touches = Touches::of(self, code, symbols);
         let life = Liveness::new(code, touches.on(0));
         let mut writes: Vec<_> =
             (touches.writes().map(|write| (write.op, write.is_sure()))).collect();
-        writes.retain(|&(op, _)| life.sources(&[op], |_, _| true).is_from_start);
+        // A walk from each of many stores would take long, and gain little outside an inner loop.
+        writes.retain(|&(op, is_sure)| {
+            is_sure && op.parent() == Some(code) || life.sources(&[op], |_, _| true).is_from_start
+        });
         writes
     }
 
