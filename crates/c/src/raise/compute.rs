@@ -34,7 +34,7 @@ impl<'a, 'e> Raiser<'a, 'e> {
         if marker.is_combined {
             (Loop::outermost_in(op).into_iter().last()).inspect(|&own| directive.combine_with(own));
         }
-        region::take_own_values(op);
+        region::take_own_values(op, marker);
 
         let mut visible = Vec::new();
         for outer in self

@@ -193,7 +193,7 @@ impl<'e> Raiser<'_, 'e> {
         let directive = self.with_data(marker, Acc::HostData, 1);
         let op = directive.0;
         region::enclose(op, marker, Acc::Terminator);
-        region::take_own_values(op);
+        region::take_own_values(op, marker);
         for ((clause, reference), address) in
             marker.references().zip(directive.operands(Group::Data))
         {

@@ -21,7 +21,7 @@ impl<'e> Raiser<'_, 'e> {
         Loop(op).set_limits(&counts.iter().map(dimension).collect::<Vec<_>>());
         self.set_schedule(directive, marker);
         region::enclose(op, marker, Acc::Yield);
-        region::take_own_values(op);
+        region::take_own_values(op, marker);
 
         for (count, range) in counts.iter().zip(&marker.ranges) {
             let inside = region::start_of(op);

@@ -87,12 +87,14 @@ pub fn before_code(op: Op<'_>) -> Builder<'_> {
 /// clang and the importer put some things at the top of the function: every variable, and every
 /// constant offset from a global. Those that are the region's own move into it. A marker uses each
 /// variable that is declared outside, so that stays.
-pub fn take_own_values(op: Op<'_>) {
+pub fn take_own_values<'e>(op: Op<'e>, marker: &Marker<'e>) {
     let inside = start_of(op);
+    let named: HashSet<Value<'e>> = marker.begin.operands().into_iter().collect();
     let mut copies = ValueMap::new();
     for value in op.captures() {
-        let is_fixed = |alloca: &Op<'_>| alloca.operand(0).constant().is_some();
-        let local = value.defined_by(Llvm::Alloca).filter(is_fixed);
+        let may_move =
+            |alloca: &Op<'_>| !named.contains(&value) && alloca.operand(0).constant().is_some();
+        let local = value.defined_by(Llvm::Alloca).filter(may_move);
         let mut outside = local.map(|_| value.users()).unwrap_or_default();
         outside.retain(|user| !user.is_inside(op));
         match local {
