@@ -48,6 +48,9 @@ pub fn compile(hlfir: &Path, request: &Request) -> Result<Vec<u8>, Failed> {
     flang
         .fir_to_llvm(&mut module, &settings)
         .map_err(|_| Failed)?;
+    flang
+        .share_values(&mut module, raise::region::OF_CONSTRUCT)
+        .map_err(|_| Failed)?;
     let finish = |module: Op<'_>| raise::finish(module, &declared, &marks, settings.underscoring);
     ir::edit(&mut module, finish).map_err(report)?;
     ir::edit(&mut module, |module| module_flags::add(module, options));

@@ -17,6 +17,7 @@ use super::masked;
 use super::overlap::{self, Test};
 use crate::fir::{self, Declare, FirType, Trait};
 use crate::raise::allocation::is_check;
+
 use crate::raise::captures::root_of;
 use acclower::acc::Acc;
 use acclower::ir::{Builder, Op, Value};
@@ -85,7 +86,7 @@ fn between<'e>(first: Op<'e>, last: Op<'e>) -> impl Iterator<Item = Op<'e>> {
 fn can_move<'e>(elemental: Op<'e>, assignment: Op<'e>) -> bool {
     let users = elemental.result().users();
     let writes_nothing =
-        |op: Op<'e>| op.is_pure() || op.is("fir.load") || op.is("llvm.load") || is_check(op);
+        |op: Op<'e>| op.is_pure() || fir::only_reads(op) || op.is("llvm.load") || is_check(op);
     elemental.has("unordered")
         && elemental.precedes(assignment)
         && users
@@ -139,24 +140,20 @@ fn through_temporary<'e>(
 }
 
 /// Gives a loop for each dimension to `w = 0`, in a loop whose iterations share `w`. flang would make
-/// one for them all, whose subscript does not show that every element is overwritten.
+/// one for them all, which shows that every element is overwritten only if their number is constant.
 pub(super) fn spell_out_fill<'e>(op: Op<'e>) {
     let Some([source, target]) = sides(op).filter(|[source, _]| source.ty().has(Trait::Trivial))
     else {
         return;
     };
-    let rank = target.ty().data().rank();
+    let data = target.ty().data();
     let is_shared = |variable: Declare<'e>| {
-        let mut loops = op.ancestors().filter(|outer| outer.is(Acc::Loop));
-        variable.raw().ty().data().rank() == rank && loops.any(|outer| !variable.0.is_inside(outer))
+        let is_in_loop = |op: Op<'e>| op.ancestors().any(|outer| outer.is(Acc::Loop));
+        variable.raw().ty().data().rank() == data.rank()
+            && is_in_loop(op)
+            && !is_in_loop(variable.0)
     };
-    let is_private = |variable: Declare<'e>| {
-        variable
-            .0
-            .parent()
-            .is_some_and(|parent| parent.is(Acc::Loop))
-    };
-    if rank > 1 && root_of(target).is_some_and(|root| is_shared(root) && !is_private(root)) {
+    if data.rank() > 1 && data.has(Trait::DynamicSize) && root_of(target).is_some_and(is_shared) {
         let b = Builder::before(op);
         elements::for_each(&b, &elements::extents(&b, target), |b, indices| {
             assign(b, source, target, indices)

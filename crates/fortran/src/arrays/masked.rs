@@ -18,7 +18,7 @@ use super::assignments::assign;
 use super::elements::{self, is_plain_array, truth};
 use super::overlap::{self, Operand, Test};
 use crate::fir::{self, FirType, Trait};
-use crate::raise::usage::reads_operands;
+
 use acclower::ir::{Builder, Op, Region, Value};
 use std::collections::HashSet;
 
@@ -178,8 +178,9 @@ pub(super) fn hoist_operands<'e>(op: Op<'e>) {
                         .iter()
                         .any(|&target| overlap::may_share(target, operand))
             };
-            let only_reads = step.is("fir.load") || reads_operands(step.name());
-            let can_move = step.is_pure() || only_reads && !operands.iter().any(is_changed);
+
+            let can_move =
+                step.is_pure() || fir::only_reads(step) && !operands.iter().any(is_changed);
             let gives_array = step
                 .results()
                 .iter()

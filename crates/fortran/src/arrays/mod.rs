@@ -66,6 +66,7 @@ fn prepare(procedure: Op<'_>) {
         return;
     }
     procedure.set_attribute(HAS_ARRAYS, procedure.editor().unit());
+
     code.into_iter().for_each(assignments::spell_out_fill);
     if procedure.has(KERNELS) {
         statements(procedure)

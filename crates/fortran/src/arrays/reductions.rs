@@ -98,6 +98,10 @@ impl<'e> Reduction<'e> {
         let b = Builder::before(self.op);
         let variables = first.map(|value| {
             let variable = fir::local(&b.frame_entry(), value.ty(), "accumulator");
+            let name = b.string(self.op.name().trim_start_matches("hlfir."));
+            variable
+                .definition()
+                .inspect(|op| op.set_attribute("bindc_name", name));
             fir::store(&b, value, variable);
             variable
         });

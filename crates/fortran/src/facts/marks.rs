@@ -14,9 +14,9 @@
 use super::part::{Part, Subscript};
 use super::subscripts::Number;
 use super::views::Views;
-use crate::fir::{self, FirType, Promise, Trait};
+use crate::fir::{self, Effect, FirType, Promise, Trait};
 use acclower::acc::{self, Acc, Object, Origin};
-use acclower::ir::{Builder, Llvm, Op, Symbols, TypeExt, Value};
+use acclower::ir::{Builder, Llvm, Op, Symbols, TypeExt, Use, Value};
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -172,15 +172,10 @@ impl Marks {
 
 /// Whether `op`, which is no call, reads or writes where its operands point.
 fn uses_memory(op: Op<'_>) -> bool {
-    const USERS: [&str; 5] = [
-        "fir.load",
-        "fir.store",
-        "fir.copy",
-        "fir.freemem",
-        "fir.save_result",
-    ];
     let is_clause = |kind| kind == Acc::Reduction || kind == Acc::FirstPrivate;
-    USERS.contains(&op.name())
+    let writes = |index| Effect::of(Use { op, index }) == Effect::Writes;
+    fir::only_reads(op)
+        || (0..op.operand_count()).any(writes)
         || op
             .llvm()
             .is_some_and(|kind| matches!(kind, Llvm::Load | Llvm::Store) || kind.fills_memory())

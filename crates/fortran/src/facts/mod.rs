@@ -25,6 +25,8 @@ pub use calls::{is_library_function, is_pure_function, state_effects};
 pub use marks::{MARK, Marks};
 pub use objects::{describe_alias, describe_copy, describe_dummies, describe_member, object_at};
 
+pub use views::describe_sequences;
+
 use acclower::acc::{self, Loop};
 
 /// Says whether the user gave `found` a directive. flang makes an `auto` loop of a plain `do` too,

@@ -212,6 +212,26 @@ impl<'e> Part<'e> {
         Self { axes, ..self }
     }
 
+    /// The contiguous section of type `ty` that starts at this element.
+    pub fn section_from_here(mut self, ty: Type<'e>) -> Self {
+        let slots = self.array_start.unwrap_or(self.path.len())..self.path.len();
+        if self.is_closed || slots.len() < ty.rank() {
+            return self.onwards().piece();
+        }
+        self.holds = ty;
+        for slot in slots.rev().take(ty.rank()) {
+            let Some(first) = self.path[slot].value.take() else {
+                return self.anywhere();
+            };
+            self.axes.push(Axis {
+                slot,
+                first,
+                step: Number::ONE,
+            });
+        }
+        self
+    }
+
     /// Without the subscripts that are computed in `op`, and so cannot be used after it.
     pub fn outside(mut self, op: Op<'e>) -> Self {
         let is_inside =

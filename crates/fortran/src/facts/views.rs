@@ -14,6 +14,28 @@ use acclower::ir::{AttributeExt, Builder, Dominance, Op, Type, TypeExt, Value};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+/// On a conversion: it passes an element as an array, which stands for all that follow it.
+const SEQUENCE: &str = "acclower.sequence";
+
+/// Notes such conversions in HLFIR's `code`. Later, sections look the same.
+pub fn describe_sequences(code: &[Op<'_>]) {
+    let is_array = |value: Value<'_>| value.ty().data().rank() > 0;
+    for &conversion in code
+        .iter()
+        .filter(|op| op.is("fir.convert") && is_array(op.result()))
+    {
+        let element = fir::unconverted(conversion.result());
+        if element.defined_by("hlfir.designate").is_some()
+            && !is_array(element)
+            && element.ty().pointee().is_some()
+        {
+            // flang would join two conversions in a new one.
+            conversion.set_operand(0, element);
+            conversion.set_attribute(SEQUENCE, conversion.editor().unit());
+        }
+    }
+}
+
 pub(super) struct Views<'e> {
     known: HashMap<Value<'e>, Option<Part<'e>>>,
     /// Tells apart in keys the operations that have no name of their own.
@@ -64,6 +86,7 @@ impl<'e> Views<'e> {
             "fir.box_addr" | "fir.emboxchar" | "fir.unboxchar" | "fir.volatile_cast" => {
                 self.of(op.operand(0))?
             }
+            "fir.convert" if op.has(SEQUENCE) => self.of(op.operand(0))?.onwards().retyped(),
             "fir.convert" => converted(self.of(op.operand(0))?, value.ty())?,
             "fir.load" if value.ty().described().is_some() => {
                 self.behind(op.operand(0), op, Some(value))?
@@ -277,7 +300,8 @@ fn converted<'e>(part: Part<'e>, ty: Type<'e>) -> Option<Part<'e>> {
     let are_strings = old.1.character_kind().is_some() && new.1.character_kind().is_some();
     Some(match () {
         () if old.0 == new.0 && (old.1 == new.1 || are_strings) => part,
-        // An element that is passed as an array stands for all that follow it.
+        // That is how flang makes a contiguous section of constant shape.
+        () if old.0 == 0 && old.1 == new.1 => part.section_from_here(data),
         () if old.0 == 0 && new.0 > 0 && !are_strings => part.onwards().retyped(),
         () => part.retyped(),
     })

@@ -2,12 +2,14 @@
 
 mod arithmetic;
 mod declare;
+mod effects;
 mod flags;
 mod pipelines;
 mod types;
 
 pub use arithmetic::{Arithmetic, Comparison, complex, number, parts, select};
 pub use declare::Declare;
+pub use effects::{Effect, is_intrinsic, only_reads};
 pub use flags::{Flag, Flags, Promise};
 pub use pipelines::{Flang, Settings};
 pub use types::{FirType, Trait, stored_as, stored_bytes};

@@ -5,7 +5,7 @@
 use melior::Context;
 use melior::dialect::DialectRegistry;
 use melior::ir::operation::OperationLike;
-use melior::ir::{BlockLike, Module};
+use melior::ir::{BlockLike, Module, OperationRef};
 use melior::pass::PassManager;
 use mlir_sys::{MlirContext, MlirModule, MlirPassManager, MlirStringRef};
 use std::ffi::OsStr;
@@ -82,7 +82,10 @@ impl Flang {
 
     /// Joins the array expressions of each procedure that has the attribute `mark`.
     pub fn simplify(&self, module: &mut Module<'_>, mark: &str) -> Result<(), melior::Error> {
-        self.run_in_procedures(acclowerAddSimplification, module, mark)
+        let manager = self.manager("func.func");
+        // SAFETY: the manager is valid.
+        unsafe { acclowerAddSimplification(manager.to_raw()) };
+        run_in_procedures(&manager, module, mark, |procedure| procedure.verify())
     }
 
     /// Then makes loops of their assignments, as flang does when it optimises.
@@ -91,7 +94,18 @@ impl Flang {
         module: &mut Module<'_>,
         mark: &str,
     ) -> Result<(), melior::Error> {
-        self.run_in_procedures(acclowerAddInlineAssignment, module, mark)
+        let manager = self.manager("func.func");
+        // SAFETY: the manager is valid.
+        unsafe { acclowerAddInlineAssignment(manager.to_raw()) };
+        run_in_procedures(&manager, module, mark, |_| true)
+    }
+
+    /// Once they are LLVM's, has them compute each value once. Code generation repeats the constants and
+    /// strides for every subscript, and each later stage would read them all.
+    pub fn share_values(&self, module: &mut Module<'_>, mark: &str) -> Result<(), melior::Error> {
+        let manager = self.manager("llvm.func");
+        manager.add_pass(melior::pass::transform::create_cse());
+        run_in_procedures(&manager, module, mark, |_| true)
     }
 
     pub fn hlfir_to_fir(
@@ -131,29 +145,6 @@ impl Flang {
         manager.run(module)
     }
 
-    fn run_in_procedures(
-        &self,
-        add_passes: unsafe extern "C" fn(MlirPassManager),
-        module: &mut Module<'_>,
-        mark: &str,
-    ) -> Result<(), melior::Error> {
-        let manager = self.manager("func.func");
-        // SAFETY: the manager is valid.
-        unsafe { add_passes(manager.to_raw()) };
-        let body = module.body();
-        let items = std::iter::successors(body.first_operation(), |op| op.next_in_block());
-        for procedure in items.filter(|op| op.has_attribute(mark)) {
-            // SAFETY: the module is borrowed exclusively, and the passes keep the procedure itself.
-            let run = || unsafe {
-                mlir_sys::mlirPassManagerRunOnOp(manager.to_raw(), procedure.to_raw())
-            };
-            if !procedure.verify() || run().value == 0 {
-                return Err(melior::Error::RunPass);
-            }
-        }
-        Ok(())
-    }
-
     fn manager(&self, anchor: &str) -> PassManager<'_> {
         let anchor = melior::StringRef::new(anchor).to_raw();
         // SAFETY: the new manager is ours, and is dropped before the context.
@@ -167,4 +158,24 @@ impl Flang {
         manager.enable_verifier(false);
         manager
     }
+}
+
+/// Runs `manager` on each procedure that has the attribute `mark`. They must all be `valid`.
+fn run_in_procedures(
+    manager: &PassManager<'_>,
+    module: &mut Module<'_>,
+    mark: &str,
+    valid: impl Fn(OperationRef<'_, '_>) -> bool,
+) -> Result<(), melior::Error> {
+    let body = module.body();
+    let items = std::iter::successors(body.first_operation(), |op| op.next_in_block());
+    for procedure in items.filter(|op| op.has_attribute(mark)) {
+        // SAFETY: the module is borrowed exclusively, and the passes keep the procedure itself.
+        let run =
+            || unsafe { mlir_sys::mlirPassManagerRunOnOp(manager.to_raw(), procedure.to_raw()) };
+        if !valid(procedure) || run().value == 0 {
+            return Err(melior::Error::RunPass);
+        }
+    }
+    Ok(())
 }

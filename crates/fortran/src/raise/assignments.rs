@@ -1,11 +1,12 @@
 //! Finds the statements that may assign pointers, in constructs and in the procedures that they call.
 
 use super::captures::{is_static, steps_to};
-use super::descriptors::surely_precedes;
+
 use super::usage;
 use crate::facts::{is_library_function, is_pure_function};
-use crate::fir::{Declare, FirType, Trait};
+use crate::fir::{Declare, Effect, FirType, Trait};
 use acclower::acc::Acc;
+use acclower::analysis::liveness::{Liveness, Touch};
 use acclower::ir::{Op, Symbols, Type, Use, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -172,20 +173,15 @@ pub(super) fn may_assign<'e>(
 }
 
 fn is_store(used: Use<'_>) -> bool {
-    used.op.is("fir.store") && used.index == 1
+    Effect::of(used) == Effect::Writes
 }
 
 /// Whether the code in `scope` that reads a pointer with these `uses` has always assigned it first.
 pub(super) fn is_set_first<'e>(uses: &[Use<'e>], scope: Op<'e>) -> bool {
-    let inside = uses.iter().filter(|used| used.op.is_inside(scope));
-    let (stores, reads): (Vec<Use<'e>>, Vec<Use<'e>>) = inside.partition(|&&used| is_store(used));
-    let is_covered = |read: &Use<'e>| {
-        stores
-            .iter()
-            .any(|store| surely_precedes(store.op, read.op))
+    let touch = |&used: &Use<'e>| match is_store(used) {
+        true => (used.op, Touch::Overwrites),
+        false => (used.op, Touch::Reads),
     };
-    reads
-        .iter()
-        .filter(|read| !read.op.is(Acc::Private))
-        .all(is_covered)
+    let touches = uses.iter().filter(|used| !used.op.is(Acc::Private));
+    !Liveness::new(scope, touches.map(touch)).is_read_first()
 }

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 #[derive(Default)]
 pub struct Declared {
     /// The clause of each variable, by its unique name or the symbol of its common block.
-    clauses: HashMap<String, String>,
+    clauses: HashMap<String, DataClause>,
     /// The variables that are to be mapped when the program starts.
     globals: Vec<Global>,
 }
@@ -28,14 +28,25 @@ struct Global {
     is_descriptor: bool,
 }
 
-/// The clause in an `acc.declare` attribute, spelled as in the source.
-fn clause_in_attribute(op: Op<'_>) -> Option<String> {
-    Some(
-        DataClause::declaring(op)?
-            .spelling()
-            .trim_start_matches("declare_")
-            .into(),
-    )
+/// The clause that a module file calls `word`.
+fn clause_named(word: String) -> Option<DataClause> {
+    DataClause::named(&word).or_else(|| DataClause::named(&format!("declare_{word}")))
+}
+
+/// The clause under which the data of a variable that is `declared` gets to the device, once it
+/// exists. With none, that is the program's business.
+fn mapping(declared: DataClause) -> Option<DataClause> {
+    use DataClause::*;
+    match declared {
+        Copy | CopyIn | CopyOut | CopyOutZero | Create | CreateZero => Some(declared),
+        CopyInReadonly => Some(CopyIn),
+        DeviceResident => Some(Create),
+        Link | Present | DevicePtr => None,
+        // `declare` has none of these.
+        Delete | Attach | Detach | NoCreate | Private | FirstPrivate | GetDevicePtr
+        | UpdateHost | UpdateSelf | UpdateDevice | UseDevice | Reduction | Cache
+        | CacheReadonly => None,
+    }
 }
 
 impl Declared {
@@ -61,10 +72,10 @@ impl Declared {
         {
             let name = declare.unique_name();
             let is_labelled = declare.is(Flag::BindC) && !name.starts_with("_Q");
-            let clause = clause_in_attribute(declare.0).or_else(|| match is_labelled {
+            let clause = DataClause::declaring(declare.0).or_else(|| match is_labelled {
                 true if declare.0.is_unused() => None,
-                true => modules.clause_of_label(&name),
-                false => modules.clause_of(&name),
+                true => modules.clause_of_label(&name).and_then(clause_named),
+                false => modules.clause_of(&name).and_then(clause_named),
             });
             found.clauses.extend(clause.map(|clause| (name, clause)));
         }
@@ -77,7 +88,7 @@ impl Declared {
                 continue;
             };
             let symbol = address.text("symbol").unwrap_or_default();
-            let kind = clause_in_attribute(address).unwrap_or_default();
+            let kind = DataClause::declaring(address).unwrap_or(clause.source());
             self.clauses.insert(symbol.clone(), kind);
             let stored = clause.variable().ty().pointee();
             self.globals.push(Global {
@@ -90,15 +101,15 @@ impl Declared {
     }
 
     /// The clause that `variable` is declared with.
-    pub(super) fn clause_of(&self, variable: Declare<'_>) -> Option<&str> {
+    pub(super) fn clause_of(&self, variable: Declare<'_>) -> Option<DataClause> {
         let own = self.clauses.get(&variable.unique_name());
         let clause = own.or_else(|| self.clauses.get(&variable.block_symbol()?));
-        clause.map(String::as_str)
+        clause.copied()
     }
 
     /// Has the device follow the allocations of the declared variables of `function`.
     pub(super) fn follow_allocations<'e>(&self, function: Op<'e>) -> Result {
-        let mut changes: HashMap<Op<'e>, Vec<(Declare<'e>, &str)>> = HashMap::new();
+        let mut changes: HashMap<Op<'e>, Vec<(Declare<'e>, DataClause)>> = HashMap::new();
         let on_host = function.descendants_where(|op| !acclower::acc::is_compute_construct(op));
         for variable in on_host
             .iter()
@@ -106,10 +117,7 @@ impl Declared {
             .filter(|op| op.is("hlfir.declare"))
             .map(Declare)
         {
-            let clause = self.clause_of(variable);
-            let clause =
-                clause.filter(|clause| !matches!(*clause, "link" | "present" | "deviceptr"));
-            if let Some(clause) = clause {
+            if let Some(clause) = self.clause_of(variable).and_then(mapping) {
                 for op in allocation_changes(variable) {
                     changes.entry(op).or_default().push((variable, clause));
                 }
@@ -164,9 +172,10 @@ impl Declared {
                 ..NewClause::whole(b.address_of(&global.symbol), ty)
             };
             // A routine reads the descriptor on the device, whatever becomes of the data.
-            let kind = match global.is_descriptor {
-                true => "copyin",
-                false => &self.clauses[&global.symbol],
+            let kind = match self.clauses[&global.symbol] {
+                _ if global.is_descriptor => DataClause::CopyIn,
+                DataClause::Link => DataClause::Link,
+                declared => mapping(declared).unwrap_or(DataClause::Create),
             };
             enter(&b, &[entry(&b, &data, kind)]);
         }
@@ -212,21 +221,9 @@ fn data_of<'e>(b: &Builder<'e>, variable: Declare<'e>, at: Op<'e>) -> Result<New
 }
 
 /// The entry operation of the source's clause `kind`.
-fn entry<'e>(b: &Builder<'e>, data: &NewClause<'e>, kind: &str) -> Value<'e> {
-    let (name, clause) = match kind {
-        "copy" => (Acc::CopyIn, "copy"),
-        "copyin" | "copyin_readonly" => (Acc::CopyIn, "copyin"),
-        "copyout" | "copyout_zero" | "create_zero" => (Acc::Create, kind),
-        "link" => (Acc::DeclareLink, "declare_link"),
-        "delete" => (Acc::GetDevicePtr, kind),
-        _ => (Acc::Create, "create"),
-    };
-    let op = data.build(b, name).0;
+fn entry<'e>(b: &Builder<'e>, data: &NewClause<'e>, kind: DataClause) -> Value<'e> {
+    let op = data.build_as(b, kind).0;
     op.set_attribute("implicit", b.attribute("false"));
-    op.set_attribute(
-        "dataClause",
-        b.attribute(&format!("#acc<data_clause acc_{clause}>")),
-    );
     op.result()
 }
 
@@ -242,7 +239,7 @@ pub(super) fn forget<'e>(
     at: Op<'e>,
     variables: impl Iterator<Item = Declare<'e>>,
 ) -> Result {
-    let clause = |variable| Ok(entry(b, &data_of(b, variable, at)?, "delete"));
+    let clause = |variable| Ok(entry(b, &data_of(b, variable, at)?, DataClause::Delete));
     let clauses: Vec<Value<'e>> = variables.map(clause).collect::<Result<_>>()?;
     b.op(Acc::DeclareExit).groups(&[&[], &clauses]).build();
     Ok(())

@@ -5,13 +5,11 @@
 //! host can count its iterations, and every later stage has half as much code to read.
 
 use acclower::acc;
-use acclower::ir::{AttributeExt, Builder, Llvm, Op, Type, TypeExt, Value};
+use acclower::ir::{self, AttributeExt, Builder, Dominance, Llvm, Op, Type, TypeExt, Value};
 use std::collections::HashMap;
 
 /// The bytes of the fields that every descriptor starts with.
 const HEADER_BYTES: [i64; 7] = [8, 8, 4, 1, 1, 1, 1];
-/// Stands for an operand among the indices of an `llvm.getelementptr`.
-const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 
 /// A local descriptor that one operation fills, and that all others only read.
 struct Local<'e> {
@@ -20,14 +18,14 @@ struct Local<'e> {
     reads: Vec<(Op<'e>, Vec<usize>)>,
 }
 
-struct Locals<'e>(HashMap<Value<'e>, Local<'e>>);
+struct Locals<'e>(HashMap<Value<'e>, Local<'e>>, Dominance<'e>);
 
 /// Replaces each field that `function` reads from such a descriptor by the value that was put there.
 pub(super) fn forward_fields(function: Op<'_>) {
     let ops = function.descendants();
     let allocas = ops.iter().filter(|op| op.is(Llvm::Alloca));
     let locals = allocas.filter_map(|&op| Some((op.result(), Local::of(op)?)));
-    let locals = Locals(locals.collect());
+    let locals = Locals(locals.collect(), Dominance::default());
     let mut extracted = HashMap::new();
     let mut forward = |read, aggregate, path: &[usize]| {
         let value = locals.field(read, aggregate, path, &mut extracted);
@@ -43,6 +41,12 @@ pub(super) fn forward_fields(function: Op<'_>) {
         } else if op.is(Llvm::Alloca)
             && let Some(local) = locals.0.get(&op.result())
         {
+            spent.extend(
+                op.result()
+                    .users()
+                    .into_iter()
+                    .filter(|user| user.is(Llvm::GetElementPtr)),
+            );
             for (read, path) in &local.reads {
                 if let Some(contents) = locals.contents(op.result(), *read) {
                     forward(*read, contents, path);
@@ -63,7 +67,9 @@ impl<'e> Local<'e> {
             let op = found.op;
             match (op.llvm(), found.index) {
                 (Some(Llvm::Store), 1) if op.operand(0).ty() == ty => writes.push(op),
-                (Some(Llvm::Memcpy), 0) if op.operand(2).constant() == bytes(ty) => writes.push(op),
+                (Some(Llvm::Memcpy), 0) if op.operand(2).constant() == Some(bytes(ty)) => {
+                    writes.push(op)
+                }
                 (Some(Llvm::Memcpy), 1) | (Some(Llvm::Load), _) => {}
                 (Some(Llvm::GetElementPtr), _) => {
                     let users = op.result().users();
@@ -89,7 +95,7 @@ impl<'e> Locals<'e> {
     /// What the descriptor at `address` holds when `read` runs.
     fn contents(&self, address: Value<'e>, read: Op<'e>) -> Option<Value<'e>> {
         let write = self.0.get(&address)?.write;
-        if !surely_precedes(write, read) {
+        if !self.1.comes_first(write, read) {
             None
         } else if write.is(Llvm::Store) {
             Some(write.operand(0))
@@ -165,45 +171,29 @@ impl<'e> Locals<'e> {
     }
 }
 
-/// Whether `write` has run whenever `read` does. Only the plain cases are seen.
-pub(super) fn surely_precedes<'e>(write: Op<'e>, read: Op<'e>) -> bool {
-    let region = write.block().region();
-    let mut holders = [read].into_iter().chain(read.ancestors());
-    let holder = holders.find(|op| op.parent().is_none() || op.block().region() == region);
-    holder.is_some_and(|holder| match holder.parent() {
-        None => false,
-        Some(_) if holder.block() == write.block() => write.precedes(holder),
-        Some(_) => region.entry() == Some(write.block()),
-    })
-}
-
 /// The type of the one descriptor that `address` is the `llvm.alloca` of.
 fn descriptor_type(address: Value<'_>) -> Option<Type<'_>> {
     let alloca = address.defined_by(Llvm::Alloca)?;
     let ty = alloca.attribute("elem_type")?.held_type()?;
     let header = ty.fields().into_iter().take(HEADER_BYTES.len()).map(bytes);
-    (header.eq(HEADER_BYTES.map(Some)) && alloca.operand(0).constant() == Some(1)).then_some(ty)
+    (header.eq(HEADER_BYTES) && alloca.operand(0).constant() == Some(1)).then_some(ty)
 }
 
-/// The size of a descriptor or of a part of one, which have no padding.
-fn bytes(ty: Type<'_>) -> Option<i64> {
-    match ty.array_parts() {
-        Some((length, element)) => length.checked_mul(bytes(element)?),
-        None if ty.is_llvm_struct() => ty.fields().into_iter().map(bytes).sum(),
-        None if ty.is_pointer() => Some(8),
-        None => Some(i64::from(ty.integer_width()?) / 8),
-    }
+/// The size of a descriptor or of a part of one.
+fn bytes(ty: Type<'_>) -> i64 {
+    ir::size_of(ty) as i64
 }
 
 /// The path and type of the single field of a `descriptor` that `gep` leads to.
 fn field_of<'e>(gep: Op<'e>, descriptor: Type<'e>) -> Option<(Vec<usize>, Type<'e>)> {
-    let mut operands = gep.operands().into_iter().skip(1);
-    let constant = |index| match index {
-        DYNAMIC_INDEX => usize::try_from(operands.next()?.constant()?).ok(),
-        index => usize::try_from(index).ok(),
+    let constant = |index: Result<i64, Value<'e>>| {
+        usize::try_from(index.map_or_else(Value::constant, Some)?).ok()
     };
-    let indices = gep.attribute("rawConstantIndices")?.integers();
-    let indices: Vec<usize> = indices.into_iter().map(constant).collect::<Option<_>>()?;
+    let indices: Vec<usize> = gep
+        .indices()
+        .into_iter()
+        .map(constant)
+        .collect::<Option<_>>()?;
     let path = indices.strip_prefix(&[0])?;
     let part = |ty: Type<'e>, &index: &usize| match ty.array_parts() {
         Some((length, element)) => ((index as i64) < length).then_some(element),

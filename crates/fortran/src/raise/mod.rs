@@ -27,7 +27,7 @@ pub mod region;
 mod renaming;
 mod subscripted;
 mod unstructured;
-pub mod usage;
+mod usage;
 
 pub use declared::Declared;
 pub use finish::finish;
@@ -47,6 +47,7 @@ pub fn raise(module: Op<'_>, modules: &mut Modules) -> Result<Declared> {
     let declared = Declared::take_from(module, modules);
     let ops = module.descendants_where(|op| !op.is("fir.global"));
     host_link::mark_equivalences(&ops);
+    crate::facts::describe_sequences(&ops);
     pointers::mark_seen_elsewhere(&ops);
     let mut directives = ops.iter().copied().filter(|&op| acc::is_acc(op));
     directives.try_for_each(acc::check_directive)?;

@@ -13,6 +13,8 @@ use acclower::ir::{Block, Builder, Op, Value, ValueMap};
 
 /// The names of these procedures start with this, which no Fortran name can.
 pub(super) const PREFIX: &str = "acclower.region";
+/// On each such procedure.
+pub const OF_CONSTRUCT: &str = "acclower.construct";
 /// On such a procedure: it holds the code of a `kernels` construct.
 pub const KERNELS: &str = "acclower.kernels";
 
@@ -47,6 +49,7 @@ pub(super) fn raise<'e>(
         .symbols
         .add(&name, |b| b.op("func.func").regions(1).build());
     function.set_location(construct.0.location());
+    function.set_attribute(OF_CONSTRUCT, function.editor().unit());
     if construct.0.is(Acc::Kernels) {
         function.set_attribute(KERNELS, function.editor().unit());
     }

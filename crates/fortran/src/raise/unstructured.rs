@@ -113,10 +113,8 @@ pub(super) fn recover_bounds<'e>(found: Loop<'e>) {
     latch.terminator().inspect(|branch| branch.erase());
     Builder::at_end(latch).op(Acc::Yield).build();
 
-    let bin = outside.op("scf.execute_region").regions(1).build();
-    header.move_to(bin.body());
-    exit.move_to(bin.body());
-    bin.erase();
+    header.erase();
+    exit.erase();
 
     for (group, limit) in [Group::Lower, Group::Upper, Group::Step]
         .into_iter()

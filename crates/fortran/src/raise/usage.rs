@@ -1,6 +1,6 @@
 //! How a construct's code uses a variable.
 
-use crate::fir::FirType;
+use crate::fir::Effect;
 use crate::storage::Storage;
 use acclower::ir::{Op, TypeExt, Value};
 
@@ -33,32 +33,16 @@ pub(super) fn is_only_read<'e>(value: Value<'e>, construct: Op<'e>) -> bool {
         .uses()
         .into_iter()
         .filter(|found| found.op.is_inside(construct) && is_real_use(found.op));
-    uses.all(|found| match found.op.name() {
-        "fir.load" if found.op.result().ty().described().is_none() => true,
+    uses.all(|found| match Effect::of(found) {
         // An address that has become a number, as in `loc` and `c_loc`, may be written through.
-        "fir.convert" if found.op.result().ty().integer_width().is_some() => {
+        Effect::Derives if found.op.result().ty().integer_width().is_some() => {
             let users = found.op.result().users();
             users.iter().all(|user| user.is("arith.cmpi"))
         }
-        "fir.load" | "fir.convert" | "fir.box_addr" | "fir.embox" | "fir.rebox"
-        | "hlfir.designate" | "hlfir.declare" => found
-            .op
-            .results()
-            .into_iter()
-            .all(|part| is_only_read(part, construct)),
-        "hlfir.assign" => found.index == 0,
-        "fir.box_dims" | "fir.box_elesize" | "fir.is_present" => true,
-        name => reads_operands(name),
+        Effect::Derives => {
+            (found.op.results().into_iter()).all(|part| is_only_read(part, construct))
+        }
+        Effect::Measures | Effect::Reads => true,
+        Effect::Writes | Effect::Unknown => false,
     })
-}
-
-/// Whether the operation `name` is an intrinsic, which only reads the variables that it is given.
-pub fn reads_operands(name: &str) -> bool {
-    #[rustfmt::skip]
-    const INTRINSICS: [&str; 13] = [
-        "as_expr", "sum", "product", "maxval", "minval", "maxloc", "minloc", "dot_product", "matmul",
-        "transpose", "all", "any", "count",
-    ];
-    name.strip_prefix("hlfir.")
-        .is_some_and(|name| INTRINSICS.contains(&name))
 }

@@ -1,10 +1,10 @@
 //! What a use of the whole array, or of a section, reaches beyond one part.
 
 use super::{INDICES, Parts, Subscript, are_alike, operands_of};
-use crate::fir::{Declare, FirType, Flag};
+use crate::fir::{self, Declare, Effect, FirType, Flag};
 use crate::raise::usage;
 use acclower::acc::{self, Acc, Clause};
-use acclower::ir::{AttributeExt, Op, Value};
+use acclower::ir::{AttributeExt, Op, Use, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
@@ -39,7 +39,7 @@ pub(super) fn is_measure(user: Op<'_>) -> bool {
         op.is("fir.convert") && (op.result().users().iter()).all(|op| op.is("arith.cmpi"))
     };
     match user.name() {
-        "fir.box_dims" | "fir.box_elesize" | "fir.is_present" => true,
+        _ if Effect::of(Use { op: user, index: 0 }) == Effect::Measures => true,
         "fir.box_addr" => user.result().users().into_iter().all(is_compared),
         _ => false,
     }
@@ -228,7 +228,7 @@ impl<'e> Parts<'e> {
     pub(super) fn may_write(&self, user: Op<'e>) -> bool {
         match (user.name(), &user.results()[..]) {
             ("hlfir.assign", _) => self.stands_for_array(user.operand(1)),
-            (name, _) if is_measure(user) || usage::reads_operands(name) => false,
+            _ if is_measure(user) || fir::is_intrinsic(user) => false,
             ("fir.call", _) => true,
             (_, &[part]) => !usage::is_only_read(part, self.scope),
             _ => true,
