@@ -1,7 +1,7 @@
 ! Scalars with no clause: reductions in every spelling, and temporaries that only some paths set.
 ! RUN: %self-check
 ! RUN: acc-flang -Minfo --offload-arch=spirv64 -J %t.dir -c %s -o %t.o 2>&1 \
-! RUN:   | FileCheck %s --implicit-check-not='one thread in each gang'
+! RUN:   | FileCheck %s --implicit-check-not='carries a value'
 module columns
   implicit none
 contains
