@@ -133,9 +133,23 @@ pub fn is_read_after<'e>(
     scope: Op<'e>,
     touches: impl IntoIterator<Item = (Op<'e>, Touch)>,
 ) -> bool {
-    let liveness = Liveness::new(scope, touches.into_iter().chain([(op, Touch::MayWrite)]));
+    all_read_after(&HashSet::from([op]), scope, touches).contains(&op)
+}
+
+/// The same question of each of `ops`, in one walk. Returns those of which the answer is yes.
+pub fn all_read_after<'e>(
+    ops: &HashSet<Op<'e>>,
+    scope: Op<'e>,
+    touches: impl IntoIterator<Item = (Op<'e>, Touch)>,
+) -> HashSet<Op<'e>> {
+    let marks = ops.iter().map(|&op| (op, Touch::MayWrite));
+    let liveness = Liveness::new(scope, touches.into_iter().chain(marks));
     let sources = liveness.sources(&liveness.reads, |_, _| true);
-    sources.writes.contains(&op)
+    sources
+        .writes
+        .into_iter()
+        .filter(|op| ops.contains(op))
+        .collect()
 }
 
 /// The ends of the blocks from which the regions of `op` are left for it.

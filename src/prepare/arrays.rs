@@ -11,7 +11,7 @@ use crate::analysis::effects;
 use crate::analysis::nest::{Conflict, Nest, TouchId};
 use crate::analysis::objects;
 use crate::analysis::purity::Callees;
-use crate::analysis::scalars::{Scalar, Usage};
+use crate::analysis::scalars::{LastValues, Scalar, Usage};
 use crate::ir::{self, Llvm, Op, Symbols};
 use std::collections::{HashMap, HashSet};
 
@@ -49,6 +49,7 @@ pub(super) type Findings<'e> = HashMap<Op<'e>, Finding<'e>>;
 pub(super) struct Memory<'e> {
     pub callees: Callees<'e>,
     pub liveness: Liveness<'e>,
+    pub last_values: LastValues<'e>,
 }
 
 /// Examines the loops of one construct, or the orphaned loops of one function.
@@ -237,9 +238,15 @@ impl<'a, 'e> Examiner<'a, 'e> {
         finding
     }
 
+    /// Whether its scalars let `found` be parallel.
+    pub fn scalars_allow(&self, found: Loop<'e>) -> bool {
+        super::inference::needs(found, self.top, &self.memory.last_values, self.symbols).is_ok()
+    }
+
     /// Whether its scalars let `found` be parallel with no reduction, which would round differently.
     fn has_plain_scalars(&self, found: Loop<'e>) -> bool {
-        super::inference::needs(found, self.top, self.symbols).is_ok_and(|all| all.is_empty())
+        super::inference::needs(found, self.top, &self.memory.last_values, self.symbols)
+            .is_ok_and(|all| all.is_empty())
     }
 
     /// Whether `group` is of a routine's argument or a global that `found` gets a reduction on.
@@ -323,7 +330,9 @@ impl<'a, 'e> Examiner<'a, 'e> {
         let Some(mut array) = array.filter(|array| array.base == scratch.base) else {
             return Some(Err(()));
         };
-        let Memory { callees, liveness } = self.memory;
+        let Memory {
+            callees, liveness, ..
+        } = self.memory;
         array.keeps_last = liveness.is_needed_after(array.base, found, callees, self.symbols);
         Some(
             if array.keeps_last && !(scratch.is_uniform && may_keep_last) {

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::acc::{Clause, Directive, Loop};
 use crate::analysis::effects::{self, Access};
 use crate::analysis::idioms::Accumulation;
-use crate::analysis::scalars::{Scalar, Usage};
+use crate::analysis::scalars::{LastValues, Scalar, Usage};
 use crate::emit::Emitter;
 use crate::ir::{Op, Symbols};
 
@@ -15,9 +15,10 @@ use crate::ir::{Op, Symbols};
 pub(super) fn obstacle<'e>(
     found: Loop<'e>,
     construct: Directive<'e>,
+    last_values: &LastValues<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result<Option<String>> {
-    match needs(found, construct.0, &emitter.symbols) {
+    match needs(found, construct.0, last_values, &emitter.symbols) {
         Err(reason) => Ok(Some(reason)),
         Ok(all) => {
             let add = |(scalar, how)| reductions::add(found, scalar, how, emitter);
@@ -30,6 +31,7 @@ pub(super) fn obstacle<'e>(
 pub(super) fn needs<'e>(
     found: Loop<'e>,
     construct: Op<'e>,
+    last_values: &LastValues<'e>,
     symbols: &Symbols<'e>,
 ) -> Result<Vec<(Scalar<'e>, Accumulation)>, String> {
     let mut reductions = Vec::new();
@@ -39,7 +41,7 @@ pub(super) fn needs<'e>(
         }
         // Only a shared variable gets its last value, and only from writes that can be told.
         let loses_last_value = || match is_one_gangs(scalar.address, Some(construct)) {
-            true => scalar.is_needed_after(found, construct, symbols),
+            true => last_values.is_needed(scalar, found, construct, symbols),
             false => (scalar.first_writes(found.0, symbols).iter()).any(|(_, is_sure)| !is_sure),
         };
         let is_only_let_out = || {

@@ -43,6 +43,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
     let mut memory = arrays::Memory {
         callees: Callees::new(&routines, config.usual_device_type()),
         liveness: work_arrays::Liveness::default(),
+        last_values: Default::default(),
     };
     for function in module.children() {
         if function.is("builtin.module") || function.has(acc::KERNEL) {

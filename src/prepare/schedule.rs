@@ -11,6 +11,7 @@ use crate::acc::{
     self, Acc, Clause, DeviceType, Directive, Group, Independence, Loop, Routines, Schedule,
 };
 use crate::analysis::objects;
+use crate::analysis::scalars::LastValues;
 use crate::emit::Emitter;
 use crate::ir::{Op, Symbols};
 use crate::{Config, Result};
@@ -37,7 +38,7 @@ pub(super) fn decide<'e>(
     let mut nest = Nest::requested(Loop::all_in(construct.0), target, routines, &emitter.config)?;
     (nest.findings, nest.versions) = (findings, versions);
     if !construct.0.is(Acc::Serial) {
-        nest.infer(construct, emitter)?;
+        nest.infer(construct, &memory.last_values, emitter)?;
     }
     let mut scalars = SharedScalars::of(construct, region, emitter)?;
     nest.keep_order_where_needed(
@@ -163,7 +164,12 @@ impl<'e> Nest<'e> {
     }
 
     /// Makes each `auto` loop independent if it can be shown to be.
-    fn infer(&mut self, construct: Directive<'e>, emitter: &mut Emitter<'e>) -> Result {
+    fn infer(
+        &mut self,
+        construct: Directive<'e>,
+        last_values: &LastValues<'e>,
+        emitter: &mut Emitter<'e>,
+    ) -> Result {
         for found in Loop::all_in(construct.0) {
             if self.schedules[&found.0].independence != Independence::Auto {
                 continue;
@@ -177,7 +183,7 @@ impl<'e> Nest<'e> {
                 }) => Some(reason.clone()),
                 Some(_) => match self.obstacle_to_lanes(found, construct) {
                     Some(reason) => Some(format!("it has no 'loop' directive, and {reason}")),
-                    None => inference::obstacle(found, construct, emitter)?,
+                    None => inference::obstacle(found, construct, last_values, emitter)?,
                 },
             };
             if obstacle.is_none() {

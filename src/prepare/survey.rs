@@ -56,7 +56,7 @@ pub(super) fn construct<'e>(
         let is_worth_testing = !finding.overlaps.is_empty()
             && asked.independence == Independence::Auto
             && !may_be_short(found, is_in_unstated, finding)
-            && super::inference::needs(found, construct, symbols).is_ok();
+            && examiner.scalars_allow(found);
         if is_worth_testing
             && let Some(condition) = overlap::test(found, &finding.overlaps, &mut examiner.nest)?
         {

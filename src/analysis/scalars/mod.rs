@@ -15,14 +15,17 @@
 //! little to doubt a user who says that it is.
 
 mod conditions;
+mod last_values;
 #[cfg(test)]
 mod tests;
 mod touches;
 
+pub use last_values::LastValues;
+
 use super::effects::{self, Access};
 use super::equality::Equality;
 use super::idioms::{self, Accumulation};
-use super::liveness::{self, Liveness, Touch};
+use super::liveness::{Liveness, Touch};
 use super::objects;
 use crate::acc::{self, Acc, Clause, Loop, Place};
 use crate::ir::{self, Dominance, Llvm, Op, Symbols, Type, TypeExt, Value};
@@ -235,19 +238,6 @@ impl<'e> Scalar<'e> {
             is_sure && op.parent() == Some(code) || life.sources(&[op], |_, _| true).is_from_start
         });
         writes
-    }
-
-    /// Whether the code of `scope` may read what `found` leaves in it.
-    pub fn is_needed_after(self, found: Loop<'e>, scope: Op<'e>, symbols: &Symbols<'e>) -> bool {
-        let touches = Touches::of(self, scope, symbols);
-        let reads_own = matches!(
-            self.usage_in(found.0, symbols),
-            Usage::SetFirst | Usage::PartlySet
-        );
-        let counts = |&(op, _): &(Op<'e>, Touch)| !reads_own || !op.is_inside(found.0);
-        let is_read =
-            |part| liveness::is_read_after(found.0, scope, touches.on(part).filter(counts));
-        touches.all.iter().any(|touch| touch.kind == Kind::Escape) || touches.parts().any(is_read)
     }
 
     /// Whether something may have given it a value for `found` to start with. What another loop has

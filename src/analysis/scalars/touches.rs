@@ -103,11 +103,14 @@ impl<'e> Touches<'e> {
                     pending.push((op.result(), field_of(op, ty).filter(|_| field == Some(0))));
                     continue;
                 }
+                if !op.is_inside(code) {
+                    continue;
+                }
                 let access = Access::of(used);
                 let is_directive = Clause::is_exit(op)
                     || op.is(Acc::Data)
                     || op.acc().is_some_and(Acc::is_declare);
-                if access == Access::None || is_directive || !op.is_inside(code) {
+                if access == Access::None || is_directive {
                     continue;
                 }
                 // C keeps each parameter in a variable.

@@ -20,7 +20,7 @@ use crate::analysis::flow::Flow;
 use crate::analysis::idioms::Accumulation;
 use crate::analysis::nest::Nest;
 use crate::analysis::purity::Callees;
-use crate::analysis::scalars::{Scalar, Usage};
+use crate::analysis::scalars::{LastValues, Scalar, Usage};
 use crate::ir::{self, Dominance, Llvm, Op, Symbols, TypeExt};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -102,6 +102,7 @@ pub(super) struct Judge<'a, 'e> {
     indirect: Vec<OnceCell<[Indirect<'e>; 2]>>,
     flow: OnceCell<Flow<'e>>,
     nest: Option<Nest<'e>>,
+    last_values: LastValues<'e>,
 }
 
 /// One variable in one threaded loop.
@@ -136,6 +137,7 @@ impl<'a, 'e> Judge<'a, 'e> {
             callees,
             flow: OnceCell::new(),
             nest: None,
+            last_values: LastValues::default(),
         }
     }
 
@@ -305,7 +307,11 @@ impl<'a, 'e> Judge<'a, 'e> {
 
     /// What is to become of the lanes' copies of `scalar` when the loop ends.
     fn copying(&self, case: &Case<'_, 'e>, scalar: Scalar<'e>) -> Copying {
-        if self.lanes_are_gangs || !scalar.is_needed_after(case.found, self.scope, self.symbols) {
+        if self.lanes_are_gangs
+            || !self
+                .last_values
+                .is_needed(scalar, case.found, self.scope, self.symbols)
+        {
             return Copying::Lanes;
         }
         // Keeping the order is slow, and of no use to a flag, or to another loop's scratch space.
