@@ -141,9 +141,7 @@ impl<'e> Callees<'e> {
         // A call that leads back here finds this.
         self.known.insert(callee, None);
         self.depth += 1;
-        // Another file may replace a weak function.
-        let weak = callee.editor().attribute("#llvm.linkage<weak>");
-        let is_open = self.depth < DEEPEST && callee.attribute("linkage") != Some(weak);
+        let is_open = self.depth < DEEPEST;
         let seen = is_open.then(|| self.summarise(callee, symbols)).flatten();
         let summary = seen.or_else(|| Some(stated_summary(call, &StatedEffects::of(callee)?)));
         let summary = summary.map(Rc::new);
@@ -407,8 +405,14 @@ pub(crate) fn holds_pointers(base: Value<'_>) -> bool {
     on_stack.is_none_or(may_hold_pointer)
 }
 
-/// The first block of the function that `call` calls, if this module defines it.
+/// The first block of the function that `call` is sure to run, if this module defines it. Another
+/// file may replace a weak one.
 pub(super) fn entry_of_callee<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
+    let weak = || call.editor().attribute("#llvm.linkage<weak>");
+    own_entry(call, symbols).filter(|entry| entry.parent().attribute("linkage") != Some(weak()))
+}
+
+fn own_entry<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
     symbols
         .referenced(call, "callee")?
         .regions()
@@ -434,10 +438,10 @@ impl<'e> CalleeGlobals<'e> {
                     let is_library = |name: String| {
                         crate::llvm::is_maths_function(&name) || config.is_library_function(&name)
                     };
-                    match entry_of_callee(op, symbols).map(Block::parent) {
-                        Some(callee) => pending.extend(seen.insert(callee).then_some(callee)),
-                        None => is_incomplete |= !op.text("callee").is_some_and(is_library),
-                    }
+                    let callee = own_entry(op, symbols).map(Block::parent);
+                    pending.extend(callee.filter(|&callee| seen.insert(callee)));
+                    is_incomplete |= entry_of_callee(op, symbols).is_none()
+                        && !op.text("callee").is_some_and(is_library);
                 } else if op.is(Llvm::AddressOf)
                     && code != caller
                     && let Some(global) = variable_global(op.result(), symbols)
