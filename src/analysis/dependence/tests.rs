@@ -1,6 +1,8 @@
 //! Examples, and a check of the solver against enumeration of random nests.
 
+use super::space::Level;
 use super::*;
+use crate::analysis::polynomial::Unknown;
 use std::collections::BTreeMap;
 
 /// The unknowns `n` and `m`, and then the counters of up to three levels.

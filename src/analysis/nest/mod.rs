@@ -1,8 +1,8 @@
 //! Reads a compute construct or a loop into the terms of [`dependence`](super::dependence).
 //!
 //! The reading is made once for all its loops, in three steps. `outline` finds the levels and puts the
-//! operations in order. `things` finds the object that each one uses, and what each level may write.
-//! `numbers` and `addresses` then turn subscripts, limits and conditions into polynomials.
+//! operations in order. `finder` finds the object that each one uses, and what each level may write.
+//! `numbers`, `control` and `addresses` then turn subscripts, limits and conditions into polynomials.
 //!
 //! Subscripts come from two sources. Those of C are in the types of `llvm.getelementptr`. flang and
 //! MLIR's conversions flatten theirs, so those front ends state them first, as [`Place`](crate::acc::Place)s.
@@ -11,6 +11,8 @@
 //! it. It says nothing of what a loop does with a scalar variable, beyond that no other name leads there.
 
 mod addresses;
+mod control;
+mod finder;
 mod numbers;
 mod outline;
 mod questions;

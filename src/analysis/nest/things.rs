@@ -1,12 +1,12 @@
-//! The objects of a nest, and which operation uses which. No number is needed for that.
+//! The objects of a nest, what its variables are sure to hold, and what each level may write.
 
-use super::outline::{Outline, Step};
-use crate::acc::{Loop, Object, Origin, Place, StatedEffects};
+use super::outline::Outline;
+use crate::acc::{Loop, Object, Origin, Place};
 use crate::analysis::dependence::LevelId;
 use crate::analysis::effects::{self, Access};
 use crate::analysis::objects::{self, base_of};
-use crate::analysis::purity::{self, Callees, Source};
-use crate::ir::{self, Llvm, Op, Symbols, TypeExt, Value};
+use crate::analysis::purity::{self, Source};
+use crate::ir::{Llvm, Op, Symbols, Value};
 use std::collections::{BTreeSet, HashMap};
 
 /// An object, by its place in [`Things::all`].
@@ -61,7 +61,7 @@ pub(super) struct Effect<'e> {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key<'e> {
+pub(super) enum Key<'e> {
     Stated(String),
     Base(Value<'e>),
     /// Whatever a pointer that is read from memory leads to.
@@ -71,9 +71,9 @@ enum Key<'e> {
 
 /// All that one level, or the whole nest, may write.
 #[derive(Default)]
-struct Writes {
-    things: BTreeSet<ThingId>,
-    is_anywhere: bool,
+pub(super) struct Writes {
+    pub things: BTreeSet<ThingId>,
+    pub is_anywhere: bool,
 }
 
 #[derive(Default)]
@@ -81,61 +81,21 @@ pub(super) struct Things<'e> {
     pub all: Vec<Thing<'e>>,
     /// The effects of each operation, and whether those are all that it does.
     pub effects: HashMap<Op<'e>, (Vec<Effect<'e>>, bool)>,
-    ids: HashMap<Key<'e>, ThingId>,
+    pub ids: HashMap<Key<'e>, ThingId>,
     /// By address and [`Place::is_indirect`], the place's number in the outline.
     places: HashMap<(Value<'e>, bool), usize>,
     /// The object that has places in what starts at each address. Nothing if there are several.
-    stated_in: HashMap<Value<'e>, Option<ThingId>>,
+    pub stated_in: HashMap<Value<'e>, Option<ThingId>>,
     /// The step of each operation.
-    positions: HashMap<Op<'e>, usize>,
+    pub positions: HashMap<Op<'e>, usize>,
     /// The operations that write each variable, in order. Nothing if its address is let out.
-    assignments: HashMap<Value<'e>, Option<Vec<(usize, Op<'e>)>>>,
-    writes: HashMap<Option<LevelId>, Writes>,
+    pub assignments: HashMap<Value<'e>, Option<Vec<(usize, Op<'e>)>>>,
+    pub writes: HashMap<Option<LevelId>, Writes>,
     changes: HashMap<(ThingId, Option<LevelId>), bool>,
 }
 
 impl<'e> Things<'e> {
-    pub fn of(outline: &Outline<'e>, callees: &mut Callees<'e>, symbols: &Symbols<'e>) -> Self {
-        let mut things = Self::default();
-        for index in 0..outline.places.len() {
-            things.add_place(outline, index, symbols);
-        }
-        let step_op = |(position, step): (usize, &Step<'e>)| match *step {
-            Step::Op(op) => Some((op, position)),
-            _ => None,
-        };
-        let ops: Vec<(Op<'e>, usize)> = outline
-            .steps
-            .iter()
-            .enumerate()
-            .filter_map(step_op)
-            .collect();
-        things.positions = ops.iter().copied().collect();
-        let mut finder = Finder {
-            things,
-            outline,
-            callees,
-            symbols,
-        };
-        for (op, _) in ops {
-            let (effects, is_all) = finder.effects_of(op);
-            let level = outline.sites[&op.block()].level;
-            for around in outline.outwards(level).map(Some).chain([None]) {
-                let writes = finder.things.writes.entry(around).or_default();
-                writes.is_anywhere |= !is_all;
-                (writes.things).extend(
-                    effects
-                        .iter()
-                        .filter(|effect| effect.how.may_write())
-                        .map(|effect| effect.thing),
-                );
-            }
-            finder.things.effects.insert(op, (effects, is_all));
-        }
-        finder.things
-    }
-
-    fn add_place(&mut self, outline: &Outline<'e>, index: usize, symbols: &Symbols<'e>) {
+    pub fn add_place(&mut self, outline: &Outline<'e>, index: usize, symbols: &Symbols<'e>) {
         let place = &outline.places[index];
         let known = |index: usize| outline.places[index].subscripts.iter().flatten().count();
         let chosen = self
@@ -168,7 +128,7 @@ impl<'e> Things<'e> {
         }
     }
 
-    fn intern(&mut self, key: Key<'e>, make: impl FnOnce() -> Thing<'e>) -> ThingId {
+    pub fn intern(&mut self, key: Key<'e>, make: impl FnOnce() -> Thing<'e>) -> ThingId {
         *self.ids.entry(key).or_insert_with(|| {
             self.all.push(make());
             self.all.len() - 1
@@ -254,7 +214,7 @@ impl<'e> Things<'e> {
 }
 
 impl<'e> Thing<'e> {
-    fn new(object: Object) -> Self {
+    pub(super) fn new(object: Object) -> Self {
         Self {
             object,
             base: None,
@@ -265,7 +225,7 @@ impl<'e> Thing<'e> {
         }
     }
 
-    fn start_at(&mut self, base: Value<'e>, outline: &Outline<'e>) {
+    pub(super) fn start_at(&mut self, base: Value<'e>, outline: &Outline<'e>) {
         self.base = Some(base);
         self.is_scalar = objects::is_scalar_variable(base);
         if objects::is_storage(base) || base.definition().is_some_and(purity::is_allocation) {
@@ -273,210 +233,6 @@ impl<'e> Thing<'e> {
             let levels = owner.and_then(|found| outline.loops.get(&found.0)?.clone().next());
             self.home = levels.or(outline.level_of(base));
         }
-    }
-}
-
-struct Finder<'a, 'e> {
-    things: Things<'e>,
-    outline: &'a Outline<'e>,
-    callees: &'a mut Callees<'e>,
-    symbols: &'a Symbols<'e>,
-}
-
-impl<'e> Finder<'_, 'e> {
-    fn effects_of(&mut self, op: Op<'e>) -> (Vec<Effect<'e>>, bool) {
-        if let Some(uses) = effects::of(op) {
-            let extent = match (effects::load_or_store(op), op.llvm()) {
-                (Some((_, ty)), _) => Extent::Fixed(ir::size_of(ty)),
-                (_, Some(kind)) if kind.fills_memory() => Extent::Counted(op.operand(2)),
-                _ => Extent::Whole,
-            };
-            let mut effects: Vec<_> = uses
-                .into_iter()
-                .map(|(address, how)| self.at(address, how, extent))
-                .collect();
-            // A copy reads first.
-            effects.sort_by_key(|effect| effect.how != Access::Read);
-            return (effects, true);
-        }
-        let summary = op
-            .is(Llvm::Call)
-            .then(|| self.callees.summary(op, self.symbols))
-            .flatten();
-        let Some(summary) = summary else {
-            let pointers = op
-                .operands()
-                .into_iter()
-                .filter(|operand| operand.ty().is_pointer());
-            return (
-                pointers
-                    .map(|address| self.at(address, Access::Call, Extent::Whole))
-                    .collect(),
-                false,
-            );
-        };
-        let is_stated = self.symbols.referenced(op, "callee").is_some_and(|callee| {
-            StatedEffects::of(callee).is_some() && callee.body().entry().is_none()
-        });
-        let (arguments, mut effects) = (op.operands(), Vec::new());
-        for (source, usage) in summary.iter() {
-            let how = if usage.writes {
-                Access::Call
-            } else {
-                Access::Read
-            };
-            let (&Source::Argument(index) | &Source::BehindArgument(index)) = source else {
-                effects.push(self.reached(source, how));
-                continue;
-            };
-            let Some(&address) = arguments
-                .get(index)
-                .filter(|address| address.ty().is_pointer())
-            else {
-                return (effects, false);
-            };
-            let base = base_of(address);
-            let is_plain = || {
-                let is_number =
-                    crate::acc::Clause::defining(base).is_some_and(|clause| clause.is_scalar());
-                !purity::holds_pointers(base)
-                    || is_stated && (is_number || self.things.stated_in.contains_key(&base))
-            };
-            match self.things.place(self.outline, address, true) {
-                _ if base.defined_by(Llvm::Zero).is_some() => {}
-                _ if *source == Source::Argument(index) => effects.push(self.at(
-                    address,
-                    how,
-                    usage.bytes.map_or(Extent::Row, Extent::Fixed),
-                )),
-                Some(place) => effects.push(Effect {
-                    thing: self.things.ids[&Key::Stated(place.object.key.clone())],
-                    address: Some(address),
-                    how,
-                    extent: Extent::Described,
-                }),
-                None if is_plain() || self.is_constant(base) => {}
-                None => effects.push(self.reached(&Source::Anywhere, how)),
-            }
-        }
-        (effects, true)
-    }
-
-    fn is_constant(&self, base: Value<'e>) -> bool {
-        base.defined_by(Llvm::AddressOf).is_some()
-            && objects::variable_global(base, self.symbols).is_none()
-    }
-
-    /// What a callee does to memory that it is not given.
-    fn reached(&mut self, source: &Source, how: Access) -> Effect<'e> {
-        let (origin, symbol) = match source {
-            Source::Global(symbol) => (Origin::Static, Some(symbol)),
-            Source::BehindGlobal(symbol) => (Origin::Pointer, Some(symbol)),
-            Source::AnyGlobal => (Origin::Pointer, None),
-            _ => (Origin::Unknown, None),
-        };
-        let thing = self.things.intern(Key::Callee(source.clone()), || {
-            let mut object = Object::new("", origin);
-            object.symbol = symbol.cloned();
-            Thing {
-                is_several: true,
-                is_callees: true,
-                ..Thing::new(object)
-            }
-        });
-        Effect {
-            thing,
-            address: None,
-            how,
-            extent: Extent::Whole,
-        }
-    }
-
-    fn at(&mut self, address: Value<'e>, how: Access, extent: Extent<'e>) -> Effect<'e> {
-        let thing = self.thing_at(address);
-        self.study_variable(address);
-        Effect {
-            thing,
-            address: Some(address),
-            how,
-            extent,
-        }
-    }
-
-    fn thing_at(&mut self, address: Value<'e>) -> ThingId {
-        let start = self.things.path(self.outline, address, false).start;
-        let things = &mut self.things;
-        if let Some(place) = things.place(self.outline, start, false) {
-            return things.ids[&Key::Stated(place.object.key.clone())];
-        }
-        match things.stated_in.get(&start).copied() {
-            Some(Some(stated)) => stated,
-            None if start.defined_by(Llvm::Load).is_some()
-                && self.outline.sites.contains_key(&start.block()) =>
-            {
-                things.intern(Key::Loaded, || Thing {
-                    is_several: true,
-                    ..Thing::new(Object::new("", Origin::Pointer))
-                })
-            }
-            stated => things.intern(Key::Base(start), || {
-                let mut thing = Thing::new(objects::of_base(start, self.symbols));
-                thing.start_at(start, self.outline);
-                if stated.is_some() {
-                    thing.object.origin = Origin::Unknown;
-                } else if start.definition().is_some_and(purity::is_allocation) {
-                    thing.object.origin = Origin::Local;
-                }
-                thing
-            }),
-        }
-    }
-
-    /// Lists the writes to the variable at `address`, if it is a scalar.
-    fn study_variable(&mut self, address: Value<'e>) {
-        if self.things.assignments.contains_key(&address) || !objects::is_scalar_variable(address) {
-            return;
-        }
-        let mut writes = Some(Vec::new());
-        for (op, how) in effects::accesses(address) {
-            let is_read_by_call = how == Access::Call
-                && self
-                    .callees
-                    .summary(op, self.symbols)
-                    .is_some_and(|summary| {
-                        let is_written = |index| {
-                            summary
-                                .get(&Source::Argument(index))
-                                .is_some_and(|usage| usage.writes)
-                        };
-                        let mut arguments = op.operands().into_iter().enumerate();
-                        !arguments.any(|(index, argument)| {
-                            base_of(argument) == address && is_written(index)
-                        })
-                    });
-            match (&mut writes, self.things.positions.get(&op)) {
-                _ if how == Access::Escape && op.acc().is_none() => writes = None,
-                // A reduction takes effect when its loop ends.
-                (Some(writes), _) if how == Access::Reduce => {
-                    let loops = op
-                        .result()
-                        .users()
-                        .into_iter()
-                        .filter(|user| user.acc().is_some());
-                    writes.extend(
-                        loops.filter_map(|user| Some((*self.things.positions.get(&user)?, op))),
-                    );
-                }
-                (Some(writes), Some(&position)) if how.may_write() && !is_read_by_call => {
-                    writes.push((position, op))
-                }
-                _ => {}
-            }
-        }
-        writes
-            .iter_mut()
-            .for_each(|writes| writes.sort_by_key(|&(position, _)| position));
-        self.things.assignments.insert(address, writes);
     }
 }
 
