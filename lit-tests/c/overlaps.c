@@ -37,6 +37,14 @@ void unproved(int n, long step, signed char c, int *a, int *b) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'total' may overlap 'b'
   _Pragma("acc parallel loop auto copy(total)") for (int i = 0; i < 99; i++) total += b[n];
 
+  static int rows[2000][64];
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'rows'
+  KERNELS for (int i = 64; i < 2000 * 64; i++) rows[0][i] = rows[0][i - 1];
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a part of 'a'
+  KERNELS for (int i = 0; i < n; i++) if ((int)(i * 32768u) == 0) a[0] += i;
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} 'a' may overlap 'total'
+  _Pragma("acc parallel loop auto copy(total)") for (int i = 0; i < 99; i++) if (i > total) a[i - n] = 7;
+
   union {
     int whole[50];
     short half[100];

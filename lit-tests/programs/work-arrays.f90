@@ -36,13 +36,71 @@ contains
     end do
     if (any(r /= [((m + 1) * i + m * (m + 1) / 2, i = 1, n)])) error stop 1
   end subroutine
+
+  subroutine counted(m, counts)
+    integer :: m, i, j, k, w(m, m)
+    integer, allocatable :: counts(:)
+    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK: implicit private(w, counts)
+    !$acc parallel loop
+    do i = 1, n
+      w = i
+      counts(:) = 0
+      do j = 1, m
+        do k = 1, m
+          counts(1 + mod(i, 3)) = counts(1 + mod(i, 3)) + w(k, j)
+        end do
+      end do
+      r(i) = sum(counts)
+    end do
+    if (any(r /= [(m * m * i, i = 1, n)]) .or. counts(1) /= m * m * n) error stop 6
+  end subroutine
+
+  subroutine fill(w, m, value)
+    !$acc routine seq
+    integer :: m, w(m), value
+    w = value
+  end subroutine
+
+  ! The writes are not proved to cover the reads, but nothing else uses these arrays.
+  subroutine unproved(m)
+    integer :: m, i, filled(m), either(2)
+    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK: implicit private(filled, either)
+    !$acc parallel loop
+    do i = 1, n
+      call fill(filled, m, i)
+      if (mod(i, 2) == 0) then
+        either = [i, 0]
+      else
+        either = [0, i]
+      end if
+      r(i) = filled(m) + either(1) + either(2)
+    end do
+    if (any(r /= [(2 * i, i = 1, n)])) error stop 7
+  end subroutine
+
+  subroutine sized_at_entry(m)
+    integer :: m, i, k, w(m)
+    !$acc kernels
+    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK: implicit private(w)
+    do i = 1, n
+      do k = 1, m
+        w(k) = i
+      end do
+      r(i) = sum(w)
+    end do
+    !$acc end kernels
+    if (any(r /= [(m * i, i = 1, n)])) error stop 8
+  end subroutine
 end module
 
 program work
   use columns
   implicit none
   integer :: i, j, w(64)
-  integer, allocatable :: heap(:, :)
+  integer, allocatable :: heap(:, :), counts(:)
 
   ! CHECK: [[@LINE+2]]: loop gang
   ! CHECK: implicit private(w)
@@ -78,6 +136,10 @@ program work
   if (any(r /= [(15 * i, i = 1, n)]) .or. any(heap /= n)) error stop 4
 
   call automatic(7)
+  call unproved(5)
+  call sized_at_entry(6)
+  allocate (counts(3))
+  call counted(4, counts)
   !$acc parallel loop gang
   do j = 0, 29
     call in_routine(100, 100 * j + 1, r(100 * j + 1:))

@@ -151,6 +151,15 @@ impl<'e> Section<'e> {
         }))
     }
 
+    /// The type of the elements of `clause`, and the extent that each of its bounds gives.
+    pub fn extents(clause: Clause<'e>) -> Option<(Type<'e>, Vec<Value<'e>>)> {
+        let bounds = clause.bounds();
+        let (element, declared) = peel_arrays(clause.storage_type().ok()?, bounds.len());
+        let extent = |bounds: Value<'e>| bounds.defined_by(Acc::Bounds)?.operand_group(2).pop();
+        let extents = bounds.into_iter().map(extent).collect::<Option<_>>()?;
+        declared.is_empty().then_some((element, extents))
+    }
+
     /// The address of its first element, given that of the array's element 0.
     pub fn first_element(&self, b: &Builder<'e>, array: Value<'e>) -> Value<'e> {
         let offsets = self.dimensions.iter().map(|d| b.mul(d.lower, d.stride));

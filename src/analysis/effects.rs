@@ -75,6 +75,11 @@ pub fn of(op: Op<'_>) -> Option<Vec<(Value<'_>, Access)>> {
         Some(Load | Store | Memcpy | Memmove | Memset | AtomicRmw | CmpXchg) => {}
         Some(Alloca | Llvm::StackSave | Llvm::StackRestore) => return Some(Vec::new()),
         Some(kind) if kind.is_annotation() => return Some(Vec::new()),
+        // One that makes a number of numbers.
+        Some(Llvm::CallIntrinsic) if !op.results().is_empty() => {
+            let mut values = op.operands().into_iter().chain(op.results());
+            return (!values.any(|value| value.ty().is_pointer())).then(Vec::new);
+        }
         _ if op.acc().is_some() => {}
         _ => return (op.is_pure() || op.is_terminator()).then(Vec::new),
     }

@@ -15,6 +15,9 @@ use crate::analysis::scalars::{LastValues, Scalar, Usage};
 use crate::ir::{self, Llvm, Op, Symbols};
 use std::collections::{HashMap, HashSet};
 
+/// A loop with fewer iterations than this would leave most of a GPU's lanes idle.
+const FEWEST_LANES: i64 = 32;
+
 /// What was found of one loop.
 #[derive(Default)]
 pub(super) struct Finding<'e> {
@@ -25,16 +28,30 @@ pub(super) struct Finding<'e> {
     /// The arrays of which each iteration needs its own.
     pub work_arrays: Vec<WorkArray<'e>>,
     /// Its iterations, if they are a constant number.
-    pub trips: Option<i64>,
+    trips: Option<i64>,
     /// If it is array syntax, the elements of its nest, if they are a constant number.
     pub elements: Option<i64>,
     /// It has no directive, and its scalars stop it or would need a reduction.
-    pub carries_scalar: bool,
+    carries_scalar: bool,
     /// The parallel loop around it walks through memory in order, and it does not.
-    pub strides_worse: bool,
+    strides_worse: bool,
 }
 
 impl Finding<'_> {
+    pub fn is_short(&self) -> bool {
+        self.trips.is_some_and(|trips| trips < FEWEST_LANES)
+    }
+
+    /// Why a loop with no directive should not take the lanes of the loop around it.
+    pub fn unfit_for_lanes(&self) -> Option<&'static str> {
+        match () {
+            () if self.obstacle.is_some() => Some("it is not proved independent"),
+            () if self.carries_scalar => Some("its iterations share a scalar"),
+            () if self.strides_worse => Some("the loop around it walks through memory better"),
+            () => self.is_short().then_some("it is too short for the lanes"),
+        }
+    }
+
     fn in_order(reason: &str) -> Self {
         Self {
             obstacle: Some(reason.into()),
@@ -55,6 +72,8 @@ pub(super) struct Memory<'e> {
 /// Examines the loops of one construct, or the orphaned loops of one function.
 pub(super) struct Examiner<'a, 'e> {
     pub nest: Nest<'e>,
+    /// An outermost loop that names no level may go to the gangs.
+    pub implies_gangs: bool,
     top: Op<'e>,
     memory: &'a mut Memory<'e>,
     symbols: &'a Symbols<'e>,
@@ -71,6 +90,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
         let nest = Nest::of(top, &mut memory.callees, symbols);
         Self {
             nest,
+            implies_gangs: true,
             top,
             memory,
             symbols,
@@ -95,17 +115,17 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 .ancestors()
                 .find(|outer| parallel.contains(outer))
                 .map(Loop);
-            let is_bare = is_guest(found, self.top) && !self.top.is(Acc::Kernels);
+            let is_redundant = is_bare(found) && !self.top.is(Acc::Kernels);
             let mut finding = match asked.independence {
                 Independence::Independent if !self.nest.knows(found) => continue,
                 _ if !self.nest.knows(found) => Finding::in_order("nothing leads to it"),
                 Independence::Seq => Finding::in_order("it says 'seq'"),
-                Independence::Auto if is_bare && around.is_none() => continue,
+                Independence::Auto if is_redundant && around.is_none() => continue,
                 Independence::Auto => {
                     let tested = std::iter::once(found.0)
                         .chain(found.0.ancestors())
                         .find(|op| tested.contains(op));
-                    self.prove(found, !is_bare, tested.map(Loop))
+                    self.prove(found, !is_redundant, tested.map(Loop))
                 }
                 Independence::Independent => self.check_promise(found, asked, around.is_some()),
             };
@@ -169,7 +189,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
                         .find(|group| group.contains(&write))
                         .expect("it is shared");
                     if let Some(Ok(array)) = self
-                        .work_array(group, &groups, found, true)
+                        .work_array(group, &groups, found, (false, true))
                         .filter(|array| array.as_ref().is_ok_and(WorkArray::is_modest))
                     {
                         finding.work_arrays.push(array);
@@ -193,8 +213,8 @@ impl<'a, 'e> Examiner<'a, 'e> {
 
     fn check_promise(&mut self, found: Loop<'e>, asked: Schedule, is_inner: bool) -> Finding<'e> {
         let mut finding = Finding::default();
-        let may_go_to_gangs =
-            asked.gang.is_some() || !is_inner && (!asked.has_level() || found.0.has("combined"));
+        let may_go_to_gangs = asked.gang.is_some()
+            || !is_inner && self.implies_gangs && (!asked.has_level() || found.0.has("combined"));
         let groups = self.nest.shared_objects(found);
         for group in &groups {
             let is_written = group
@@ -216,20 +236,19 @@ impl<'a, 'e> Examiner<'a, 'e> {
             // A gang runs its iterations in turn, so they may share what is its own.
             let is_gangs_own = may_go_to_gangs && self.may_be_gangs_own(group[0], found);
             let name = self.name(group[0]);
-            finding.obstacle = match self.work_array(group, &groups, found, !is_gangs_own) {
+            finding.obstacle = match self.work_array(group, &groups, found, (true, !is_gangs_own)) {
                 Some(Ok(array)) => {
                     finding.work_arrays.push(array);
                     continue;
                 }
                 _ if is_gangs_own => continue,
-                Some(Err(())) => Some(format!("its iterations share the work array {name}; add a 'private' clause")),
-                None => self.nest.certain_dependence(group, found, asked.collapsed).map(|([write, other], gap)| {
+                unfit => self.nest.certain_dependence(group, found, asked.collapsed).map(|([write, other], gap)| {
                     let which = match gap.least {
                         _ if !gap.is_constant => "the others use".into(),
                         distance => format!("is used where the index differs by {distance}"),
                     };
                     format!("it is not independent: each iteration writes a part of {name} that {which}{}", self.lines([write, other]))
-                }),
+                }).or(unfit.map(|_| format!("its iterations share the work array {name}; add a 'private' clause"))),
             };
             if finding.obstacle.is_some() {
                 break;
@@ -285,14 +304,15 @@ impl<'a, 'e> Examiner<'a, 'e> {
         group: &[TouchId],
         groups: &[Vec<TouchId>],
         found: Loop<'e>,
-        may_keep_last: bool,
+        (is_promised, may_keep_last): (bool, bool),
     ) -> Option<Result<WorkArray<'e>, ()>> {
         let thing = self.nest.thing(group[0]);
         let is_other_name = |other: &Vec<TouchId>| {
             let other = self.nest.thing(other[0]);
-            let is_pointer = !other.is_callees
-                && matches!(other.object.origin, Origin::Parameter | Origin::Pointer);
-            !std::ptr::eq(thing, other) && !is_pointer && thing.may_overlap(other)
+            // No caller passes on the global that its callee keeps for scratch space.
+            let is_argument =
+                other.object.origin == Origin::Parameter && thing.object.origin == Origin::Static;
+            !std::ptr::eq(thing, other) && !is_argument && thing.may_overlap(other)
         };
         let is_exposed = thing.object.origin != Origin::Unique || thing.object.symbol.is_some();
         let may_be_reached = is_exposed
@@ -302,7 +322,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 .opaque_in(found)
                 .any(|op| !effects::is_ordered(op));
         if may_be_reached || groups.iter().any(is_other_name) {
-            return None;
+            return (is_promised && self.nest.looks_like_scratch(group, found)).then_some(Err(()));
         }
         let is_stated = group
             .iter()
@@ -321,12 +341,13 @@ impl<'a, 'e> Examiner<'a, 'e> {
             .base
             .and_then(|base| Extent::of(base, is_stated))
             .or(number.map(Extent::Fixed));
+        let shape = extent
+            .filter(|_| !thing.object.is_strided)
+            .and_then(|extent| extent.shape(is_stated));
         let array = extent.and_then(|extent| WorkArray::of(thing, extent, found));
-        let scratch = self.nest.scratch(
-            group,
-            found,
-            array.as_ref().and_then(WorkArray::fixed_bytes),
-        )?;
+        let Some(scratch) = self.nest.scratch(group, found, shape) else {
+            return is_promised.then(|| self.unproved_work_array(array, group, found))?;
+        };
         let Some(mut array) = array.filter(|array| array.base == scratch.base) else {
             return Some(Err(()));
         };
@@ -341,6 +362,39 @@ impl<'a, 'e> Examiner<'a, 'e> {
                 Ok(array)
             },
         )
+    }
+
+    /// The same, for an array whose reads are not proved to follow its writes. If nothing else uses it, then
+    /// under a promise of independence they must.
+    fn unproved_work_array(
+        &self,
+        array: Option<WorkArray<'e>>,
+        group: &[TouchId],
+        found: Loop<'e>,
+    ) -> Option<Result<WorkArray<'e>, ()>> {
+        let is_likely = self.nest.looks_like_scratch(group, found);
+        let is_direct = |base| {
+            group.iter().all(|&id| {
+                let touch = &self.nest.touches[id];
+                touch.address().map(objects::base_of) == Some(base)
+                    && !effects::is_ordered(touch.op)
+                    && touch.op.acc().is_none()
+            })
+        };
+        let is_fit = |array: &WorkArray<'e>| {
+            array.is_modest()
+                && (is_likely || array.fixed_bytes().is_some())
+                && is_direct(array.base)
+                && array.is_only_for(found)
+                && !self.nest.is_set_once(group, found)
+        };
+        match array.filter(is_fit) {
+            Some(mut array) => {
+                array.keeps_last = false;
+                Some(Ok(array))
+            }
+            None => is_likely.then_some(Err(())),
+        }
     }
 
     pub fn name(&self, touch: TouchId) -> String {
@@ -368,6 +422,8 @@ impl<'a, 'e> Examiner<'a, 'e> {
                     .map(|symbol| self.config.display_name(&symbol).unwrap_or(symbol));
                 let what = match callee {
                     _ if effects::is_ordered(op) => "it has an atomic or volatile access".into(),
+                    // A front end describes the functions of its own library in words.
+                    Some(callee) if callee.contains(' ') => "it calls the run-time library".into(),
                     Some(callee) => format!("it calls '{callee}', which may use any memory"),
                     None if op.is(Llvm::Call) => "it calls a procedure through a pointer".into(),
                     None => "it has an operation that may use any memory".into(),

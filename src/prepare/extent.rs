@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::acc::{Acc, Clause, Section};
+use crate::analysis::nest::Shape;
 use crate::ir::{self, AttributeExt, Builder, Llvm, Op, Value};
 
 /// The size of the variable at an address.
@@ -37,6 +38,22 @@ impl<'e> Extent<'e> {
         let allocates =
             matches!(clause.0.acc(), Some(Acc::CopyIn | Acc::Create)) || clause.is_privatising();
         (has_shape || allocates).then_some(Self::Array(clause))
+    }
+
+    /// Its shape, for an array with no gaps. `has_shape` is as for [`Extent::of`].
+    pub fn shape(self, has_shape: bool) -> Option<Shape<'e>> {
+        let (bytes, lengths) = match self {
+            Self::Fixed(bytes) => (bytes, Vec::new()),
+            Self::Allocation(alloca) => (
+                ir::size_of(alloca.attribute("elem_type")?.held_type()?),
+                alloca.operands(),
+            ),
+            Self::Array(clause) => {
+                let (element, extents) = Section::extents(clause).filter(|_| has_shape)?;
+                (ir::size_of(element), extents)
+            }
+        };
+        Some(Shape { bytes, lengths })
     }
 
     /// How many dimensions it has whose lengths are not known.

@@ -62,7 +62,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         crate::tidy::forward_aggregate_parts(function);
         binding::bind_private_variables(function, &tops, &emitter.symbols)?;
         let mut facts = implicit::FunctionFacts::of(function)?;
-        let mut orphans = survey::orphans(function, &tops, &mut memory, &emitter)?;
+        let mut orphans = survey::orphans(function, &tops, &routines, &mut memory, &emitter)?;
         let asked = lanes::Asked::of(function, config.usual_device_type())?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {

@@ -15,10 +15,12 @@ use crate::acc::{Acc, Clause, Loop, Place};
 use crate::analysis::nest::{Nest, TouchId};
 use crate::analysis::{effects, objects};
 use crate::ir::{self, Builder, Compare, Llvm, Op, TypeExt, Value, ValueMap};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 /// An array with more different addresses than this is taken whole.
 const MOST_ADDRESSES: usize = 256;
+/// A loop with more pairs of arrays to compare than this is not tested.
+const MOST_PAIRS: usize = 512;
 /// No expression that a person writes is deeper.
 const DEEPEST: usize = 64;
 
@@ -28,7 +30,6 @@ pub(super) fn test<'e>(
     pairs: &[[TouchId; 2]],
     nest: &mut Nest<'e>,
 ) -> Result<Option<Value<'e>>> {
-    let earlier: HashSet<Op<'e>> = found.0.block().ops().into_iter().collect();
     let groups = nest.shared_objects(found);
     let group_of = |touch| {
         groups
@@ -40,8 +41,12 @@ pub(super) fn test<'e>(
     pairs.iter_mut().for_each(|pair| pair.sort_unstable());
     pairs.sort_unstable();
     pairs.dedup();
+    if pairs.len() > MOST_PAIRS {
+        return Ok(None);
+    }
 
     let b = Builder::before(found.0);
+    let start = b.bool(true);
     let mut ranges = Ranges {
         found,
         nest,
@@ -62,9 +67,12 @@ pub(super) fn test<'e>(
             .map(|(x, y)| b.compare(x, Compare::LessOrEqual, y));
         Some(b.binary(Llvm::And, all, b.binary(Llvm::Or, below, above)))
     };
-    let answer = pairs.iter().try_fold(b.bool(true), are_apart);
-    for op in found.0.block().ops().into_iter().rev() {
-        if !earlier.contains(&op) && op.is_unused() && op.results().pop() != answer {
+    let answer = pairs.iter().try_fold(start, are_apart);
+    let added: Vec<_> = std::iter::successors(start.definition(), |op| op.next())
+        .take_while(|&op| op != found.0)
+        .collect();
+    for op in added.into_iter().rev() {
+        if op.is_unused() && op.results().pop() != answer {
             op.erase();
         }
     }

@@ -17,9 +17,6 @@ use crate::ir::{Op, Symbols};
 use crate::{Config, Result};
 use std::collections::{HashMap, HashSet};
 
-/// A loop with fewer iterations than this would leave most of a GPU's lanes idle.
-const FEWEST_LANES: i64 = 32;
-
 pub(super) const NO_BOUNDS: &str = "it has no bounds that are known before it starts";
 
 /// Schedules every loop of `construct` for the device `target`.
@@ -139,6 +136,8 @@ struct Nest<'e> {
     reasons: HashMap<Op<'e>, String>,
     findings: Findings<'e>,
     versions: Versions<'e>,
+    /// For each parallel loop with guests, whether it keeps its lanes for the sake of one of them.
+    needing_lanes: HashMap<Op<'e>, bool>,
     target: DeviceType,
 }
 
@@ -159,6 +158,7 @@ impl<'e> Nest<'e> {
             reasons: HashMap::new(),
             findings: Findings::new(),
             versions: Versions::default(),
+            needing_lanes: HashMap::new(),
             target,
         })
     }
@@ -181,7 +181,7 @@ impl<'e> Nest<'e> {
                     obstacle: Some(reason),
                     ..
                 }) => Some(reason.clone()),
-                Some(_) => match self.obstacle_to_lanes(found, construct) {
+                Some(_) => match self.obstacle_to_lanes(found, construct.0) {
                     Some(reason) => Some(format!("it has no 'loop' directive, and {reason}")),
                     None => inference::obstacle(found, construct, last_values, emitter)?,
                 },
@@ -196,62 +196,44 @@ impl<'e> Nest<'e> {
     }
 
     /// Why an independent loop with no directive is to leave the lanes to the loop around it.
-    fn obstacle_to_lanes(&self, found: Loop<'e>, construct: Directive<'e>) -> Option<&'static str> {
-        let is_bare = |found: Loop<'e>| arrays::is_guest(found, construct.0);
-        let mut around = found
-            .0
-            .ancestors()
-            .filter_map(Loop::of)
-            .filter(|_| is_bare(found));
-        let outer =
-            around.find(|&outer| !is_bare(outer) && self.schedules[&outer.0].is_parallel())?;
-        let may_take_lanes = |inner: Loop<'e>| {
-            let is_fit = |finding: &Finding<'e>| {
-                finding.obstacle.is_none()
-                    && !finding.strides_worse
-                    && !finding.carries_scalar
-                    && finding.trips.is_none_or(|trips| trips >= FEWEST_LANES)
-            };
-            self.findings.get(&inner.0).is_some_and(is_fit)
+    fn obstacle_to_lanes(&mut self, found: Loop<'e>, construct: Op<'e>) -> Option<&'static str> {
+        let is_host = |&outer: &Loop<'e>| {
+            !arrays::is_guest(outer, construct) && self.schedules[&outer.0].is_parallel()
         };
-        // On a GPU, one lane would run what is in no vector loop.
-        let is_left_over = |inner: &Loop<'e>| {
-            let is_short = self
-                .findings
-                .get(&inner.0)
-                .and_then(|finding| finding.trips)
-                .is_some_and(|trips| trips < FEWEST_LANES);
-            let mut path = inner
-                .0
-                .ancestors()
-                .take_while(|&op| op != outer.0)
-                .filter_map(Loop::of)
-                .chain([*inner]);
-            Loop::outermost_in(inner.0).is_empty() && !is_short && !path.any(may_take_lanes)
+        let mut around = found.0.ancestors().filter_map(Loop::of);
+        let outer = around
+            .find(is_host)
+            .filter(|_| arrays::is_guest(found, construct))?;
+        if !self.needing_lanes.contains_key(&outer.0) {
+            let needs_lanes = self.needs_lanes(outer, construct);
+            self.needing_lanes.insert(outer.0, needs_lanes);
+        }
+        let has_lanes = |op| self.schedules.get(&op).is_some_and(|asked| asked.vector);
+        match () {
+            () if found.0.ancestors().any(has_lanes) => Some("a loop around it has the lanes"),
+            () if self.holds(found, Schedule::is_parallel) => Some("a loop in it has the lanes"),
+            () => (self.findings[&found.0].unfit_for_lanes())
+                .or(self.needing_lanes[&outer.0]
+                    .then_some("a loop beside it could not use the lanes")),
+        }
+    }
+
+    /// Whether a long loop in `outer` would be left to one thread of a GPU, if others took the lanes.
+    fn needs_lanes(&self, outer: Loop<'e>, construct: Op<'e>) -> bool {
+        let finding = |found: Loop<'e>| self.findings.get(&found.0);
+        let is_fit =
+            |found| finding(found).is_some_and(|finding| finding.unfit_for_lanes().is_none());
+        let is_left_over = |&inner: &Loop<'e>| {
+            let around = inner.0.ancestors().take_while(|&op| op != outer.0);
+            Loop::outermost_in(inner.0).is_empty()
+                && !finding(inner).is_some_and(Finding::is_short)
+                && !around.filter_map(Loop::of).chain([inner]).any(is_fit)
+        };
+        let is_asked = |&inner: &Loop<'e>| {
+            !arrays::is_guest(inner, construct) && self.schedules[&inner.0].is_parallel()
         };
         let all = Loop::all_in(outer.0);
-        let has_lane_loop = all
-            .iter()
-            .any(|&inner| !is_bare(inner) && self.schedules[&inner.0].is_parallel());
-        match () {
-            () if found
-                .0
-                .ancestors()
-                .any(|op| self.schedules.get(&op).is_some_and(|asked| asked.vector)) =>
-            {
-                Some("a loop around it has the lanes")
-            }
-            () if self.holds(found, Schedule::is_parallel) => Some("a loop in it has the lanes"),
-            () if self.findings[&found.0].carries_scalar => Some("its iterations share a scalar"),
-            () if self.findings[&found.0].strides_worse => {
-                Some("the loop around it walks through memory better")
-            }
-            () if !may_take_lanes(found) => Some("it is too short for the lanes"),
-            () if !has_lane_loop && all.iter().any(is_left_over) => {
-                Some("a loop beside it could not use the lanes")
-            }
-            () => None,
-        }
+        !all.iter().any(is_asked) && all.iter().any(is_left_over)
     }
 
     /// Gives those of `loops` that stay parallel their work arrays.

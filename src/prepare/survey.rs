@@ -4,7 +4,7 @@
 use super::arrays::{Examiner, Finding, Findings, Memory};
 use super::overlap;
 use crate::Result;
-use crate::acc::{Acc, DeviceType, Independence, Loop, Schedule};
+use crate::acc::{Acc, DeviceType, Independence, Loop, Routines, Schedule};
 use crate::emit::Emitter;
 use crate::ir::Op;
 use std::collections::{HashMap, HashSet};
@@ -107,6 +107,7 @@ pub(super) fn may_be_short<'e>(
 pub(super) fn orphans<'e>(
     function: Op<'e>,
     tops: &[Op<'e>],
+    routines: &Routines<'e>,
     memory: &mut Memory<'e>,
     emitter: &Emitter<'e>,
 ) -> Result<Findings<'e>> {
@@ -119,9 +120,12 @@ pub(super) fn orphans<'e>(
         .into_iter()
         .filter(|(_, asked)| asked.is_parallel())
         .collect();
-    Ok(match promised.is_empty() {
-        true => Findings::new(),
-        false => Examiner::new(function, memory, &emitter.symbols, &emitter.config)
-            .examine(&promised, &HashSet::new()),
-    })
+    if promised.is_empty() {
+        return Ok(Findings::new());
+    }
+    let mut examiner = Examiner::new(function, memory, &emitter.symbols, &emitter.config);
+    let target = emitter.config.usual_device_type();
+    examiner.implies_gangs =
+        (function.text("sym_name")).is_some_and(|symbol| routines.is_gang(&symbol, target));
+    Ok(examiner.examine(&promised, &HashSet::new()))
 }

@@ -53,6 +53,12 @@ impl<'e> WorkArray<'e> {
         })
     }
 
+    /// Whether it is a local variable that nothing but `found` reads or writes.
+    pub fn is_only_for(&self, found: Loop<'e>) -> bool {
+        uses_of_local(self.base)
+            .is_some_and(|uses| uses.iter().all(|(_, op, _)| op.is_inside(found.0)))
+    }
+
     pub fn fixed_bytes(&self) -> Option<u64> {
         match self.extent {
             Extent::Fixed(bytes) => Some(bytes),
@@ -180,33 +186,16 @@ impl<'e> Liveness<'e> {
         callees: &mut Callees<'e>,
         symbols: &Symbols<'e>,
     ) -> bool {
-        let mapping = Clause::defining(base).filter(|clause| !clause.is_privatising());
-        let variable = mapping.map_or(base, Clause::host_variable);
-        if !objects::is_storage(variable) || variable.defined_by(Acc::Reduction).is_some() {
-            return true;
-        }
-        let mut names = vec![variable];
-        while let Some(name) = names.pop() {
-            for (op, how) in effects::accesses(name) {
-                match Clause::of(op) {
-                    Some(clause) if !clause.is_privatising() => names.push(clause.result()),
-                    _ if how == Access::Write || op.is_inside(found.0) => {}
-                    None if op.acc().is_some_and(|kind| !kind.is_atomic()) => {}
-                    _ => {
-                        let mut loops = op
-                            .ancestors()
-                            .filter_map(Loop::of)
-                            .take_while(|other| !found.0.is_inside(other.0));
-                        if how == Access::Escape
-                            || !loops.any(|other| self.overwrites(other, name, callees, symbols))
-                        {
-                            return true;
-                        }
-                    }
-                }
-            }
-        }
-        false
+        uses_of_local(base).is_none_or(|uses| {
+            uses.into_iter().any(|(name, op, how)| {
+                let loops = op.ancestors().filter_map(Loop::of);
+                let mut others = loops.take_while(|other| !found.0.is_inside(other.0));
+                how != Access::Write
+                    && !op.is_inside(found.0)
+                    && (how == Access::Escape
+                        || !others.any(|other| self.overwrites(other, name, callees, symbols)))
+            })
+        })
     }
 
     fn overwrites(
@@ -224,4 +213,26 @@ impl<'e> Liveness<'e> {
             nest.knows(found) && nest.scratch(&uses, found, None).is_some()
         })
     }
+}
+
+/// Every access to the variable at `base`, on the host or under a clause, with the address that it starts
+/// from. Nothing if other functions may use the variable.
+fn uses_of_local(base: Value<'_>) -> Option<Vec<(Value<'_>, Op<'_>, Access)>> {
+    let mapping = Clause::defining(base).filter(|clause| !clause.is_privatising());
+    let variable = mapping.map_or(base, Clause::host_variable);
+    let (mut names, mut uses) = (vec![variable], Vec::new());
+    while let Some(name) = names.pop() {
+        for (op, how) in effects::accesses(name) {
+            match Clause::of(op) {
+                Some(clause) if !clause.is_privatising() => names.push(clause.result()),
+                None if op.acc().is_some_and(|kind| !kind.is_atomic()) => {}
+                _ => uses.push((name, op, how)),
+            }
+        }
+    }
+    // These have a value from elsewhere, or give theirs to another.
+    let is_tied = [Acc::Reduction, Acc::FirstPrivate]
+        .iter()
+        .any(|kind| variable.defined_by(kind).is_some());
+    (objects::is_storage(variable) && !is_tied).then_some(uses)
 }

@@ -154,6 +154,19 @@ impl Space {
         bounds.chain(&reference.facts)
     }
 
+    /// Whether `fact` is never negative where `reference` is made.
+    pub fn implies(&self, reference: &Reference, fact: &Polynomial) -> bool {
+        let natural = self.context(reference).cloned().collect();
+        let breach = System {
+            zero: Vec::new(),
+            natural,
+        }
+        .and(Polynomial::default().above(fact));
+        solve(breach, &|unknown| self.variables[unknown].clone(), &|_| {
+            false
+        }) == Answer::No
+    }
+
     /// What each iteration of `level` adds to each of the polynomials in [`Reference::position`].
     /// Nothing if that is not the same in all.
     pub fn strides(&self, reference: &Reference, level: LevelId) -> Option<Vec<Polynomial>> {

@@ -44,20 +44,11 @@ impl<'e> Reader<'e> {
             }
             return (instance, reference);
         };
-        let (subscripts, ranges, selectors) = (
-            place.subscripts.clone(),
-            place.ranges.clone(),
-            place.selectors,
-        );
+        let (subscripts, selectors) = (place.subscripts.clone(), place.selectors);
         reference.subscripts = subscripts
             .into_iter()
             .map(|value| Some(self.number(value?)))
             .collect();
-        for (subscript, range) in reference.subscripts.iter().zip(ranges) {
-            if let Some((subscript, [least, most])) = subscript.as_ref().zip(range) {
-                reference.facts.extend(in_range(subscript, least, most));
-            }
-        }
         if reference.subscripts.iter().all(Option::is_some) {
             self.add_bytes(&mut reference, &path.offsets, effect.extent);
         }
@@ -98,8 +89,50 @@ impl<'e> Reader<'e> {
         };
         // A callee may be given the end of an array, and nothing may be copied there.
         if matches!(extent, Extent::Fixed(_)) {
-            reference.facts.extend(offset.facts);
+            reference
+                .facts
+                .extend(offset.facts.into_iter().filter(|fact| self.is_open(fact)));
         }
+    }
+
+    /// Whether the limits of the loops leave `fact` open. If they settle it, it is either known already or
+    /// false, as where `m[0][i]` runs through the whole of `m`, and would then hide every dependence.
+    fn is_open(&self, fact: &Polynomial) -> bool {
+        let space = &self.space;
+        let has_fixed_limits = |unknown: usize| {
+            let level = space.variables[unknown]
+                .scope
+                .filter(|_| space.is_counter(unknown));
+            let bounds = level.and_then(|level| space.levels[level].bounds.as_ref());
+            bounds.is_some_and(|bounds| {
+                bounds
+                    .iter()
+                    .flat_map(Polynomial::unknowns)
+                    .all(|other| other == unknown)
+            })
+        };
+        let at_first =
+            fact.filter(|product| !product.iter().any(|&unknown| space.is_counter(unknown)));
+        !fact.unknowns().all(has_fixed_limits)
+            && at_first.as_constant().is_none_or(|room| room >= 0)
+    }
+
+    /// Each stated subscript of `effect` that has a constant range, with that.
+    pub(super) fn ranges(&mut self, effect: Effect<'e>) -> Vec<(Polynomial, [i64; 2])> {
+        let start = effect
+            .address
+            .map(|address| self.things.path(&self.outline, address, false).start);
+        let place = start.and_then(|start| self.things.place(&self.outline, start, false));
+        let pairs = place
+            .iter()
+            .flat_map(|place| place.subscripts.iter().zip(&place.ranges));
+        let pairs: Vec<_> = pairs
+            .filter_map(|(subscript, range)| subscript.zip(*range))
+            .collect();
+        pairs
+            .into_iter()
+            .map(|(subscript, range)| (self.number(subscript), range))
+            .collect()
     }
 
     fn offset(&mut self, steps: &[Op<'e>]) -> Option<Offset> {
@@ -156,7 +189,11 @@ impl<'e> Reader<'e> {
 }
 
 /// What is not negative if `number` is in the range. A constant says nothing, even if it is not.
-fn in_range(number: &Polynomial, least: i64, most: i64) -> impl Iterator<Item = Polynomial> {
+pub(super) fn in_range(
+    number: &Polynomial,
+    least: i64,
+    most: i64,
+) -> impl Iterator<Item = Polynomial> {
     let facts = [
         number.sub(&least.into()),
         Polynomial::from(most).sub(number),

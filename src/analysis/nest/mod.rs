@@ -7,8 +7,12 @@
 //! Subscripts come from two sources. Those of C are in the types of `llvm.getelementptr`. flang and
 //! MLIR's conversions flatten theirs, so those front ends state them first, as [`Place`](crate::acc::Place)s.
 //!
-//! A [`Nest`] describes the code as it was when it was read, and `questions` has what can be asked of
-//! it. It says nothing of what a loop does with a scalar variable, beyond that no other name leads there.
+//! The solver misses nothing, but the reading takes some things for granted, as the languages do. A
+//! subscript stays in its dimension, unless constant limits show that it does not. A callee that is given
+//! one row of several stays in that row. `numbers` says what is assumed of arithmetic that may wrap round.
+//!
+//! A [`Nest`] describes the code as it was when it was read, and `questions` and `scratch` have what can be
+//! asked of it. It says nothing of what a loop does with a scalar variable, beyond that no other name leads there.
 
 mod addresses;
 mod control;
@@ -16,11 +20,13 @@ mod finder;
 mod numbers;
 mod outline;
 mod questions;
+mod scratch;
 #[cfg(test)]
 mod tests;
 mod things;
 
 pub use questions::Conflict;
+pub use scratch::Shape;
 pub use things::Thing;
 
 use super::dependence::{LevelId, Reference, Space};
@@ -73,8 +79,10 @@ struct Reader<'e> {
     space: Space,
     numbers: HashMap<Value<'e>, Polynomial>,
     alike: HashMap<(numbers::Likeness, Option<LevelId>), Polynomial>,
-    /// The values whose sign may not be that of their polynomial, since they have changed their width.
+    /// The values whose sign may not be that of their polynomial, since they may have wrapped round.
     modular: HashSet<Value<'e>>,
+    /// Each scalar argument that was asked about, with its bits, and its number if that never changes.
+    arguments: HashMap<(Value<'e>, u32), Option<Polynomial>>,
     /// What is not negative in each block.
     facts: HashMap<Block<'e>, Vec<Polynomial>>,
     /// The size of each type, and the offset of each of its fields.
@@ -93,6 +101,7 @@ impl<'e> Nest<'e> {
             numbers: HashMap::new(),
             alike: HashMap::new(),
             modular: HashSet::new(),
+            arguments: HashMap::new(),
             facts: HashMap::new(),
             sizes: HashMap::new(),
             depth: 0,

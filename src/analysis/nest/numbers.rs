@@ -4,11 +4,14 @@
 //! numbers are one unknown, and so are two loads from a place that nothing can have written between them.
 //!
 //! Arithmetic of 32 bits or more is taken not to wrap round, even where it may, as long as its factors
-//! are small: to come round to the same subscript it would have to sweep 2³¹ elements first.
+//! are small: to come round to the same subscript it would have to sweep 2³¹ elements first. That is no
+//! argument for a condition, so one that tests such a number says nothing.
 
 use super::Reader;
 
+use crate::acc::{Clause, DataClause, Origin, Place};
 use crate::analysis::dependence::{LevelId, Reference, Variable};
+use crate::analysis::effects::{self, Access};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Llvm, Op, TypeExt, Value};
 
@@ -95,9 +98,17 @@ impl<'e> Reader<'e> {
             .collect();
         let scope = self.scope_of(&operands, level);
         let is_widened = op.is(Llvm::ZExt) && operands[0].terms().any(|(_, factor)| factor < 0);
-        let is_cut = op.is(Llvm::Trunc) && !op.cannot_wrap(true) && !op.cannot_wrap(false);
+        let may_wrap = match op.llvm() {
+            Some(Llvm::Trunc) => !op.cannot_wrap(false) && !op.cannot_wrap(true),
+            Some(Llvm::Mul | Llvm::Shl) => !op.cannot_wrap(true),
+            // flang computes extents so, and they do not get near the end of a word.
+            Some(Llvm::Add | Llvm::Sub) => {
+                op.result().ty().integer_width() < Some(64) && !op.cannot_wrap(true)
+            }
+            _ => false,
+        };
         if is_widened
-            || is_cut
+            || may_wrap
             || op
                 .operands()
                 .iter()
@@ -311,6 +322,32 @@ impl<'e> Reader<'e> {
         })
     }
 
+    /// What `load` gets, if that is a scalar argument which its function never changes. The host's reads of
+    /// it, as for an array's extent, are then the same number as the device's.
+    fn argument(&mut self, load: Op<'e>) -> Option<Polynomial> {
+        let on_host = |address: Value<'e>| {
+            let mapping = Clause::defining(address).filter(|clause| !clause.is_privatising());
+            mapping.map_or(address, Clause::host_variable)
+        };
+        let key @ (variable, _) = (
+            on_host(load.operand(0)),
+            load.result().ty().integer_width()?,
+        );
+        if variable.definition().is_none() && !self.arguments.contains_key(&key) {
+            let is_unique = |place: &Place<'e>| {
+                on_host(place.address) == variable
+                    && place.object.origin == Origin::Unique
+                    && place.object.storage.is_none()
+            };
+            let is_steady = !effects::is_ordered(load)
+                && self.outline.places.iter().any(is_unique)
+                && is_only_read(variable);
+            let number = is_steady.then(|| self.unknown(None, Variable::default()));
+            self.arguments.insert(key, number);
+        }
+        self.arguments.get(&key)?.clone()
+    }
+
     fn loaded(&mut self, load: Op<'e>, level: Option<LevelId>) -> Option<Polynomial> {
         if let Some(stored) = self.things.stored_value(&self.outline, load) {
             let number = self.number(stored);
@@ -319,11 +356,14 @@ impl<'e> Reader<'e> {
             }
             return Some(number);
         }
+        if let Some(number) = self.argument(load) {
+            return Some(number);
+        }
         let (effects, _) = self
             .things
             .effects
             .get(&load)
-            .filter(|_| !crate::analysis::effects::is_ordered(load))?;
+            .filter(|_| !effects::is_ordered(load))?;
         let effect = *effects.first()?;
         let (instance, reference) = self.refer(effect);
         let Reference {
@@ -354,4 +394,19 @@ impl<'e> Reader<'e> {
             |_| None,
         ))
     }
+}
+
+/// Whether nothing changes `variable`, on the host or on a device.
+fn is_only_read(variable: Value<'_>) -> bool {
+    effects::accesses(variable)
+        .into_iter()
+        .all(|(op, how)| match Clause::of(op) {
+            Some(clause) if !clause.is_privatising() => {
+                matches!(
+                    clause.source(),
+                    DataClause::CopyIn | DataClause::GetDevicePtr
+                ) && is_only_read(clause.result())
+            }
+            _ => how == Access::Read || how == Access::Escape && op.acc().is_some(),
+        })
 }

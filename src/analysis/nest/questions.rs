@@ -1,19 +1,19 @@
 //! What can be asked of the loops of a [`Nest`]. Each loop must have indices.
 
-use super::things::ThingId;
+use super::things::{Thing, ThingId};
 use super::{Nest, Touch, TouchId};
-use crate::acc::Loop;
-use crate::analysis::dependence::{self, Bytes, Earlier, Gap, GaveUp, LevelId, Reference, Tagged};
+use crate::acc::{Loop, Origin};
+use crate::analysis::dependence::{self, Bytes, Gap, GaveUp, LevelId, Tagged};
 use crate::analysis::effects::{self, Access};
 use crate::analysis::objects::base_of;
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Llvm, Op, Value};
+use crate::ir::{Op, Value};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// An object with more pairs of a read and a write than this is not taken for scratch space.
-const MOST_PAIRS: usize = 250_000;
+/// The bytes of the largest complex number.
+const WIDEST_SCALAR: i64 = 32;
 
 /// A reason why two iterations of a loop may use the same memory, which one of them writes.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,16 +28,6 @@ pub enum Conflict<'e> {
     TooMany(TouchId),
     /// The object that the first writes may overlap that which the second uses.
     Overlap([TouchId; 2]),
-}
-
-/// An array that each iteration of a loop writes before it reads.
-#[derive(Clone)]
-pub struct Scratch<'e> {
-    /// The address that all its uses are offsets from.
-    pub base: Value<'e>,
-
-    /// Each iteration writes the same part, so what the last leaves is what the loop leaves.
-    pub is_uniform: bool,
 }
 
 impl<'e> Nest<'e> {
@@ -196,110 +186,6 @@ impl<'e> Nest<'e> {
         })
     }
 
-    /// The object of `group` as scratch space, if each iteration of `found` reads only what it has
-    /// written there, and where it writes does not depend on the iteration. It has `size` bytes.
-    pub fn scratch(
-        &mut self,
-        group: &[TouchId],
-        found: Loop<'e>,
-        size: Option<u64>,
-    ) -> Option<Scratch<'e>> {
-        let levels = self.levels(found);
-        let (mut base, mut flat) = (None, Vec::new());
-        for &id in group {
-            let Touch { op, effect, .. } = self.touches[id];
-            let (start, mut reference) = self.reader.flatten(effect)?;
-            let is_plain =
-                !effects::is_ordered(op) && self.reader.things.effects[&op].1 && op.acc().is_none();
-            (is_plain && *base.get_or_insert(start) == start && base_of(effect.address?) == start)
-                .then_some(())?;
-            reference.level = self.touches[id].reference.level;
-            reference
-                .facts
-                .extend(self.touches[id].reference.facts.iter().cloned());
-            let size = size.map(|size| Polynomial::from(size as i64));
-            match (&reference.bytes, size) {
-                (None, size) => {
-                    reference.bytes = Some(Bytes {
-                        offset: 0.into(),
-                        width: size?,
-                    })
-                }
-                (Some(Bytes { offset, width }), Some(size))
-                    if effects::load_or_store(op).is_some() =>
-                {
-                    reference.facts.extend(
-                        [Some(offset.clone()), size.sub(offset)?.sub(width)]
-                            .into_iter()
-                            .flatten(),
-                    );
-                }
-                _ => {}
-            }
-            flat.push((id, reference));
-        }
-        let space = &self.reader.space;
-        let (writes, reads): (Vec<_>, Vec<_>) = flat
-            .iter()
-            .partition(|(id, _)| self.touches[*id].how() == Access::Write);
-        let is_local = |number: &Polynomial| {
-            let is_inner = |unknown| {
-                space.is_counter(unknown) && space.variables[unknown].scope >= Some(levels.end)
-            };
-            number
-                .unknowns()
-                .all(|unknown| !space.varies(unknown, levels.start) || is_inner(unknown))
-        };
-        let is_in_place = |(_, write): &&(TouchId, Reference)| write.position().all(is_local);
-        if self.reader.outline.is_tangled
-            || reads.len() * writes.len() > MOST_PAIRS
-            || reads.is_empty()
-            || !writes.iter().any(is_in_place)
-        {
-            return None;
-        }
-        let innermost = levels.end - 1;
-        let is_covered = |(id, read): &&(TouchId, Reference)| {
-            let earlier = writes.iter().flat_map(|(write, reference)| {
-                self.orders([*write, *id], innermost)
-                    .map(move |(shared, is_in_past)| Earlier {
-                        write: reference,
-                        shared,
-                        is_in_past,
-                    })
-            });
-            dependence::is_covered(space, read, earlier)
-        };
-        let is_uniform = |write @ (id, reference): &&(TouchId, Reference)| {
-            let inner = space
-                .outwards(reference.level)
-                .take_while(|&level| level > innermost);
-            let mut bounds = inner.map(|level| space.levels[level].bounds.as_ref());
-            let width = reference.bytes.as_ref().map(|bytes| &bytes.width);
-            is_in_place(write)
-                && width.is_some_and(is_local)
-                && self.always_runs(*id, levels.start)
-                && bounds.all(|bounds| bounds.is_some_and(|bounds| bounds.iter().all(is_local)))
-        };
-        let (uniform, others): (Vec<_>, Vec<_>) = writes.iter().copied().partition(is_uniform);
-        let is_within_uniform = |(_, other): &(TouchId, Reference)| {
-            dependence::is_covered(
-                space,
-                other,
-                uniform.iter().map(|(_, write)| Earlier {
-                    write,
-                    shared: Some(innermost),
-                    is_in_past: false,
-                }),
-            )
-        };
-        reads.iter().all(is_covered).then(|| Scratch {
-            base: base.expect("it has a read"),
-
-            is_uniform: others.into_iter().all(is_within_uniform),
-        })
-    }
-
     /// The number of iterations of `found`, if it is a constant.
     pub fn trips(&self, found: Loop<'e>) -> Option<i64> {
         self.levels(found).try_fold(1i64, |total, level| {
@@ -349,7 +235,7 @@ impl<'e> Nest<'e> {
         self.touches_in(inside).filter_map(score).sum()
     }
 
-    fn levels(&self, found: Loop<'e>) -> Range<LevelId> {
+    pub(super) fn levels(&self, found: Loop<'e>) -> Range<LevelId> {
         self.reader.outline.loops[&found.0].clone()
     }
 
@@ -380,7 +266,7 @@ impl<'e> Nest<'e> {
                 .all(|&id| self.touches[id].address().map(base_of) == thing.base)
     }
 
-    fn search(
+    pub(super) fn search(
         &self,
         group: &[TouchId],
         level: LevelId,
@@ -399,23 +285,25 @@ impl<'e> Nest<'e> {
 
     fn may_overlap(&self, groups: [&[TouchId]; 2], found: Loop<'e>) -> bool {
         let [a, b] = groups.map(|group| self.thing(group[0]));
-        // Only `p[0]` could be a scalar variable, and a subscript that stays the same may be 0.
+        // Only `p[0]` could be a scalar variable. An access is to more than that if each iteration
+        // makes it at another place.
+        let (space, levels) = (&self.reader.space, self.levels(found));
         let is_element = |&id: &TouchId| {
             let reference = &self.touches[id].reference;
-            let moves =
-                |number: &Polynomial| !self.reader.space.is_fixed(number, self.levels(found).start);
-            let is_past_start = |bytes: &Bytes| {
-                bytes.offset.as_constant().is_some_and(|offset| {
-                    offset >= 16 || offset > 0 && bytes.width.as_constant() > Some(1)
-                })
-            };
-            reference.position().any(moves) || reference.bytes.as_ref().is_some_and(is_past_start)
+            let mut unknowns = reference.position().flat_map(Polynomial::unknowns);
+            let moves = unknowns.any(|unknown| {
+                levels
+                    .clone()
+                    .any(|level| space.levels[level].counter == unknown)
+            });
+            let is_past_start = |bytes: &Bytes| bytes.offset.as_constant() >= Some(WIDEST_SCALAR);
+            moves && self.always_runs(id, levels.start)
+                || reference.bytes.as_ref().is_some_and(is_past_start)
         };
-        let excludes = |scalar: &super::Thing<'e>, other: &super::Thing<'e>, uses: &[TouchId]| {
-            let is_whole = scalar.object.origin != crate::acc::Origin::Unknown
-                && scalar.object.storage.is_none();
-            let is_array = other.object.origin != crate::acc::Origin::Unknown;
-            scalar.is_scalar && is_whole && is_array && uses.iter().all(is_element)
+        let excludes = |scalar: &Thing<'e>, other: &Thing<'e>, uses: &[TouchId]| {
+            scalar.is_whole_scalar()
+                && other.object.origin != Origin::Unknown
+                && uses.iter().any(is_element)
         };
         (std::ptr::eq(a, b) || a.may_overlap(b))
             && !excludes(a, b, groups[1])
@@ -423,7 +311,7 @@ impl<'e> Nest<'e> {
     }
 
     /// Whether `touch` is made in every iteration of `outermost` and of the levels between.
-    fn always_runs(&self, touch: TouchId, outermost: LevelId) -> bool {
+    pub(super) fn always_runs(&self, touch: TouchId, outermost: LevelId) -> bool {
         let outline = &self.reader.outline;
         let site = outline.sites[&self.touches[touch].op.block()];
         let mut inner = outline
@@ -434,31 +322,5 @@ impl<'e> Nest<'e> {
                 outline.frames[level].is_always_entered
                     && self.reader.space.levels[level].bounds.is_some()
             })
-    }
-
-    /// The ways in which `write` is sure to come before `read` in one iteration of `outermost`, each as
-    /// [`Earlier`] has it.
-    fn orders(
-        &self,
-        [write, read]: [TouchId; 2],
-        outermost: LevelId,
-    ) -> impl Iterator<Item = (Option<LevelId>, bool)> {
-        let (outline, space) = (&self.reader.outline, &self.reader.space);
-        let [from, to] = [write, read].map(|id| &self.touches[id]);
-        let common = space.common(from.reference.level, to.reference.level);
-        let own = space
-            .outwards(from.reference.level)
-            .take_while(|&level| Some(level) != common)
-            .last();
-        let start = own.map_or(from.op, |level| outline.frames[level].start());
-        let is_complete = own.is_none_or(|level| self.always_runs(write, level));
-        let now =
-            (is_complete && !from.op.is(Llvm::Call) && outline.dominance.comes_first(start, to.op))
-                .then_some((common, false));
-        let repeated = space
-            .outwards(common)
-            .take_while(move |&level| level > outermost && self.always_runs(write, level));
-        now.into_iter()
-            .chain(repeated.map(|level| (space.levels[level].parent, true)))
     }
 }

@@ -28,6 +28,13 @@ pub struct Thing<'e> {
 }
 
 impl Thing<'_> {
+    /// Whether it is a scalar that is no element of any array, as an argument may be.
+    pub fn is_whole_scalar(&self) -> bool {
+        self.is_scalar
+            && matches!(self.object.origin, Origin::Local | Origin::Static)
+            && self.object.storage.is_none()
+    }
+
     pub fn may_overlap(&self, other: &Self) -> bool {
         let names = |callees: &Self, own: &Self| {
             let (named, symbol) = (&callees.object.symbol, &own.object.symbol);
@@ -197,7 +204,7 @@ impl<'e> Things<'e> {
                     .is_some_and(|base| assignments.get(&base).is_some_and(Option::is_some));
             // An array that holds a scalar variable is for the loop that writes it to rule out.
             let is_array = |other: &Thing<'e>| {
-                own.is_scalar
+                own.is_whole_scalar()
                     && !other.is_scalar
                     && other.object.origin != Origin::Unknown
                     && !other.is_callees

@@ -36,12 +36,13 @@ const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign c
 /// No chain of calls that a person writes in a kernel is longer.
 const DEEPEST: usize = 64;
 
-/// Whether `call` is of a function of the maths library that takes only numbers. The module must not
+/// Whether `call` is of a function of the maths library, or an intrinsic, that takes only numbers. The module must not
 /// define one of that name.
 pub fn is_maths_call(call: Op<'_>) -> bool {
     let name = call.text("callee").unwrap_or_default();
     let stems = [Some(&name[..]), name.strip_suffix(['f', 'l'])];
-    MATHS.split(' ').any(|known| stems.contains(&Some(known)))
+    let is_intrinsic = name.starts_with("llvm.") && !call.results().is_empty();
+    (is_intrinsic || MATHS.split(' ').any(|known| stems.contains(&Some(known))))
         && !call.operands().iter().any(|value| value.ty().is_pointer())
 }
 
