@@ -7,7 +7,8 @@
 use super::reductions;
 use crate::Result;
 use crate::acc::{
-    self, Acc, Clause, DataClause, Directive, Group, Loop, NewClause, Recipe, RecipeKind, Schedule,
+    self, Acc, Clause, DataClause, DeviceType, Directive, Group, Loop, NewClause, Recipe,
+    RecipeKind, Schedule,
 };
 use crate::analysis::effects::{self, Access};
 use crate::analysis::objects;
@@ -213,6 +214,23 @@ pub(super) fn add_reductions<'e>(
         }
     }
     (needed.into_iter()).try_for_each(|(scalar, how)| reductions::add(found, scalar, how, emitter))
+}
+
+/// Whether `found` must be dealt to the gangs in their order, to leave a last value. Where another loop
+/// of `construct` has a chunk too, the program may rely on both being dealt alike, which comes first.
+pub(super) fn needs_gang_order<'e>(
+    found: Loop<'e>,
+    construct: Op<'e>,
+    target: DeviceType,
+    symbols: &Symbols<'e>,
+) -> bool {
+    let keeps_last = |copy| {
+        let recipe = Clause::defining(copy).and_then(|clause| Recipe::of(clause, symbols).ok());
+        recipe.is_some_and(|recipe| recipe.0.has(acc::LAST_VALUE))
+    };
+    let is_dealt_alike = |other: Loop<'e>| other != found && other.chunk(target).is_some();
+    (found.directive().operands(Group::Reduction).into_iter()).any(keeps_last)
+        && !Loop::all_in(construct).into_iter().any(is_dealt_alike)
 }
 
 /// Whether other gangs would not see a write at `address`, in a `construct` or else in a routine.

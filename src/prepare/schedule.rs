@@ -402,8 +402,11 @@ impl<'e> Nest<'e> {
         }
         scalars::add_reductions(found, schedule, construct, emitter)?;
         // In `kernels` a gang loop is a kernel of its own, so no other can tell how it was dealt.
-        let in_kernels = construct.is_some_and(|construct| construct.is(Acc::Kernels));
-        let chunk = found.chunk(self.target).filter(|_| !in_kernels);
+        let drops_chunk = |op: Op<'e>| {
+            op.is(Acc::Kernels)
+                || scalars::needs_gang_order(found, op, self.target, &emitter.symbols)
+        };
+        let chunk = (found.chunk(self.target)).filter(|_| !construct.is_some_and(drops_chunk));
         let report = &mut emitter.report;
         if !self.versions.spare.contains(&found.0) {
             report.schedule(found, self.target, (schedule, chunk.is_some()), reason);
