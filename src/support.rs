@@ -1,7 +1,7 @@
 //! Refuses what the lowering does not handle, before anything is changed.
 
 use crate::acc::{self, Acc, Clause, Loop, Recipe};
-use crate::ir::{AttributeExt, Op, TypeExt, Value};
+use crate::ir::{Op, TypeExt, Value};
 use crate::{Error, Result};
 
 /// Fails at the first `acc` operation or clause of `module` that would not be lowered.
@@ -51,10 +51,9 @@ pub(crate) fn report_unconverted(module: Op<'_>) -> bool {
 
 /// Fails if `op` is on a type of flang's, which only `acc-flang` can make sense of.
 pub(crate) fn check_front_end_types(op: Op<'_>) -> Result {
-    let recipe_type = op
-        .attribute("type")
-        .and_then(|ty| ty.held_type())
-        .filter(|_| Recipe::is_recipe(op));
+    let recipe_type = Recipe::is_recipe(op)
+        .then(|| Recipe(op).variable_type())
+        .flatten();
     let has_variable = Clause::of(op).is_some() || op.acc().is_some_and(Acc::is_atomic);
     let variable_type = op
         .operands()
@@ -63,7 +62,7 @@ pub(crate) fn check_front_end_types(op: Op<'_>) -> Result {
         .map(|variable| variable.ty());
     match recipe_type
         .or(variable_type)
-        .filter(|ty| !ty.is_pointer() && ty.to_string().starts_with("!fir."))
+        .filter(|ty| ty.is_of_dialect("fir"))
     {
         None => Ok(()),
         Some(_) => Err(Error::invalid(
@@ -90,9 +89,7 @@ fn check_op(op: Op<'_>) -> Result {
             ));
         }
     }
-    if Recipe::is_recipe(op)
-        && op.attribute("type").and_then(|ty| ty.held_type()) != Some(editor.ptr())
-    {
+    if Recipe::is_recipe(op) && Recipe(op).variable_type() != Some(editor.ptr()) {
         return Err(Error::unsupported(
             op,
             "a recipe for another type than '!llvm.ptr'",

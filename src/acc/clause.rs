@@ -85,6 +85,11 @@ impl<'e> Clause<'e> {
         ty.expect("the verifier demands a varType")
     }
 
+    /// Sets its `varType`.
+    pub fn set_variable_type(self, ty: Type<'e>) {
+        (self.0).set_attribute("varType", self.0.editor().type_attribute(ty));
+    }
+
     /// The LLVM type in which the variable is stored.
     pub(crate) fn storage_type(self) -> Result<Type<'e>> {
         let ty = self.variable_type();
@@ -117,6 +122,11 @@ impl<'e> Clause<'e> {
         self.0.text("name")
     }
 
+    /// Sets the variable's name in the source.
+    pub fn set_name(self, name: &str) {
+        self.0.set_attribute("name", self.0.editor().string(name));
+    }
+
     /// The variable, for a message.
     pub fn quoted_name(self) -> String {
         self.name()
@@ -126,6 +136,22 @@ impl<'e> Clause<'e> {
     /// Whether the user did not write it.
     pub fn is_implicit(self) -> bool {
         self.0.flag("implicit")
+    }
+
+    /// Says whether the user did not write it.
+    pub fn set_implicit(self, is_implicit: bool) {
+        let flag = self.0.editor().attribute(&is_implicit.to_string());
+        self.0.set_attribute("implicit", flag);
+    }
+
+    /// Gives it the recipe with this `symbol`.
+    pub(crate) fn set_recipe(self, symbol: &str) {
+        (self.0).set_attribute("recipe", self.0.editor().symbol(symbol));
+    }
+
+    /// Whether it has the same recipe as `other`.
+    pub(crate) fn shares_recipe(self, other: Self) -> bool {
+        self.0.attribute("recipe") == other.0.attribute("recipe")
     }
 
     /// The clause in the source that it is a part of.
@@ -283,12 +309,12 @@ impl<'e> NewClause<'e> {
         } else {
             self.ty
         };
-        op.set_attribute("varType", editor.type_attribute(ty));
+        clause.set_variable_type(ty);
         if let Some(ty) = self.descriptor_type {
             op.set_attribute(DESCRIPTOR_TYPE, editor.type_attribute(ty));
         }
         if let Some(name) = &self.name {
-            op.set_attribute("name", editor.string(name));
+            clause.set_name(name);
         }
     }
 }

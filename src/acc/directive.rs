@@ -139,7 +139,7 @@ impl<'e> Directive<'e> {
 
     /// The operands of `group` that are written under `device_type(ty)`, with the index of their
     /// clause. The attributes `{stem}DeviceType` and `{stem}Segments` say which those are.
-    pub(crate) fn operands_under(
+    pub(super) fn operands_under(
         self,
         group: Group,
         stem: &str,
@@ -168,7 +168,7 @@ impl<'e> Directive<'e> {
     }
 
     /// Whether the attribute `name` lists `ty`.
-    pub(crate) fn lists(self, name: &str, ty: DeviceType) -> bool {
+    pub(super) fn lists(self, name: &str, ty: DeviceType) -> bool {
         DeviceType::listed(self.0, name).contains(&ty)
     }
 
@@ -197,6 +197,41 @@ impl<'e> Directive<'e> {
             self.0
                 .set_attribute("numGangsSegments", editor.i32_array(&[values.len() as i32]));
         }
+    }
+
+    /// Gives `to` the operands of `group`, with the attributes that qualify them.
+    pub(crate) fn copy_clause(self, to: Self, group: Group) {
+        let attributes: &[&str] = match group {
+            Group::Async => &["asyncOperandsDeviceType", "asyncOnly"],
+            Group::Wait => &[
+                "waitOperandsSegments",
+                "waitOperandsDeviceType",
+                "hasWaitDevnum",
+                "waitOnly",
+            ],
+            _ => &[],
+        };
+        to.set_operands(group, &self.operands(group));
+        for &name in attributes {
+            if let Some(value) = self.0.attribute(name) {
+                to.0.set_attribute(name, value);
+            }
+        }
+    }
+
+    /// Whether it is either half of a combined construct, such as `parallel loop`.
+    pub(crate) fn is_combined(self) -> bool {
+        self.0.has("combined")
+    }
+
+    /// Whether it has a `self` clause with no condition.
+    pub(crate) fn always_wants_host(self) -> bool {
+        self.0.has("selfAttr")
+    }
+
+    /// Whether it has an `if_present` clause.
+    pub(crate) fn has_if_present(self) -> bool {
+        self.0.has("ifPresent")
     }
 
     /// The argument of its `default` clause.

@@ -85,6 +85,39 @@ impl<'e> Loop<'e> {
         self.directive().operands(Group::Lower).len()
     }
 
+    /// Whether it is marked as holding its own control flow.
+    pub fn is_unstructured(self) -> bool {
+        self.0.has("unstructured")
+    }
+
+    /// Whether it has an `auto` clause, for any device.
+    pub fn says_auto(self) -> bool {
+        self.0.has("auto_")
+    }
+
+    /// Whether it has an `independent` clause, for any device.
+    pub fn says_independent(self) -> bool {
+        self.0.has("independent")
+    }
+
+    /// The largest count in its `collapse` clauses, whatever its rank.
+    pub(crate) fn deepest_collapse(self) -> Option<i64> {
+        self.0.attribute("collapse")?.integers().into_iter().max()
+    }
+
+    /// Which of `worker`, `vector` and `tile` give a size on the device `target`.
+    pub(crate) fn gives_sizes(self, target: DeviceType) -> [bool; 3] {
+        [
+            (Group::WorkerArguments, "workerNumOperands"),
+            (Group::VectorArguments, "vectorOperands"),
+            (Group::Tile, "tileOperands"),
+        ]
+        .map(|(group, stem)| {
+            let clause = |ty| self.directive().operands_under(group, stem, ty).pop();
+            target.choose(clause).is_some()
+        })
+    }
+
     /// The schedule that its clauses ask for on the device `target`.
     pub fn requested(self, target: DeviceType) -> Result<Schedule> {
         let directive = self.directive();
@@ -274,6 +307,11 @@ impl<'e> Loop<'e> {
     pub fn is_inclusive(self, dimension: usize) -> bool {
         let flags = self.0.attribute("inclusiveUpperbound");
         flags.is_some_and(|flags| flags.integers().get(dimension) == Some(&1))
+    }
+
+    /// Makes each index stop short of its limit.
+    pub(crate) fn exclude_limits(self) {
+        self.0.remove_attribute("inclusiveUpperbound");
     }
 
     /// Computes the iterations of one dimension as an `i64`, from its `limits` or copies of them.

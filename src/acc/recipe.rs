@@ -1,7 +1,9 @@
 //! Recipes: how a private copy is made, filled, combined and freed.
 
 use super::{Acc, Clause, Dimension};
-use crate::ir::{self, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap, cases};
+use crate::ir::{
+    self, AttributeExt, Builder, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap, cases,
+};
 use crate::{Error, Result};
 
 cases! {
@@ -22,6 +24,9 @@ cases! {
         Or = "lor",
     }
 }
+
+/// The largest private copy that is on a thread's stack, where LLVM can keep it in registers.
+pub const PRIVATE_STACK_BYTES: u64 = 32 << 10;
 
 /// What a recipe does beyond making storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +50,30 @@ impl<'e> Recipe<'e> {
             op.acc(),
             Some(Acc::PrivateRecipe | Acc::FirstPrivateRecipe | Acc::ReductionRecipe)
         )
+    }
+
+    /// Makes one for addresses, with empty regions. A reduction's may have an `operator`.
+    pub(crate) fn build(b: &Builder<'e>, kind: Acc, operator: Option<Operator>) -> Self {
+        let regions = if kind == Acc::PrivateRecipe { 2 } else { 3 };
+        let op = b.op(kind).regions(regions).build();
+        Self(op).take_addresses();
+        if kind == Acc::ReductionRecipe {
+            let none = b.attribute("#acc.reduction_operator<none>");
+            let operator = operator.map_or(none, |operator| operator.attribute(op.editor()));
+            op.set_attribute("reductionOperator", operator);
+        }
+        Self(op)
+    }
+
+    /// The type of the variables that it takes.
+    pub(crate) fn variable_type(self) -> Option<Type<'e>> {
+        self.0.attribute("type")?.held_type()
+    }
+
+    /// Makes that type `!llvm.ptr`.
+    pub(crate) fn take_addresses(self) {
+        let editor = self.0.editor();
+        (self.0).set_attribute("type", editor.type_attribute(editor.ptr()));
     }
 
     /// The recipe of a `private`, `firstprivate` or `reduction` clause.

@@ -1,11 +1,42 @@
 //! `acc.routine`: what a procedure does when a kernel calls it.
 
 use super::{Acc, DeviceType, Directive};
-use crate::ir::{AttributeExt, Llvm, Op};
+use crate::ir::{Attribute, AttributeExt, Builder, Llvm, Op, Symbols};
 use std::collections::HashMap;
 
 /// The attributes that give a routine's level, highest first.
 const LEVELS: [&str; 5] = ["gang", "gangDimDeviceType", "worker", "vector", "seq"];
+
+/// An `acc.routine`.
+#[derive(Clone, Copy)]
+pub struct Routine<'e>(pub Op<'e>);
+
+impl<'e> Routine<'e> {
+    /// Makes one with no clauses, for the procedure `symbol`.
+    pub fn build(b: &Builder<'e>, symbol: &str) -> Self {
+        Self(
+            b.op(Acc::Routine)
+                .attribute("func_name", b.symbol(symbol))
+                .build(),
+        )
+    }
+
+    /// The procedure that it is for.
+    pub fn procedure(self, symbols: &Symbols<'e>) -> Option<Op<'e>> {
+        symbols.referenced(self.0, "func_name")
+    }
+
+    /// Changes the symbols of its procedure, and of those that `bind` names by an identifier.
+    pub fn rename_procedures(self, rename: impl Fn(Attribute<'e>) -> Attribute<'e>) {
+        if let Some(symbol) = self.0.attribute("func_name") {
+            self.0.set_attribute("func_name", rename(symbol));
+        }
+        if let Some(bound) = self.0.attribute("bindIdName") {
+            let renamed: Vec<_> = bound.items().into_iter().map(rename).collect();
+            (self.0).set_attribute("bindIdName", self.0.editor().list(&renamed));
+        }
+    }
+}
 
 /// The `routine` directives of a module, by the symbol of their procedure.
 pub(crate) struct Routines<'e>(HashMap<String, Op<'e>>);

@@ -143,6 +143,7 @@ impl<'e> Loop<'e> {
         if dimensions.is_empty() {
             return self.0.set_attribute("unstructured", editor.unit());
         }
+        self.0.remove_attribute("unstructured");
         let groups = [Group::Lower, Group::Upper, Group::Step];
         for (index, group) in groups.into_iter().enumerate() {
             let values: Vec<_> = dimensions.iter().map(|(limits, _)| limits[index]).collect();

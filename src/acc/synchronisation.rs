@@ -32,6 +32,16 @@ impl<'e> Directive<'e> {
         )
     }
 
+    /// Whether it has an `async` clause, for any device.
+    pub fn is_async(self) -> bool {
+        let bare = if self.has_plain_queues() {
+            "async"
+        } else {
+            "asyncOnly"
+        };
+        self.0.has(bare) || self.operand(Group::Async).is_some()
+    }
+
     /// Its queue on the device `target`.
     pub fn queue(self, target: DeviceType) -> Queue<'e> {
         let queue = if self.has_plain_queues() {

@@ -160,3 +160,102 @@ pub fn accesses_through_calls<'e>(
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::testing::with_function;
+
+    const LOAD: &str = "%v = llvm.load %p : !llvm.ptr -> i32";
+    const ATOMIC: &str = "%old = llvm.atomicrmw add %p, %n monotonic : !llvm.ptr, i32";
+    const KEEP: &str = "llvm.store %p, %q : !llvm.ptr, !llvm.ptr";
+    const COPY: &str = "\"llvm.intr.memcpy\"(%q, %p, %n) <{isVolatile = false}>
+        : (!llvm.ptr, !llvm.ptr, i32) -> ()";
+    const COMPARE: &str = "%same = llvm.icmp \"eq\" %p, %q : !llvm.ptr";
+
+    /// Calls `check` with a function of the pointers `%p` and `%q` that holds `code`, and with `%p`.
+    fn with_code<T>(code: &str, check: impl for<'e> FnOnce(Op<'e>, Value<'e>) -> T) -> T {
+        let head = "(%p: !llvm.ptr, %q: !llvm.ptr, %n: i32)";
+        let text = format!(
+            "llvm.func @unknown{head}
+            llvm.func @reads{head} {{ {LOAD} llvm.return }}
+            llvm.func @keeps{head} {{ {KEEP} llvm.return }}
+            llvm.func @recurs{head} {{ {} {LOAD} llvm.return }}
+            llvm.func @f{head} {{ {code} llvm.return }}",
+            call("recurs", "%p, %q")
+        );
+        with_function(&text, |function| {
+            check(function, function.body().blocks()[0].arguments()[0])
+        })
+    }
+
+    fn call(callee: &str, pointers: &str) -> String {
+        format!("llvm.call @{callee}({pointers}, %n) : (!llvm.ptr, !llvm.ptr, i32) -> ()")
+    }
+
+    fn kinds<T>(found: Vec<(T, Access)>) -> Vec<Access> {
+        found.into_iter().map(|(_, how)| how).collect()
+    }
+
+    #[test]
+    fn an_address_leads_to_what_is_done_with_it() {
+        let through_offset = "%next = llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr, i32
+            llvm.store %n, %next : i32, !llvm.ptr";
+        for (code, expected) in [
+            (LOAD, &[Access::Read][..]),
+            (COPY, &[Access::Read]),
+            (through_offset, &[Access::Write]),
+            (ATOMIC, &[Access::Atomic]),
+            (&call("reads", "%p, %q"), &[Access::Call]),
+            (KEEP, &[Access::Escape]),
+            (
+                "%bits = llvm.ptrtoint %p : !llvm.ptr to i64",
+                &[Access::Escape],
+            ),
+            (COMPARE, &[]),
+        ] {
+            assert_eq!(
+                with_code(code, |_, p| kinds(accesses(p))),
+                expected,
+                "{code}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_operation_leads_to_the_memory_that_it_uses() {
+        let effects = |code: &str| with_code(code, |f, _| of(f.children()[0]).map(kinds));
+        assert_eq!(effects(COPY), Some(vec![Access::Write, Access::Read]));
+        assert_eq!(effects(KEEP), Some(vec![Access::Write]));
+        assert_eq!(effects(COMPARE), Some(vec![]));
+        assert_eq!(effects(&call("reads", "%p, %q")), None);
+    }
+
+    #[test]
+    fn a_call_stands_for_what_its_callee_does() {
+        for (callee, pointers, expected) in [
+            ("reads", "%p, %q", &[Access::Read][..]),
+            ("reads", "%q, %p", &[]),
+            ("recurs", "%p, %q", &[Access::Read]),
+            ("keeps", "%q, %p", &[Access::Write]),
+            ("keeps", "%p, %q", &[Access::Call]),
+            ("unknown", "%p, %q", &[Access::Call]),
+        ] {
+            let found = with_code(&call(callee, pointers), |f, p| {
+                kinds(accesses_through_calls(
+                    p,
+                    &Symbols::new(f.parent().unwrap()),
+                ))
+            });
+            assert_eq!(found, expected, "{callee}({pointers})");
+        }
+    }
+
+    #[test]
+    fn only_atomic_and_volatile_accesses_are_ordered() {
+        let ordered = |code: &str| with_code(code, |f, _| is_ordered(f.children()[0]));
+        assert!(ordered(ATOMIC) && ordered(&LOAD.replace("load", "load volatile")));
+        assert!(ordered(&COPY.replace("false", "true")));
+        assert!(!ordered(LOAD) && !ordered(COPY));
+    }
+}

@@ -3,6 +3,7 @@
 //! Each question has one owner here, for every stage and every front end. An analysis knows no stage,
 //! and decides nothing: it says what is so, and "maybe" where it cannot tell.
 
+pub(crate) mod callee_globals;
 pub(crate) mod choices;
 mod constraints;
 pub(crate) mod dependence;

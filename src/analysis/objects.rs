@@ -33,7 +33,7 @@ pub fn of_base<'e>(base: Value<'e>, symbols: &Symbols<'e>) -> Object {
         (host.defined_by(Llvm::AddressOf)).and_then(|op| symbols.referenced(op, "global_name"));
     let is_let_out = |address| {
         let mut accesses = effects::accesses_through_calls(address, symbols).into_iter();
-        accesses.any(|(op, how)| matches!(how, Access::Call | Access::Escape) && op.acc().is_none())
+        accesses.any(|(op, how)| lets_out(op, how))
     };
     let origin = match () {
         () if is_storage(base) && !is_let_out(base) => Origin::Unique,
@@ -93,7 +93,13 @@ pub fn may_be_own(base: Value<'_>) -> bool {
     is_storage(base) || base.ty().is_pointer() && base.defined_by(Llvm::Call).is_some()
 }
 
+/// Whether this `access` by `op` gives the address to other code. Naming it in a directive does not.
+pub fn lets_out(op: Op<'_>, access: Access) -> bool {
+    matches!(access, Access::Call | Access::Escape) && op.acc().is_none()
+}
+
 /// Whether the address of `storage` may be kept, so that a pointer of unknown origin may lead there.
+/// Unlike [`lets_out`], this trusts a call that has nowhere to put it, and no directive.
 pub fn is_kept(storage: Value<'_>) -> bool {
     // A procedure can hand an address back only through memory that holds pointers.
     let can_take_it = |argument| {

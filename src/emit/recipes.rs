@@ -1,7 +1,7 @@
 //! Ready-made recipes for variables that are plain bytes or numbers.
 
 use super::Emitter;
-use crate::acc::{self, Acc, Clause, Operator, RecipeKind};
+use crate::acc::{self, Acc, Clause, Operator, Recipe, RecipeKind};
 use crate::ir::{Builder, Compare, Op, Region, Type, Value};
 use crate::{Error, Result};
 use acclower_abi::EntryPoint;
@@ -38,9 +38,7 @@ impl<'e> Emitter<'e> {
                 name
             }
         };
-        clause
-            .0
-            .set_attribute("recipe", clause.0.editor().symbol(name));
+        clause.set_recipe(&name);
         Ok(())
     }
 
@@ -52,21 +50,9 @@ impl<'e> Emitter<'e> {
         operator: Option<Operator>,
     ) -> (String, Op<'e>) {
         let name = self.symbols.free_name(&acc::symbol(stem));
-        let recipe = self.symbols.add(&name, |b| {
-            let regions = if op == Acc::PrivateRecipe { 2 } else { 3 };
-            let recipe = b
-                .op(op)
-                .regions(regions)
-                .attribute("type", b.type_attribute(b.ptr()))
-                .build();
-            if op == Acc::ReductionRecipe {
-                let none = b.attribute("#acc.reduction_operator<none>");
-                let operator =
-                    operator.map_or(none, |operator| operator.attribute(recipe.editor()));
-                recipe.set_attribute("reductionOperator", operator);
-            }
-            recipe
-        });
+        let recipe = self
+            .symbols
+            .add(&name, |b| Recipe::build(b, op, operator).0);
         (name, recipe)
     }
 

@@ -20,7 +20,7 @@ fn host_data<'e>(op: Op<'e>, emitter: &mut Emitter<'e>) -> Result {
     let addresses = b.choose(directive.operand(Group::If), &hosts, |b| {
         clauses
             .iter()
-            .map(|&clause| emitter.device_pointer(b, clause, op.has("ifPresent")))
+            .map(|&clause| emitter.device_pointer(b, clause, Directive(op).has_if_present()))
             .collect()
     })?;
 

@@ -119,6 +119,8 @@ pub trait TypeExt<'e>: super::sealed::Sealed {
     fn is_pointer(self) -> bool;
     /// Whether it is an `!llvm.struct`.
     fn is_llvm_struct(self) -> bool;
+    /// Whether it belongs to the dialect `name`, which need not be loaded.
+    fn is_of_dialect(self, name: &str) -> bool;
     /// Whether it is a number or a pointer.
     fn is_scalar(self) -> bool;
     /// The bits of an integer.
@@ -141,6 +143,17 @@ impl<'e> TypeExt<'e> for Type<'e> {
 
     fn is_llvm_struct(self) -> bool {
         unsafe { mlirTypeIsALLVMStructType(self.to_raw()) }
+    }
+
+    fn is_of_dialect(self, name: &str) -> bool {
+        let raw = self.to_raw();
+        let dialect = unsafe {
+            melior::StringRef::from_raw(match mlirTypeIsAOpaque(raw) {
+                true => mlirOpaqueTypeGetDialectNamespace(raw),
+                false => mlirDialectGetNamespace(mlirTypeGetDialect(raw)),
+            })
+        };
+        dialect.as_str() == Ok(name)
     }
 
     fn is_scalar(self) -> bool {

@@ -1,22 +1,18 @@
 //! An `acc.loop` that has no bounds of its own, but holds an `scf.for`.
 
 use crate::acc::{Group, Loop};
-use crate::ir::{AttributeExt, Builder, Op};
+use crate::ir::{Builder, Op};
 
 /// Makes the `scf.for` loops that `found` collapses its own dimensions, as far as they are perfectly
 /// nested and their bounds are known before it starts.
 pub(super) fn take_bounds_of_scf<'e>(found: Loop<'e>) {
-    let collapse = found
-        .0
-        .attribute("collapse")
-        .and_then(|counts| counts.integers().into_iter().max());
     let [entry] = found.0.body().blocks()[..] else {
         return;
     };
     if found.rank() > 0 || !entry.arguments().is_empty() {
         return;
     }
-    for _ in 0..collapse.unwrap_or(1) {
+    for _ in 0..found.deepest_collapse().unwrap_or(1) {
         let [ref before @ .., inner, _] = entry.ops()[..] else {
             return;
         };
@@ -55,6 +51,6 @@ pub(super) fn take_bounds_of_scf<'e>(found: Loop<'e>) {
             .filter(|op| !op.is_terminator())
             .for_each(|op| inside.take(op));
         inner.erase();
-        found.0.remove_attribute("inclusiveUpperbound");
+        found.exclude_limits();
     }
 }

@@ -1,18 +1,14 @@
 //! Makes a recipe for a memref type take and yield addresses.
 
 use super::view::{self, View};
-use crate::acc::Acc;
-use crate::ir::{AttributeExt, Builder, Op};
+use crate::acc::{Acc, Recipe};
+use crate::ir::{Builder, Op};
 use crate::{Error, Result};
 use melior::ir::TypeLike;
 
 /// Each region rebuilds its memrefs from an address and, unless the type says it all, from bounds.
 pub(super) fn raise(recipe: Op<'_>) -> Result {
-    let Some(ty) = recipe
-        .attribute("type")
-        .and_then(|ty| ty.held_type())
-        .filter(|ty| ty.is_mem_ref())
-    else {
+    let Some(ty) = Recipe(recipe).variable_type().filter(|ty| ty.is_mem_ref()) else {
         return Ok(());
     };
     let layout = view::layout_of(ty, recipe)?;
@@ -76,9 +72,6 @@ pub(super) fn raise(recipe: Op<'_>) -> Result {
         .into_iter()
         .filter(|op| op.is("memref.alloc"))
         .for_each(|alloc| alloc.remove_attribute("alignment"));
-    recipe.set_attribute(
-        "type",
-        recipe.editor().type_attribute(recipe.editor().ptr()),
-    );
+    Recipe(recipe).take_addresses();
     Ok(())
 }

@@ -307,7 +307,7 @@ fn demand_clause<'e>(
     accesses: &[(Op<'e>, Access)],
 ) -> Result {
     // A reduction on a combined construct is its loop's.
-    let is_reduced = construct.0.has("combined")
+    let is_reduced = construct.is_combined()
         && !accesses.is_empty()
         && (accesses.iter())
             .all(|&(op, how)| how == Access::Reduce && op.parent() == Some(construct.0));

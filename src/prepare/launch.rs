@@ -26,31 +26,11 @@ pub(super) fn clauses_for(
     ))
 }
 
-/// Gives `to` the operands of `group`, with the attributes that qualify them.
-pub(super) fn copy_clause<'e>(from: Directive<'e>, to: Directive<'e>, group: Group) {
-    let attributes: &[&str] = match group {
-        Group::Async => &["asyncOperandsDeviceType", "asyncOnly"],
-        Group::Wait => &[
-            "waitOperandsSegments",
-            "waitOperandsDeviceType",
-            "hasWaitDevnum",
-            "waitOnly",
-        ],
-        _ => &[],
-    };
-    to.set_operands(group, &from.operands(group));
-    for &name in attributes {
-        if let Some(value) = from.0.attribute(name) {
-            to.0.set_attribute(name, value);
-        }
-    }
-}
-
 /// An empty launch before `construct`, on the device and queue of its data `region`.
 pub(super) fn empty<'e>(construct: Directive<'e>, region: Directive<'e>) -> Directive<'e> {
     let launch = Directive::build(&Builder::before(construct.0), Acc::Parallel, 1);
-    copy_clause(region, launch, Group::If);
-    copy_clause(region, launch, Group::Async);
+    region.copy_clause(launch, Group::If);
+    region.copy_clause(launch, Group::Async);
     launch
 }
 
@@ -61,7 +41,7 @@ pub(super) fn of_whole_construct<'e>(
 ) -> Directive<'e> {
     let launch = empty(construct, region);
     for group in Directive::PRIVATISING {
-        copy_clause(construct, launch, group);
+        construct.copy_clause(launch, group);
     }
     launch.0.body().take_blocks(construct.0.body());
     launch.0.body().entry_or_new();
@@ -74,7 +54,7 @@ pub(super) fn of_whole_construct<'e>(
             Builder::at_end(block).op(Acc::Yield).build();
         }
     }
-    if construct.0.has("combined") {
+    if construct.is_combined() {
         launch
             .0
             .set_attribute(acc::FEWER_GANGS, launch.0.editor().unit());

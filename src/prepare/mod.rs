@@ -148,7 +148,7 @@ fn wrap_in_data_region(construct: Directive<'_>) -> Result<Directive<'_>> {
     let b = Builder::before(construct.0);
     let wants_host = construct
         .operand(Group::SelfCondition)
-        .or_else(|| construct.0.has("selfAttr").then(|| b.bool(true)));
+        .or_else(|| construct.always_wants_host().then(|| b.bool(true)));
     let conditions = construct
         .operand(Group::If)
         .into_iter()
@@ -161,7 +161,7 @@ fn wrap_in_data_region(construct: Directive<'_>) -> Result<Directive<'_>> {
     region.set_default_clause(DefaultClause::None);
     region.set_operands(Group::If, condition.as_slice());
     for group in [Group::Async, Group::Wait, Group::Data] {
-        launch::copy_clause(construct, region, group);
+        construct.copy_clause(region, group);
     }
     construct.set_operands(Group::Data, &[]);
 

@@ -5,9 +5,9 @@
 
 use crate::Result;
 use crate::acc::{self, Acc, Clause, DataClause, Directive, Group, NewClause};
+use crate::analysis::callee_globals::CalleeGlobals;
 use crate::analysis::effects;
 use crate::analysis::objects::{self, variable_global};
-use crate::analysis::purity::CalleeGlobals;
 use crate::emit::Emitter;
 use crate::ir::{self, AttributeExt, Builder, Op, Value};
 use std::cell::LazyCell;
@@ -16,7 +16,11 @@ use std::collections::HashSet;
 /// Has `construct` copy back the globals that it has implicit clauses on, if its routines write them.
 pub(super) fn follow_routines<'e>(construct: Directive<'e>, emitter: &Emitter<'e>) -> Result {
     let (symbols, config) = (&emitter.symbols, &emitter.config);
-    let callees = LazyCell::new(|| CalleeGlobals::of(construct.0, symbols, config));
+    let callees = LazyCell::new(|| {
+        CalleeGlobals::of(construct.0, symbols, |name| {
+            config.is_library_function(name)
+        })
+    });
     let mut clauses = construct.clauses(Group::Data)?;
     clauses.retain(|clause| clause.is_implicit() && clause.0.is(Acc::CopyIn));
     let mut completed = HashSet::new();

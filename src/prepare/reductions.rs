@@ -27,7 +27,7 @@ pub(super) fn add<'e>(
     let clause = data.build(&b, Acc::Reduction);
     if how.keeps_nan {
         let recipe = nan_keeping_recipe(emitter, how.operator, scalar.ty);
-        clause.0.set_attribute("recipe", b.symbol(recipe));
+        clause.set_recipe(&recipe);
     } else {
         emitter.give_recipe(clause, RecipeKind::Reduction(how.operator))?;
     }
@@ -168,8 +168,7 @@ fn is_only_reduced<'e>(clause: Clause<'e>, launch: Directive<'e>) -> bool {
         .iter()
         .any(|operand| operand.is_defined_in(launch.0));
     let is_alike = |other: Op<'e>| {
-        other.operands() == clause.0.operands()
-            && other.attribute("recipe") == clause.0.attribute("recipe")
+        other.operands() == clause.0.operands() && Clause(other).shares_recipe(clause)
     };
     let mut accesses = effects::accesses(variable)
         .into_iter()

@@ -10,9 +10,9 @@ use crate::acc::{
     self, Acc, Clause, DataClause, DeviceType, Directive, Group, Loop, NewClause, Recipe,
     RecipeKind, Schedule,
 };
+use crate::analysis::callee_globals::CalleeGlobals;
 use crate::analysis::effects::{self, Access};
 use crate::analysis::objects;
-use crate::analysis::purity::CalleeGlobals;
 use crate::analysis::scalars::{Scalar, Usage, has_no_value};
 use crate::emit::Emitter;
 use crate::ir::{self, Builder, Llvm, Op, Symbols, Type, Value};
@@ -45,7 +45,11 @@ impl<'e> SharedScalars<'e> {
         emitter: &Emitter<'e>,
     ) -> Result<Self> {
         let symbols = &emitter.symbols;
-        let callees = LazyCell::new(|| CalleeGlobals::of(construct.0, symbols, &emitter.config));
+        let callees = LazyCell::new(|| {
+            CalleeGlobals::of(construct.0, symbols, |name| {
+                emitter.config.is_library_function(name)
+            })
+        });
         // The kernels of a `kernels` construct share its local variables.
         let mut locals = construct.0.children();
         locals.retain(|op| op.is(Llvm::Alloca) && construct.0.is(Acc::Kernels));
@@ -148,7 +152,7 @@ impl<'e> SharedScalars<'e> {
                     }
                     Some(recipe) => {
                         let clause = data.build(&b, Acc::Reduction);
-                        clause.0.set_attribute("recipe", b.symbol(recipe));
+                        clause.set_recipe(recipe);
                         found.directive().push(Group::Reduction, clause.result());
                         record_writes(scalar, is_unset, (found, clause), &emitter.symbols);
                         clause
@@ -194,7 +198,11 @@ pub(super) fn add_reductions<'e>(
     if !schedule.has_level() {
         return Ok(());
     }
-    let callees = LazyCell::new(|| CalleeGlobals::of(found.0, &emitter.symbols, &emitter.config));
+    let callees = LazyCell::new(|| {
+        CalleeGlobals::of(found.0, &emitter.symbols, |name| {
+            emitter.config.is_library_function(name)
+        })
+    });
     let mut needed = Vec::new();
     for scalar in Scalar::changed_in(found) {
         let clause = Clause::defining(scalar.address);

@@ -307,9 +307,9 @@ impl<'e> Splitter<'e> {
         let clause = NewClause::whole(address, b.int(32)).build_as(b, DataClause::UpdateHost);
         let update = Directive::build(b, Acc::Update, 0);
         update.set_operands(Group::Data, &[clause.result()]);
-        launch::copy_clause(self.region, update, Group::If);
-        launch::copy_clause(self.region, update, Group::Async);
-        if self.region.operand(Group::Async).is_some() || self.region.0.has("asyncOnly") {
+        self.region.copy_clause(update, Group::If);
+        self.region.copy_clause(update, Group::Async);
+        if self.region.is_async() {
             let queue = emitter.queue(b, self.region)?;
             Directive::build(b, Acc::Wait, 0).set_operands(Group::Wait, &[queue]);
         }

@@ -79,7 +79,8 @@ fn runs_once<'e>(place: Op<'e>, construct: Directive<'e>, target: DeviceType) ->
         if asked.independence == Independence::Seq || super::arrays::is_bare(found) {
             continue;
         }
-        let is_unspecified = !asked.has_level() && (asked.is_parallel() || found.0.has("combined"));
+        let is_unspecified =
+            !asked.has_level() && (asked.is_parallel() || found.directive().is_combined());
         let is_only_nest = || {
             let is_related = |other: &Loop<'e>| {
                 *other == found

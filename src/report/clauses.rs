@@ -27,7 +27,11 @@ impl Report {
                 _ if op.has(acc::COMPUTE) => continue,
                 Some(kind) if kind.is_compute_construct() => {
                     let name = &kind.name()[acc::DIALECT.len()..];
-                    let combined = if op.has("combined") { " loop" } else { "" };
+                    let combined = if acc::Directive(op).is_combined() {
+                        " loop"
+                    } else {
+                        ""
+                    };
                     self.add(op, Kind::Directive, format!("{name}{combined}{procedure}"));
                     continue;
                 }

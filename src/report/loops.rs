@@ -56,18 +56,15 @@ impl Report {
         };
         self.add(found.0, kind, text);
 
-        let has = |group, stem| {
-            let clause = |ty| found.directive().operands_under(group, stem, ty).pop();
-            target.choose(clause).is_some()
-        };
+        let [worker, vector, tile] = found.gives_sizes(target);
         let count = target.choose(|ty| found.gang_argument(acc::GangArgument::Num, ty));
         let is_dealt = keeps_chunk && schedule.gang.is_some();
         let hints = [
             (count.is_some(), "gang(num:)"),
             (found.chunk(target).is_some() && !is_dealt, "gang(static:)"),
-            (has(Group::WorkerArguments, "workerNumOperands"), "worker"),
-            (has(Group::VectorArguments, "vectorOperands"), "vector"),
-            (has(Group::Tile, "tileOperands"), "tile"),
+            (worker, "worker"),
+            (vector, "vector"),
+            (tile, "tile"),
         ];
         for (_, clause) in hints.into_iter().filter(|&(is_given, _)| is_given) {
             self.detail(found.0, format!("ignored: the size in '{clause}'"));

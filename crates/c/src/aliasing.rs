@@ -3,7 +3,8 @@
 use crate::report::{self, Reference};
 use acclower::acc::{self, Acc, Origin};
 use acclower::analysis::effects::{self, Access};
-use acclower::analysis::objects::origin_of_parameter;
+use acclower::analysis::objects::{lets_out, origin_of_parameter};
+use acclower::analysis::purity::is_allocation;
 use acclower::ir::{Llvm, Op, Value};
 
 /// The origin of the variable or part itself.
@@ -20,11 +21,7 @@ pub fn origin_of(reference: &Reference<'_>) -> Origin {
 pub fn origin_of_target(pointer: &Reference<'_>) -> Origin {
     let variable = pointer.part.is_none().then_some(pointer.variable);
     let value = variable.and_then(only_value);
-    let allocates = |call: Op<'_>| {
-        let callee = call.text("callee").unwrap_or_default();
-        matches!(callee.as_str(), "malloc" | "calloc" | "aligned_alloc")
-            && call.result().uses().len() == 1
-    };
+    let allocates = |call: Op<'_>| is_allocation(call) && call.result().uses().len() == 1;
     match pointer.is_restrict {
         _ if value.and_then(Value::definition).is_some_and(allocates) => Origin::Local,
         true if variable.is_some_and(is_local) => Origin::Local,
@@ -50,12 +47,11 @@ pub fn is_exposed(variable: Value<'_>) -> bool {
 
 /// Whether the program lets a pointer lead to `address`. Naming it in a directive does not.
 fn escapes(address: Value<'_>) -> bool {
-    let lets_out = |(op, access): (Op<'_>, Access)| match op.acc() {
+    let gets_out = |(op, access): (Op<'_>, Access)| match op.acc() {
         Some(Acc::UseDevice) => escapes(op.result()),
-        Some(_) => false,
-        None => matches!(access, Access::Call | Access::Escape) && !report::is_marker(op),
+        _ => lets_out(op, access) && !report::is_marker(op),
     };
-    effects::accesses(address).into_iter().any(lets_out)
+    effects::accesses(address).into_iter().any(gets_out)
 }
 
 /// What a local variable holds, if it is assigned just once.

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 pub fn device_code<'e>(module: Op<'e>, symbols: &Symbols<'e>) -> Vec<Op<'e>> {
     let ops = module.descendants_where(|op| !acc::is_compute_construct(op));
     let root = |op: Op<'e>| match op.is(Acc::Routine) {
-        true => symbols.referenced(op, "func_name"),
+        true => acc::Routine(op).procedure(symbols),
         false => acc::is_compute_construct(op).then_some(op),
     };
     reached_from(ops.into_iter().filter_map(root).collect(), symbols)

@@ -1,6 +1,6 @@
 //! A call of libm that may set `errno` cannot be vectorised or moved, and a kernel has no `errno`.
 
-use acclower::analysis::purity::{NO_EFFECTS, is_maths_call};
+use acclower::analysis::purity::{NO_EFFECTS, is_pure_external_call};
 use acclower::ir::{Builder, Op, TypeExt};
 
 /// The operations that are named after libm's functions.
@@ -17,12 +17,6 @@ pub fn is_defined(function: Op<'_>) -> bool {
         .regions()
         .first()
         .is_some_and(|body| body.entry().is_some())
-}
-
-/// Whether `call`, of a function that the module does not define, touches no memory in a kernel.
-pub fn is_pure(call: Op<'_>) -> bool {
-    let none = call.editor().attribute(NO_EFFECTS);
-    is_maths_call(call) || call.attribute("memory_effects") == Some(none)
 }
 
 /// The callee's name, without the `f` of a function of floats.
@@ -71,7 +65,7 @@ pub fn make_pure(call: Op<'_>) {
             }
             call.replace_with(&op.results());
         }
-        None if is_pure(call) => {
+        None if is_pure_external_call(call) => {
             call.set_attribute("memory_effects", b.attribute(NO_EFFECTS));
             call.set_attribute("will_return", b.unit());
         }

@@ -11,9 +11,7 @@
 
 mod tracer;
 
-use super::effects::{self, Access, accesses};
-use super::objects::variable_global;
-use crate::Config;
+use super::effects::{self, Access};
 use crate::acc::{self, StatedEffects};
 use crate::ir::{self, Block, Llvm, Op, Symbols, TypeExt, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -33,17 +31,40 @@ const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign c
     cexp clog cpow csqrt csin ccos ctan csinh ccosh ctanh casin cacos catan casinh cacosh catanh \
     __mulsc3 __muldc3 __divsc3 __divdc3";
 
+/// Those that also store a result through an address.
+const STORING_MATHS: &str = "frexp modf remquo sincos sincospi";
+
 /// No chain of calls that a person writes in a kernel is longer.
 const DEEPEST: usize = 64;
 
-/// Whether `call` is of a function of the maths library, or an intrinsic, that takes only numbers. The module must not
-/// define one of that name.
+fn is_among(functions: &str, name: &str) -> bool {
+    let stems = [Some(name), name.strip_suffix(['f', 'l'])];
+    functions
+        .split(' ')
+        .any(|known| stems.contains(&Some(known)))
+}
+
+/// Whether `name` is a function of the maths library.
+pub(super) fn is_maths_function(name: &str) -> bool {
+    is_among(MATHS, name) || is_among(STORING_MATHS, name)
+}
+
+/// Whether `call` is of a function of the maths library, or an intrinsic, that takes only numbers.
+/// The module must not define one of that name.
 pub fn is_maths_call(call: Op<'_>) -> bool {
     let name = call.text("callee").unwrap_or_default();
-    let stems = [Some(&name[..]), name.strip_suffix(['f', 'l'])];
     let is_intrinsic = name.starts_with("llvm.") && !call.results().is_empty();
-    (is_intrinsic || MATHS.split(' ').any(|known| stems.contains(&Some(known))))
+    (is_intrinsic || is_among(MATHS, &name))
         && !call.operands().iter().any(|value| value.ty().is_pointer())
+}
+
+/// Whether `call` alone, with no look at its callee, shows that it uses no memory in a kernel.
+pub fn is_pure_external_call(call: Op<'_>) -> bool {
+    is_maths_call(call) || states_no_effects(call)
+}
+
+fn states_no_effects(op: Op<'_>) -> bool {
+    op.attribute("memory_effects") == Some(op.editor().attribute(NO_EFFECTS))
 }
 
 /// Whether `call` uses no memory that its caller can see, and does nothing but give its result.
@@ -120,13 +141,7 @@ impl<'e> Callees<'e> {
             .filter(|symbol| !self.closed.contains(symbol))?;
         let callee = symbols.get(&symbol)?;
         if entry_of_callee(call, symbols).is_none() {
-            let none = Some(call.editor().attribute(NO_EFFECTS));
-            if is_allocation(call)
-                || is_maths_call(call)
-                || [call, callee]
-                    .iter()
-                    .any(|op| op.attribute("memory_effects") == none)
-            {
+            if is_allocation(call) || is_pure_external_call(call) || states_no_effects(callee) {
                 return Some(Rc::default());
             }
             if symbol == "free" {
@@ -234,11 +249,11 @@ fn stated_summary(call: Op<'_>, stated: &StatedEffects) -> Summary {
 }
 
 /// Whether `op` is a call that gives fresh memory.
-pub(crate) fn is_allocation(op: Op<'_>) -> bool {
+pub fn is_allocation(op: Op<'_>) -> bool {
     op.is(Llvm::Call)
         && op
             .text("callee")
-            .is_some_and(|name| name == "malloc" || name == "calloc")
+            .is_some_and(|name| matches!(&name[..], "malloc" | "calloc" | "aligned_alloc"))
 }
 
 fn may_hold_pointer(ty: ir::Type<'_>) -> bool {
@@ -267,59 +282,6 @@ fn own_entry<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
         .regions()
         .first()?
         .entry()
-}
-
-/// The global variables that the procedures which some code calls use by their own names.
-pub(crate) struct CalleeGlobals<'e> {
-    /// Whether each may be written.
-    named: HashMap<Op<'e>, bool>,
-    /// Some of the procedures are in other files.
-    is_incomplete: bool,
-}
-
-impl<'e> CalleeGlobals<'e> {
-    pub fn of(caller: Op<'e>, symbols: &Symbols<'e>, config: &Config) -> Self {
-        let (mut named, mut is_incomplete) = (HashMap::new(), false);
-        let (mut pending, mut seen) = (vec![caller], HashSet::new());
-        while let Some(code) = pending.pop() {
-            for op in code.descendants() {
-                if op.is(Llvm::Call) {
-                    let is_library = |name: String| {
-                        crate::llvm::is_maths_function(&name) || config.is_library_function(&name)
-                    };
-                    let callee = own_entry(op, symbols).map(Block::parent);
-                    pending.extend(callee.filter(|&callee| seen.insert(callee)));
-                    is_incomplete |= entry_of_callee(op, symbols).is_none()
-                        && !op.text("callee").is_some_and(is_library);
-                } else if op.is(Llvm::AddressOf)
-                    && code != caller
-                    && let Some(global) = variable_global(op.result(), symbols)
-                {
-                    let mut uses = accesses(op.result()).into_iter();
-                    *named.entry(global).or_default() |= uses.any(|(_, how)| how.may_write());
-                }
-            }
-        }
-        Self {
-            named,
-            is_incomplete,
-        }
-    }
-
-    /// Whether one of the procedures may write `global`.
-    pub fn may_write(&self, global: Op<'e>) -> bool {
-        self.named.get(&global) == Some(&true) || self.is_incomplete && !global.is_internal()
-    }
-
-    /// Like [`CalleeGlobals::may_write`], but other files count only for a declared `global`.
-    pub fn are_meant_to_write(&self, global: Op<'e>) -> bool {
-        self.named.get(&global) == Some(&true) || self.is_incomplete && global.has(acc::DECLARED)
-    }
-
-    /// The same for any use.
-    pub fn include(&self, global: Op<'e>) -> bool {
-        self.named.contains_key(&global) || self.are_meant_to_write(global)
-    }
 }
 
 #[cfg(test)]

@@ -19,6 +19,7 @@ use acclower::acc::{
     Listing, NewClause, Role,
 };
 use acclower::analysis::objects::type_at;
+use acclower::analysis::purity::is_pure_external_call;
 use acclower::emit::EntryPoint;
 use acclower::ir::{AttributeExt, Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Use, Value};
 
@@ -309,7 +310,7 @@ fn in_callees<'e>(construct: Op<'e>, symbols: &Symbols<'e>) -> (Vec<(String, Vec
             if op.is(Llvm::Call) {
                 let callee = symbols.referenced(op, "callee");
                 is_incomplete |= !callee.is_some_and(maths::is_defined)
-                    && !maths::is_pure(op)
+                    && !is_pure_external_call(op)
                     && !report::is_marker(op);
             }
             let global = symbols.referenced(op, "global_name");

@@ -144,7 +144,7 @@ pub fn entry<'e>(
     };
     clause.kind.set_on(made.0);
     Modifier::set_all_on(&clause.modifiers, made.0);
-    (made.0).set_attribute("implicit", b.attribute(&is_implicit.to_string()));
+    made.set_implicit(is_implicit);
     Some(made)
 }
 

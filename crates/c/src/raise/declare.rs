@@ -3,7 +3,7 @@
 use super::{Raiser, data, region};
 use crate::report::{self, DirectiveKind, Marker};
 use acclower::Result;
-use acclower::acc::{Acc, Clause, DataClause, Directive};
+use acclower::acc::{Acc, Clause, DataClause, Directive, Routine};
 use acclower::ir::{Builder, Llvm, Op, Symbols, Value};
 use std::collections::HashMap;
 
@@ -120,11 +120,7 @@ fn add_routine<'e>(
         return;
     }
     let name = symbols.free_name("acc_routine");
-    let op = symbols.add(&name, |b| {
-        b.op(Acc::Routine)
-            .attribute("func_name", b.symbol(&marker.function))
-            .build()
-    });
+    let op = symbols.add(&name, |b| Routine::build(b, &marker.function).0);
     op.set_location(marker.begin.location());
     for (ty, setting) in &marker.settings {
         Directive(op).add(setting, *ty);

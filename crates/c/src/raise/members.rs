@@ -2,9 +2,10 @@
 //! operations for each mention.
 
 use super::region;
+use crate::aliasing;
 use crate::report::Reference;
-use crate::{aliasing, maths};
 use acclower::analysis::objects::base_of;
+use acclower::analysis::purity::is_pure_external_call;
 use acclower::ir::{AttributeExt, Builder, Llvm, Op, TypeExt, Use, Value, ValueMap};
 
 /// The operations of an expression with no side effects.
@@ -102,7 +103,7 @@ impl<'e> Changes<'e> {
         }
         let calls = ops
             .iter()
-            .any(|&op| op.is(Llvm::Call) && !maths::is_pure(op));
+            .any(|&op| op.is(Llvm::Call) && !is_pure_external_call(op));
         Self {
             stored,
             handed_on,

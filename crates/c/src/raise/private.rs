@@ -4,14 +4,12 @@ use super::parts::{self, Part, Touch};
 use super::{Raiser, data, members, region};
 use crate::report::{self, Axis, Kind, Marker, Reference, Shape, aligned_bytes};
 use acclower::acc::{
-    Acc, Clause, DataClause, Dimension, Directive, Group, NewClause, Operator, RecipeKind,
+    Acc, Clause, DataClause, Dimension, Directive, Group, NewClause, Operator, PRIVATE_STACK_BYTES,
+    RecipeKind,
 };
 use acclower::analysis::objects::base_of;
 use acclower::ir::{Builder, Llvm, Op, Type, Use, Value};
 use acclower::{Error, Result};
-
-/// The largest private variable that is on a thread's stack, where LLVM can keep it in registers.
-const STACK_BYTES: i64 = 32 * 1024;
 
 /// What a clause names, and the kind of copy that it asks for.
 type Item<'a, 'e> = (RecipeKind, &'a Reference<'e>);
@@ -152,8 +150,8 @@ impl<'e> Raiser<'_, 'e> {
         touches.retain(|touch| !is_lone || !touch.hands_on());
 
         let b = region::before_code(op);
-        let span =
-            parts::joint_span(&b, &sections).filter(|(start, end)| end - start <= STACK_BYTES);
+        let span = parts::joint_span(&b, &sections)
+            .filter(|(start, end)| end - start <= PRIVATE_STACK_BYTES as i64);
         let span = span.filter(|_| touches.iter().any(Touch::hands_on));
         if span.is_none()
             && touches
@@ -320,7 +318,7 @@ impl<'e> Raiser<'_, 'e> {
             RecipeKind::Reduction(_) => (Acc::Reduction, Group::Reduction),
         };
         let clause = data.build(&b, name);
-        clause.0.set_attribute("implicit", b.attribute("false"));
+        clause.set_implicit(false);
         self.emitter.give_recipe(clause, kind)?;
         directive.push(group, clause.result());
 
@@ -388,7 +386,7 @@ fn copy_in_place<'e>(
 fn stack_bytes(reference: &Reference<'_>) -> Option<i64> {
     reference
         .fixed_bytes()
-        .filter(|&bytes| bytes <= STACK_BYTES)
+        .filter(|&bytes| bytes <= PRIVATE_STACK_BYTES as i64)
 }
 
 /// What a recipe is to copy, and the bytes between `origin` and that.

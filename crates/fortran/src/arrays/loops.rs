@@ -1,7 +1,7 @@
 //! Makes `auto` loops of the loops that array syntax in a `kernels` construct has become.
 
 use crate::raise::region::KERNELS;
-use acclower::acc::{self, Acc};
+use acclower::acc::{self, Acc, DeviceType, Directive, Independence, Loop, Setting};
 use acclower::ir::{Builder, Op, Symbols};
 
 /// How the names of flang's functions on whole arrays go on, after `_FortranA`.
@@ -24,8 +24,9 @@ pub fn expose(module: Op<'_>) {
         let Some(procedure) = construct.children().into_iter().find_map(callee) else {
             continue;
         };
-        let mut code =
-            procedure.descendants_where(|op| !op.has("independent") && !carries_values(op));
+        let mut code = procedure.descendants_where(|op| {
+            !Loop::of(op).is_some_and(Loop::says_independent) && !carries_values(op)
+        });
         for &op in &code {
             let reason = match () {
                 () if calls_array_function(op) => "flang leaves it to its library",
@@ -56,18 +57,12 @@ fn calls_array_function(op: Op<'_>) -> bool {
 
 fn convert(found: Op<'_>) {
     let b = Builder::before(found);
-    let [first, last, step] =
-        [0, 1, 2].map(|index| [b.cast("fir.convert", found.operand(index), b.int(64))]);
-    let mut groups = [&[][..]; 11];
-    groups[..3].copy_from_slice(&[&first, &last, &step]);
-    let converted = b
-        .op(Acc::Loop)
-        .groups(&groups)
-        .parsed("auto_", "[#acc.device_type<none>]")
-        .parsed("inclusiveUpperbound", "array<i1: true>")
-        .attribute(acc::GENERATED, b.unit())
-        .regions(1)
-        .build();
+    let limits = [0, 1, 2].map(|index| b.cast("fir.convert", found.operand(index), b.int(64)));
+    let directive = Directive::build(&b, Acc::Loop, 1);
+    directive.add(&Setting::Order(Independence::Auto), DeviceType::Unqualified);
+    let converted = directive.0;
+    Loop(converted).set_limits(&[(limits, true)]);
+    converted.set_attribute(acc::GENERATED, b.unit());
     // The language promises this, or a test that the program has just made.
     if found.has("unordered") {
         converted.set_attribute(acc::ARRAYS_INDEPENDENT, b.unit());

@@ -18,7 +18,7 @@ mod reductions;
 
 use crate::fir::{FirType, Flang};
 use crate::raise::region::KERNELS;
-use acclower::acc::Acc;
+use acclower::acc::{Acc, Loop};
 use acclower::ir::{self, Op};
 use melior::ir::Module;
 
@@ -91,5 +91,7 @@ fn is_array_syntax(op: Op<'_>) -> bool {
 /// The operations of a `kernels` construct, apart from those in a loop that is said to be parallel
 /// and those within an array expression.
 fn statements(procedure: Op<'_>) -> Vec<Op<'_>> {
-    procedure.descendants_where(|op| op.is("fir.if") || op.is(Acc::Loop) && !op.has("independent"))
+    procedure.descendants_where(|op| {
+        op.is("fir.if") || Loop::of(op).is_some_and(|found| !found.says_independent())
+    })
 }

@@ -32,7 +32,7 @@ use acclower::acc::{self, Loop};
 /// Says whether the user gave `found` a directive. flang makes an `auto` loop of a plain `do` too,
 /// but only a directive's position is joined with the loop's own.
 pub fn describe_loop(found: Loop<'_>) {
-    if found.0.has("auto_") && !found.0.has_several_positions() {
+    if found.says_auto() && !found.0.has_several_positions() {
         (found.0).set_attribute(acc::NO_DIRECTIVE, found.0.editor().unit());
     }
 }

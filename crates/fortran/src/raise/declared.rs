@@ -222,9 +222,9 @@ fn data_of<'e>(b: &Builder<'e>, variable: Declare<'e>, at: Op<'e>) -> Result<New
 
 /// The entry operation of the source's clause `kind`.
 fn entry<'e>(b: &Builder<'e>, data: &NewClause<'e>, kind: DataClause) -> Value<'e> {
-    let op = data.build_as(b, kind).0;
-    op.set_attribute("implicit", b.attribute("false"));
-    op.result()
+    let clause = data.build_as(b, kind);
+    clause.set_implicit(false);
+    clause.result()
 }
 
 fn enter<'e>(b: &Builder<'e>, clauses: &[Value<'e>]) {

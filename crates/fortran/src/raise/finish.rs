@@ -96,13 +96,7 @@ fn use_external_names<'e>(routine: Op<'e>, underscoring: bool) {
             Some(name) => editor.symbol([name, if underscoring { b"_" } else { b"" }].concat()),
             None => symbol,
         };
-    if let Some(symbol) = routine.attribute("func_name") {
-        routine.set_attribute("func_name", rename(symbol));
-    }
-    if let Some(bound) = routine.attribute("bindIdName") {
-        let renamed: Vec<_> = bound.items().into_iter().map(rename).collect();
-        routine.set_attribute("bindIdName", editor.list(&renamed));
-    }
+    acc::Routine(routine).rename_procedures(rename);
 }
 
 /// Code generation moves the descriptors that are built for the call to the top of the host's

@@ -45,7 +45,7 @@ pub(super) fn raise<'e>(
         ..words_at(&b, piece, all)
     };
     let private = data.build(&b, Acc::FirstPrivate);
-    private.0.remove_attribute("implicit");
+    private.set_implicit(false);
     private.0.set_location(clause.0.location());
     emitter.give_recipe(private, RecipeKind::FirstPrivate)?;
     directive.remove(group, clause.result());

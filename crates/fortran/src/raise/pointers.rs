@@ -9,7 +9,7 @@ use super::captures::{is_static, root_of};
 use super::{Declared, members};
 use crate::fir::{self, Declare, FirType, Flag, Trait};
 use crate::storage::Storage;
-use acclower::acc::{self, Acc, Description, Directive, NewClause, Role};
+use acclower::acc::{self, Acc, Description, Directive, Loop, NewClause, Role};
 use acclower::emit::{Emitter, EntryPoint};
 use acclower::ir::{Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 use acclower::{Config, Result};
@@ -81,7 +81,7 @@ fn kernel_loop(op: Op<'_>) -> Option<Op<'_>> {
     let is_kernels = |op: Op<'_>| op.is(Acc::Kernels) || op.has(super::region::KERNELS);
     let outermost = op
         .ancestors()
-        .filter(|outer| outer.has("independent"))
+        .filter(|&outer| Loop::of(outer).is_some_and(Loop::says_independent))
         .last()?;
     outermost.ancestors().any(is_kernels).then_some(outermost)
 }

@@ -110,11 +110,15 @@ fn kind_of<'e>(clause: Clause<'e>, emitter: &Emitter<'e>) -> Result<(Group, Reci
     Ok(match clause.0.acc() {
         Some(Acc::Private) => (Group::Private, RecipeKind::Private),
         Some(Acc::FirstPrivate) => (Group::FirstPrivate, RecipeKind::FirstPrivate),
-        _ => {
+        Some(Acc::Reduction) => {
             let operator = Recipe::of(clause, &emitter.symbols)?.operator();
             let operator =
                 operator.ok_or_else(|| Error::unsupported(clause.0, "this reduction operator"))?;
             (Group::Reduction, RecipeKind::Reduction(operator))
+        }
+        _ => {
+            let message = format!("'{}' does not make a private copy", clause.0.name());
+            return Err(Error::invalid(clause.0, message));
         }
     })
 }
@@ -294,11 +298,10 @@ fn keep_final_index<'e>(found: Loop<'e>, outer: Declare<'e>, index: Declare<'e>)
         .any(|user| scope.is_some_and(|scope| user.is_inside(scope)) && usage::is_real_use(user));
     let construct = scope.filter(|&scope| acc::is_compute_construct(scope));
     // An asynchronous copy could land on what the host has put there since.
-    let is_waited_for =
-        |op: Op<'e>| !op.has("asyncOnly") && Directive(op).operands(Group::Async).is_empty();
+    let is_waited_for = |op: Op<'e>| !Directive(op).is_async();
     let is_read_on_host =
         || construct.is_some_and(|op| is_waited_for(op) && is_read_after(op, outer));
-    if found.0.has("independent") || !is_read && !is_read_on_host() {
+    if found.says_independent() || !is_read && !is_read_on_host() {
         return;
     }
     let variable = outer.0.result();

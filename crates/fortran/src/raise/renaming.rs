@@ -47,7 +47,7 @@ fn name_each_member<'e>(directive: Directive<'e>, group: Group, clause: Clause<'
         let b = Builder::before(clause.0);
         let own = Clause(b.clone_op(clause.0, &mut ValueMap::new()));
         own.0.set_operand(0, outer.0.result());
-        own.0.set_attribute("name", b.string(outer.name()));
+        own.set_name(&outer.name());
         own.result().set_type(outer.0.result().ty());
         directive.push(group, own.result());
         merge(inner, outer);

@@ -5,7 +5,7 @@
 
 use crate::fir;
 use acclower::Result;
-use acclower::acc::{Acc, Group, Loop};
+use acclower::acc::{Acc, Loop};
 use acclower::ir::{Block, Builder, Op, Value};
 use std::collections::HashSet;
 
@@ -26,7 +26,7 @@ struct Spelled<'e> {
 /// Computes before `found` the limits of the loops that it spells out, where they would otherwise
 /// read its private copies, as in `reduction(+:n)` on `do i = 1, n`.
 pub(super) fn hoist_limits<'e>(found: Loop<'e>) -> Result {
-    if !found.0.has("unstructured") {
+    if !found.is_unstructured() {
         return Ok(());
     }
     let clauses = found.directive().privatising_clauses()?;
@@ -78,7 +78,7 @@ pub(super) fn hoist_limits<'e>(found: Loop<'e>) -> Result {
 /// Makes the outermost loop in `found` a structured one, unless the body leaves it early.
 pub(super) fn recover_bounds<'e>(found: Loop<'e>) {
     let Some(spelled) = Some(found.0)
-        .filter(|op| op.has("unstructured"))
+        .filter(|_| found.is_unstructured())
         .and_then(recognise)
     else {
         return;
@@ -116,16 +116,7 @@ pub(super) fn recover_bounds<'e>(found: Loop<'e>) {
     header.erase();
     exit.erase();
 
-    for (group, limit) in [Group::Lower, Group::Upper, Group::Step]
-        .into_iter()
-        .zip(limits)
-    {
-        found.directive().set_operands(group, &[limit]);
-    }
-    found
-        .0
-        .set_attribute("inclusiveUpperbound", outside.attribute("array<i1: true>"));
-    found.0.remove_attribute("unstructured");
+    found.set_limits(&[(limits, true)]);
 }
 
 fn recognise(op: Op<'_>) -> Option<Spelled<'_>> {

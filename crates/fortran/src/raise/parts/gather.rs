@@ -90,10 +90,11 @@ impl<'e> Parts<'e> {
         usage::mark_alias_as_shape_only(name.0);
         let clause = (b.op(Acc::Private))
             .groups(&[&[name.0.result()], &[], &model.bounds(), &[]])
-            .attribute("varType", b.type_attribute(model.variable_type()))
-            .attribute("name", b.string(name.name()))
-            .value(name.0.result().ty());
-        Directive(self.scope).push(Group::Private, clause);
+            .results(&[name.0.result().ty()]);
+        let clause = Clause(clause.build());
+        clause.set_variable_type(model.variable_type());
+        clause.set_name(&name.name());
+        Directive(self.scope).push(Group::Private, clause.result());
         name
     }
 
