@@ -4,7 +4,7 @@
 
 use super::effects::accesses;
 use super::objects::variable_global;
-use super::purity::{self, entry_of_callee};
+use super::purity::{self, entry_of_callee, own_entry};
 use crate::acc;
 use crate::ir::{Block, Llvm, Op, Symbols};
 use std::collections::{HashMap, HashSet};
@@ -30,10 +30,10 @@ impl<'e> CalleeGlobals<'e> {
                             || purity::is_maths_function(&name)
                             || is_library(&name)
                     };
-                    match entry_of_callee(op, symbols).map(Block::parent) {
-                        Some(callee) => pending.extend(seen.insert(callee).then_some(callee)),
-                        None => is_incomplete |= !op.text("callee").is_some_and(uses_none),
-                    }
+                    let callee = own_entry(op, symbols).map(Block::parent);
+                    pending.extend(callee.filter(|&callee| seen.insert(callee)));
+                    is_incomplete |= entry_of_callee(op, symbols).is_none()
+                        && !op.text("callee").is_some_and(uses_none);
                 } else if op.is(Llvm::AddressOf)
                     && code != caller
                     && let Some(global) = variable_global(op.result(), symbols)

@@ -276,7 +276,7 @@ pub(super) fn entry_of_callee<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option
     own_entry(call, symbols).filter(|entry| entry.parent().attribute("linkage") != Some(weak()))
 }
 
-fn own_entry<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
+pub(super) fn own_entry<'e>(call: Op<'e>, symbols: &Symbols<'e>) -> Option<Block<'e>> {
     symbols
         .referenced(call, "callee")?
         .regions()
