@@ -4,7 +4,7 @@
 //! loop that is promised to be independent is taken at its word, unless the word is provably false.
 
 use super::extent::Extent;
-use super::work_arrays::{Liveness, WorkArray};
+use super::work_arrays::{Overwrites, WorkArray};
 use crate::Config;
 use crate::acc::{self, Acc, Independence, Loop, Origin, Schedule};
 use crate::analysis::effects;
@@ -63,9 +63,9 @@ impl Finding<'_> {
 pub(super) type Findings<'e> = HashMap<Op<'e>, Finding<'e>>;
 
 /// What is remembered from one construct of a module to the next.
-pub(super) struct Memory<'e> {
+pub(super) struct Summaries<'e> {
     pub callees: Callees<'e>,
-    pub liveness: Liveness<'e>,
+    pub overwrites: Overwrites<'e>,
     pub last_values: LastValues<'e>,
 }
 
@@ -75,7 +75,7 @@ pub(super) struct Examiner<'a, 'e> {
     /// An outermost loop that names no level may go to the gangs.
     pub implies_gangs: bool,
     top: Op<'e>,
-    memory: &'a mut Memory<'e>,
+    summaries: &'a mut Summaries<'e>,
     symbols: &'a Symbols<'e>,
     config: &'a Config,
 }
@@ -83,16 +83,16 @@ pub(super) struct Examiner<'a, 'e> {
 impl<'a, 'e> Examiner<'a, 'e> {
     pub fn new(
         top: Op<'e>,
-        memory: &'a mut Memory<'e>,
+        summaries: &'a mut Summaries<'e>,
         symbols: &'a Symbols<'e>,
         config: &'a Config,
     ) -> Self {
-        let nest = Nest::of(top, &mut memory.callees, symbols);
+        let nest = Nest::of(top, &mut summaries.callees, symbols);
         Self {
             nest,
             implies_gangs: true,
             top,
-            memory,
+            summaries,
             symbols,
             config,
         }
@@ -214,7 +214,9 @@ impl<'a, 'e> Examiner<'a, 'e> {
     fn check_promise(&mut self, found: Loop<'e>, asked: Schedule, is_inner: bool) -> Finding<'e> {
         let mut finding = Finding::default();
         let may_go_to_gangs = asked.gang.is_some()
-            || !is_inner && self.implies_gangs && (!asked.has_level() || found.0.has("combined"));
+            || !is_inner
+                && self.implies_gangs
+                && (!asked.has_level() || found.directive().is_combined());
         let groups = self.nest.shared_objects(found);
         for group in &groups {
             let is_written = group
@@ -259,12 +261,12 @@ impl<'a, 'e> Examiner<'a, 'e> {
 
     /// Whether its scalars let `found` be parallel.
     pub fn scalars_allow(&self, found: Loop<'e>) -> bool {
-        super::inference::needs(found, self.top, &self.memory.last_values, self.symbols).is_ok()
+        super::inference::needs(found, self.top, &self.summaries.last_values, self.symbols).is_ok()
     }
 
     /// Whether its scalars let `found` be parallel with no reduction, which would round differently.
     fn has_plain_scalars(&self, found: Loop<'e>) -> bool {
-        super::inference::needs(found, self.top, &self.memory.last_values, self.symbols)
+        super::inference::needs(found, self.top, &self.summaries.last_values, self.symbols)
             .is_ok_and(|all| all.is_empty())
     }
 
@@ -351,10 +353,12 @@ impl<'a, 'e> Examiner<'a, 'e> {
         let Some(mut array) = array.filter(|array| array.base == scratch.base) else {
             return Some(Err(()));
         };
-        let Memory {
-            callees, liveness, ..
-        } = self.memory;
-        array.keeps_last = liveness.is_needed_after(array.base, found, callees, self.symbols);
+        let Summaries {
+            callees,
+            overwrites,
+            ..
+        } = self.summaries;
+        array.keeps_last = overwrites.is_needed_after(array.base, found, callees, self.symbols);
         Some(
             if array.keeps_last && !(scratch.is_uniform && may_keep_last) {
                 Err(())

@@ -40,9 +40,9 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
     let mut emitter = Emitter::new(module, config);
     let routines = Routines::of(module);
     callees::bind(module, &routines, &emitter)?;
-    let mut memory = arrays::Memory {
+    let mut summaries = arrays::Summaries {
         callees: Callees::new(&routines, config.usual_device_type()),
-        liveness: work_arrays::Liveness::default(),
+        overwrites: work_arrays::Overwrites::default(),
         last_values: Default::default(),
     };
     for function in module.children() {
@@ -62,7 +62,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
         crate::tidy::forward_aggregate_parts(function);
         binding::bind_private_variables(function, &tops, &emitter.symbols)?;
         let mut facts = implicit::FunctionFacts::of(function)?;
-        let mut orphans = survey::orphans(function, &tops, &routines, &mut memory, &emitter)?;
+        let mut orphans = survey::orphans(function, &tops, &routines, &mut summaries, &emitter)?;
         let asked = lanes::Asked::of(function, config.usual_device_type())?;
         for op in tops.into_iter().rev() {
             match Loop::of(op) {
@@ -73,7 +73,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
                 None => prepare_construct(
                     Directive(op),
                     &mut facts,
-                    (&routines, &mut memory),
+                    (&routines, &mut summaries),
                     &mut emitter,
                 )?,
             }
@@ -82,7 +82,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
             function,
             &asked,
             &routines,
-            &mut memory.callees,
+            &mut summaries.callees,
             &mut emitter,
         )?;
     }
@@ -94,7 +94,7 @@ pub fn run(module: Op<'_>, config: &Config) -> Result {
 fn prepare_construct<'e>(
     construct: Directive<'e>,
     facts: &mut implicit::FunctionFacts<'e>,
-    (routines, memory): (&Routines<'e>, &mut arrays::Memory<'e>),
+    (routines, summaries): (&Routines<'e>, &mut arrays::Summaries<'e>),
     emitter: &mut Emitter<'e>,
 ) -> Result {
     if construct.0.is(Acc::Kernels) && !construct.privatising_clauses()?.is_empty() {
@@ -114,7 +114,7 @@ fn prepare_construct<'e>(
     let variants =
         emitter.by_device(&b, |ty| Ok(Target(ty, launch::clauses_for(construct, ty)?)))?;
     if let [(_, Target(only, _))] = variants[..] {
-        return into_launches(construct, region, only, (routines, memory), emitter);
+        return into_launches(construct, region, only, (routines, summaries), emitter);
     }
     let (earlier, mut remarks) = (emitter.report.take(), Vec::new());
     for (applies, Target(ty, _)) in variants {
@@ -126,7 +126,7 @@ fn prepare_construct<'e>(
             Ok(())
         })?;
         // Only now that its block is complete, since `kernels` cuts that in pieces.
-        into_launches(copy, region, ty, (routines, memory), emitter)?;
+        into_launches(copy, region, ty, (routines, summaries), emitter)?;
         remarks.push((ty, emitter.report.take()));
     }
     emitter.report.merge(earlier, remarks);
@@ -183,11 +183,11 @@ fn into_launches<'e>(
     construct: Directive<'e>,
     region: Directive<'e>,
     target: DeviceType,
-    (routines, memory): (&Routines<'e>, &mut arrays::Memory<'e>),
+    (routines, summaries): (&Routines<'e>, &mut arrays::Summaries<'e>),
     emitter: &mut Emitter<'e>,
 ) -> Result {
     let asked = lanes::Asked::of(construct.0, target)?;
-    schedule::decide(construct, region, target, routines, memory, emitter)?;
+    schedule::decide(construct, region, target, routines, summaries, emitter)?;
     acc::Place::forget_all_in(construct.0);
     let launches = match construct.0.is(Acc::Kernels) {
         true => split::into_kernels(construct, region, emitter)?,
@@ -201,7 +201,7 @@ fn into_launches<'e>(
         }
         reductions::skip_nans(launch, &emitter.symbols)?;
         reductions::place(launch)?;
-        lanes::decide(launch.0, &asked, routines, &mut memory.callees, emitter)?;
+        lanes::decide(launch.0, &asked, routines, &mut summaries.callees, emitter)?;
         unlisted::forget(launch.0);
     }
     emitter.report.launches(construct, target, &launches);

@@ -3,7 +3,7 @@
 //! The outermost parallel loop goes to the gangs and the innermost to the vector lanes, unless the
 //! user said otherwise. That suits a CPU's threads and SIMD as it does a GPU's blocks and threads.
 
-use super::arrays::{self, Finding, Findings, Memory};
+use super::arrays::{self, Finding, Findings, Summaries};
 use super::scalars::{self, SharedScalars};
 use super::survey::{self, Versions, may_be_short};
 use super::{inference, work_arrays};
@@ -25,20 +25,21 @@ pub(super) fn decide<'e>(
     region: Directive<'e>,
     target: DeviceType,
     routines: &Routines<'e>,
-    memory: &mut Memory<'e>,
+    summaries: &mut Summaries<'e>,
     emitter: &mut Emitter<'e>,
 ) -> Result {
     let (findings, versions) = match construct.0.is(Acc::Serial) {
         true => Default::default(),
-        false => survey::construct(construct.0, target, memory, emitter)?,
+        false => survey::construct(construct.0, target, summaries, emitter)?,
     };
-    let mut nest = Nest::requested(Loop::all_in(construct.0), target, routines, &emitter.config)?;
-    (nest.findings, nest.versions) = (findings, versions);
+    let mut scheduler =
+        Scheduler::requested(Loop::all_in(construct.0), target, routines, &emitter.config)?;
+    (scheduler.findings, scheduler.versions) = (findings, versions);
     if !construct.0.is(Acc::Serial) {
-        nest.infer(construct, &memory.last_values, emitter)?;
+        scheduler.infer(construct, &summaries.last_values, emitter)?;
     }
     let mut scalars = SharedScalars::of(construct, region, emitter)?;
-    nest.keep_order_where_needed(
+    scheduler.keep_order_where_needed(
         construct.0,
         construct,
         &mut scalars,
@@ -46,18 +47,18 @@ pub(super) fn decide<'e>(
         false,
     );
     scalars.privatise(emitter)?;
-    nest.privatise_work_arrays(&Loop::all_in(construct.0), emitter)?;
+    scheduler.privatise_work_arrays(&Loop::all_in(construct.0), emitter)?;
 
     // A construct that is one loop has no code that the gangs would repeat.
     let may_add_gangs = construct.0.is(Acc::Kernels)
-        || construct.0.has("combined") && construct.launch_size(Group::NumGangs, target).is_empty();
+        || construct.is_combined() && construct.launch_size(Group::NumGangs, target).is_empty();
     for outermost in Loop::outermost_in(construct.0) {
         let gangs = if may_add_gangs {
             Gangs::Always
         } else {
             Gangs::IfUnspecified
         };
-        nest.assign_levels(outermost, Some(construct.0), gangs, true, emitter)?;
+        scheduler.assign_levels(outermost, Some(construct.0), gangs, true, emitter)?;
     }
     Ok(())
 }
@@ -72,10 +73,10 @@ pub(super) fn decide_orphan<'e>(
     let config = &emitter.config;
     let target = config.usual_device_type();
     let loops = [vec![orphan], Loop::all_in(orphan.0)].concat();
-    let mut nest = Nest::requested(loops.clone(), target, routines, config)?;
+    let mut scheduler = Scheduler::requested(loops.clone(), target, routines, config)?;
     let procedure = orphan.0.function().and_then(|op| op.text("sym_name"));
     let is_gang_routine = procedure.is_some_and(|name| routines.is_gang(&name, target));
-    nest.findings.extend(
+    scheduler.findings.extend(
         loops
             .iter()
             .filter_map(|found| findings.remove_entry(&found.0)),
@@ -83,8 +84,8 @@ pub(super) fn decide_orphan<'e>(
     for &found in &loops {
         // LLVM would make line 0 of a location that has the directive's position as well.
         (found.0).set_location(found.0.editor().location(found.0.position().as_ref()));
-        let schedule = nest.schedules[&found.0];
-        let disproof = nest
+        let schedule = scheduler.schedules[&found.0];
+        let disproof = scheduler
             .findings
             .get(&found.0)
             .and_then(|finding| finding.obstacle.clone());
@@ -100,20 +101,21 @@ pub(super) fn decide_orphan<'e>(
             Independence::Auto => Some("it is not marked 'independent'"),
             Independence::Independent => Some(disproof.as_deref().unwrap_or(NO_BOUNDS)),
         };
-        nest.reasons
+        scheduler
+            .reasons
             .extend(reason.map(|reason| (found.0, reason.into())));
         let is_implied = is_gang_routine && found == orphan && !schedule.has_level();
         if schedule.gang.is_some() || is_implied && schedule.is_parallel() {
-            nest.confine_to_first_gang(found);
+            scheduler.confine_to_first_gang(found);
         }
-        nest.schedules.insert(found.0, schedule.in_order());
+        scheduler.schedules.insert(found.0, schedule.in_order());
     }
-    nest.privatise_work_arrays(&loops, emitter)?;
+    scheduler.privatise_work_arrays(&loops, emitter)?;
     let gangs = match is_gang_routine {
         true => Gangs::IfUnspecified,
         false => Gangs::Never,
     };
-    nest.assign_levels(orphan, None, gangs, true, emitter)
+    scheduler.assign_levels(orphan, None, gangs, true, emitter)
 }
 
 /// Whether a loop may be given to the gangs without the user having said so.
@@ -124,8 +126,8 @@ enum Gangs {
     Always,
 }
 
-/// The loops of one construct.
-struct Nest<'e> {
+/// What has been decided so far for the loops of one construct.
+struct Scheduler<'e> {
     /// The schedule of each, so far.
     schedules: HashMap<Op<'e>, Schedule>,
     /// Those that call a routine whose loops the gangs share.
@@ -141,7 +143,7 @@ struct Nest<'e> {
     target: DeviceType,
 }
 
-impl<'e> Nest<'e> {
+impl<'e> Scheduler<'e> {
     fn requested(
         loops: Vec<Loop<'e>>,
         target: DeviceType,
@@ -279,7 +281,8 @@ impl<'e> Nest<'e> {
                         && !Loop::all_in(found.0)
                             .into_iter()
                             .any(|inner| self.is_worth_gangs(inner));
-                    let expected = asked.has_level() || found.0.has("combined") || is_hoped_for;
+                    let expected =
+                        asked.has_level() || found.directive().is_combined() || is_hoped_for;
                     let reason = self.inferred[&found.0].as_ref().filter(|_| expected);
                     reason.map(|reason| {
                         format!(

@@ -1,7 +1,7 @@
 //! Has the arrays of every loop examined before any is scheduled, and keeps two versions of each loop
 //! that only the possible overlap of its arrays would stop.
 
-use super::arrays::{Examiner, Finding, Findings, Memory};
+use super::arrays::{Examiner, Finding, Findings, Summaries};
 use super::overlap;
 use crate::Result;
 use crate::acc::{Acc, DeviceType, Independence, Loop, Routines, Schedule};
@@ -30,7 +30,7 @@ fn requests<'e>(loops: Vec<Loop<'e>>, target: DeviceType) -> Result<Vec<(Loop<'e
 pub(super) fn construct<'e>(
     construct: Op<'e>,
     target: DeviceType,
-    memory: &mut Memory<'e>,
+    summaries: &mut Summaries<'e>,
     emitter: &Emitter<'e>,
 ) -> Result<(Findings<'e>, Versions<'e>)> {
     let (symbols, config) = (&emitter.symbols, &emitter.config);
@@ -39,7 +39,7 @@ pub(super) fn construct<'e>(
     if loops.is_empty() {
         return Ok((Findings::new(), versions));
     }
-    let mut examiner = Examiner::new(construct, memory, symbols, config);
+    let mut examiner = Examiner::new(construct, summaries, symbols, config);
     let findings = examiner.examine(&loops, &HashSet::new());
 
     let (mut parallel, mut conditions) = (HashSet::new(), Vec::new());
@@ -85,7 +85,7 @@ pub(super) fn construct<'e>(
     let mut loops = requests(Loop::all_in(construct), target)?;
     loops.retain(|(found, asked)| asked.is_parallel() || !versions.spare.contains(&found.0));
     Ok((
-        Examiner::new(construct, memory, symbols, config).examine(&loops, &tested),
+        Examiner::new(construct, summaries, symbols, config).examine(&loops, &tested),
         versions,
     ))
 }
@@ -108,7 +108,7 @@ pub(super) fn orphans<'e>(
     function: Op<'e>,
     tops: &[Op<'e>],
     routines: &Routines<'e>,
-    memory: &mut Memory<'e>,
+    summaries: &mut Summaries<'e>,
     emitter: &Emitter<'e>,
 ) -> Result<Findings<'e>> {
     let orphans = tops.iter().copied().filter_map(Loop::of);
@@ -123,7 +123,7 @@ pub(super) fn orphans<'e>(
     if promised.is_empty() {
         return Ok(Findings::new());
     }
-    let mut examiner = Examiner::new(function, memory, &emitter.symbols, &emitter.config);
+    let mut examiner = Examiner::new(function, summaries, &emitter.symbols, &emitter.config);
     let target = emitter.config.usual_device_type();
     examiner.implies_gangs =
         (function.text("sym_name")).is_some_and(|symbol| routines.is_gang(&symbol, target));

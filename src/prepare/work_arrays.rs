@@ -13,7 +13,7 @@
 
 use super::extent::Extent;
 use crate::Result;
-use crate::acc::{Acc, Clause, Dimension, Group, Loop, NewClause, RecipeKind};
+use crate::acc::{Acc, Clause, Dimension, Group, Loop, NewClause, PRIVATE_STACK_BYTES, RecipeKind};
 use crate::analysis::effects::{self, Access};
 use crate::analysis::nest::{Nest, Thing};
 use crate::analysis::objects;
@@ -22,8 +22,6 @@ use crate::emit::Emitter;
 use crate::ir::{AttributeExt, Builder, Compare, Llvm, Op, Symbols, Value};
 use std::collections::HashMap;
 
-/// The most that a copy may take on a thread's stack.
-const STACK_BYTES: u64 = 32 << 10;
 /// A copy is made of words, which is all the alignment that it has.
 const WORD: i64 = 8;
 
@@ -70,7 +68,7 @@ impl<'e> WorkArray<'e> {
     /// the better ones to share out.
     pub fn is_modest(&self) -> bool {
         (self.fixed_bytes()).map_or(self.extent.open_dimensions() == 1, |bytes| {
-            bytes <= STACK_BYTES
+            bytes <= PRIVATE_STACK_BYTES
         })
     }
 
@@ -87,7 +85,10 @@ impl<'e> WorkArray<'e> {
             ..NewClause::whole(b.null(), b.int(64))
         };
         let [[_, end], [low, high]] = self.extent.spans(&b)?;
-        match self.fixed_bytes().filter(|&bytes| bytes <= STACK_BYTES) {
+        match self
+            .fixed_bytes()
+            .filter(|&bytes| bytes <= PRIVATE_STACK_BYTES)
+        {
             Some(bytes) => data.ty = b.array(data.ty, bytes.div_ceil(WORD as u64) as usize),
             None => {
                 let (zero, stride) = (b.i64(0), b.i64(WORD));
@@ -175,9 +176,9 @@ pub(super) fn privatise<'e>(
 
 /// Which loops overwrite which arrays before they read them.
 #[derive(Default)]
-pub(super) struct Liveness<'e>(HashMap<(Op<'e>, Value<'e>), bool>);
+pub(super) struct Overwrites<'e>(HashMap<(Op<'e>, Value<'e>), bool>);
 
-impl<'e> Liveness<'e> {
+impl<'e> Overwrites<'e> {
     /// Whether anything but `found` may read what that leaves in the array at `base`.
     pub fn is_needed_after(
         &mut self,
