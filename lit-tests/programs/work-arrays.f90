@@ -58,8 +58,10 @@ contains
 
   subroutine fill(w, m, value)
     !$acc routine seq
-    integer :: m, w(m), value
-    w = value
+    integer :: m, w(m), value, k
+    do k = 1, m
+      w(k) = value
+    end do
   end subroutine
 
   ! The writes are not proved to cover the reads, but nothing else uses these arrays.

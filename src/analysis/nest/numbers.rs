@@ -13,7 +13,7 @@ use crate::acc::{Clause, DataClause, Origin, Place};
 use crate::analysis::dependence::{LevelId, Reference, Variable};
 use crate::analysis::effects::{self, Access};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Llvm, Op, TypeExt, Value};
+use crate::ir::{AttributeExt, Llvm, Op, TypeExt, Value};
 
 /// No expression that a person writes is deeper.
 pub(super) const DEEPEST: usize = 64;
@@ -140,6 +140,8 @@ impl<'e> Reader<'e> {
             op.predicate()
                 .map(|predicate| Polynomial::from(predicate as i64)),
         );
+        let path = op.attribute("position").map(|path| path.integers());
+        inputs.extend(path.into_iter().flatten().map(Polynomial::from));
         let bits = op.result().ty().integer_width();
         let mut variable = Variable {
             choices: self.choices(op, kind, &operands).unwrap_or_default(),
@@ -170,7 +172,10 @@ impl<'e> Reader<'e> {
                 | Llvm::Trunc,
                 _,
             )
-            | (Llvm::SMax | Llvm::SMin | Llvm::UMax | Llvm::UMin | Llvm::Abs, _)
+            | (
+                Llvm::SMax | Llvm::SMin | Llvm::UMax | Llvm::UMin | Llvm::Abs | Llvm::ExtractValue,
+                _,
+            )
             | (Llvm::SDiv | Llvm::UDiv | Llvm::SRem | Llvm::URem, _) => None,
             // Its attributes may matter.
             _ => return Some(self.unknown(scope, variable)),
