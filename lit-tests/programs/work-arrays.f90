@@ -1,6 +1,6 @@
 ! An array that each iteration overwrites before it reads is private, and keeps the last iteration's values.
 ! RUN: %self-check
-! RUN: acc-flang -O2 -Minfo -module-dir %t.modules -c %s -o %t.o 2>&1 | FileCheck %s
+! RUN: acc-flang -O2 -Minfo -J %t.dir -c %s -o %t.o 2>&1 | FileCheck %s
 module columns
   integer, parameter :: n = 3000
   integer :: r(n), shared(2, 5)
