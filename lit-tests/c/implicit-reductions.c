@@ -194,6 +194,35 @@ static void firstprivate(void) {
     CHECK(rows[r] == COLUMNS);
 }
 
+// A true value becomes 1 only if an iteration assigns it.
+static void truths(int start, int n, int limit) {
+#define LOGIC(any, all, odd)                                                   \
+  for (int i = 0; i < n; i++)                                                  \
+    if (i % 1000 == 999 && i < limit) {                                        \
+      any = any || k[i] > 500;                                                 \
+      all = all && i < 2000;                                                   \
+      odd = !odd;                                                              \
+    }
+  int any = start, all = start, odd = start, expected[] = {start, start, start};
+  LOGIC(expected[0], expected[1], expected[2])
+#pragma acc kernels loop
+  LOGIC(any, all, odd)
+  CHECK(any == expected[0] && all == expected[1] && odd == expected[2]);
+  any = all = odd = start;
+#pragma acc parallel loop
+  LOGIC(any, all, odd)
+  CHECK(any == expected[0] && all == expected[1] && odd == expected[2]);
+}
+
+static void last_of_chunks(void) {
+  int last = -1;
+#pragma acc parallel loop gang(static : 1) num_gangs(4) copy(last)
+  for (int i = 0; i < N; i++)
+    if (i == 3 || i == 4)
+      last = i;
+  CHECK(last == 4);
+}
+
 int main(void) {
   for (int i = 0; i < N; i++)
     k[i] = i * 37 % 201 - 100, a[i] = i * 53 % 99 - 49, bytes[i] = i % 251;
@@ -202,4 +231,8 @@ int main(void) {
   idioms(promised);
   sharing();
   firstprivate();
+  for (int limit = 0; limit <= 3000; limit += 1000)
+    truths(0, N, limit), truths(1, N, limit), truths(5, N, limit);
+  truths(-7, 0, N);
+  last_of_chunks();
 }

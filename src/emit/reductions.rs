@@ -69,7 +69,7 @@ impl Operator {
     }
 
     /// Combines two values that hold a `ty`.
-    pub(super) fn combine<'e>(
+    pub(crate) fn combine<'e>(
         self,
         b: &Builder<'e>,
         ty: Type<'e>,

@@ -9,7 +9,7 @@ use crate::analysis::idioms::{self, Accumulation, Step};
 use crate::analysis::objects;
 use crate::analysis::scalars::Scalar;
 use crate::emit::Emitter;
-use crate::ir::{Builder, Llvm, Op, Symbols, Type, TypeExt, ValueMap};
+use crate::ir::{Builder, Compare, Llvm, Op, Symbols, Type, TypeExt, Value, ValueMap};
 
 /// Gives `found` a `reduction` clause on a `scalar` that it only accumulates into.
 pub(super) fn add<'e>(
@@ -25,11 +25,18 @@ pub(super) fn add<'e>(
         _ => scalar.ty,
     };
     let clause = data.build(&b, Acc::Reduction);
-    if how.keeps_nan {
-        let recipe = nan_keeping_recipe(emitter, how.operator, scalar.ty);
-        clause.set_recipe(&recipe);
-    } else {
-        emitter.give_recipe(clause, RecipeKind::Reduction(how.operator))?;
+    let special = match how.operator {
+        _ if how.keeps_nan => Some(nan_keeping_recipe(emitter, how.operator, scalar.ty)),
+        Operator::And | Operator::Or | Operator::Equivalent | Operator::NotEquivalent
+            if scalar.ty.integer_width() > Some(1) =>
+        {
+            Some(truth_keeping_recipe(emitter, how.operator, scalar.ty))
+        }
+        _ => None,
+    };
+    match special {
+        Some(recipe) => clause.set_recipe(&recipe),
+        None => emitter.give_recipe(clause, RecipeKind::Reduction(how.operator))?,
     }
     found.directive().privatise(Group::Reduction, clause);
     Ok(())
@@ -37,25 +44,63 @@ pub(super) fn add<'e>(
 
 /// A maximum or minimum of `ty`s that is NaN if any of them is.
 fn nan_keeping_recipe<'e>(emitter: &mut Emitter<'e>, operator: Operator, ty: Type<'e>) -> String {
-    let (name, recipe) =
-        emitter.empty_recipe(Acc::ReductionRecipe, "reduction.nan", Some(operator));
+    let kind = match operator {
+        Operator::Max => Llvm::Maximum,
+        _ => Llvm::Minimum,
+    };
+    scalar_recipe(
+        emitter,
+        ("reduction.nan", operator, ty),
+        |b, _| operator.identity(b, ty),
+        |b, original, private| b.binary(kind, original, private),
+    )
+}
+
+/// A logical reduction that leaves a true value such as 5 as it is, if no iteration assigns one.
+///
+/// An assignment gives 0 or 1. So each copy starts as such a value, and counts for nothing while it
+/// holds it. A copy that is only negated can then start as true, and be false if that changed it.
+fn truth_keeping_recipe<'e>(emitter: &mut Emitter<'e>, operator: Operator, ty: Type<'e>) -> String {
+    let combining = match operator {
+        Operator::NotEquivalent => Operator::Equivalent,
+        other => other,
+    };
+    let is_unassigned =
+        |b: &Builder<'e>, value| b.compare(value, Compare::UnsignedGreater, b.constant(ty, 1));
+    scalar_recipe(
+        emitter,
+        ("reduction.truth", operator, ty),
+        |b, address| {
+            let original = b.load(ty, address);
+            let identity = combining.identity(b, ty);
+            b.select(is_unassigned(b, original), original, identity)
+        },
+        |b, original, private| {
+            let combined = combining.combine(b, ty, original, private);
+            b.select(is_unassigned(b, private), original, combined)
+        },
+    )
+}
+
+/// Adds a reduction's recipe for one `ty`, and returns its name. `start` is given the original's
+/// address, and `combine` the values of the original and of a copy.
+fn scalar_recipe<'e>(
+    emitter: &mut Emitter<'e>,
+    (stem, operator, ty): (&str, Operator, Type<'e>),
+    start: impl Fn(&Builder<'e>, Value<'e>) -> Value<'e>,
+    combine: impl Fn(&Builder<'e>, Value<'e>, Value<'e>) -> Value<'e>,
+) -> String {
+    let (name, recipe) = emitter.empty_recipe(Acc::ReductionRecipe, stem, Some(operator));
     let ptr = recipe.editor().ptr();
     let b = Builder::at_end(recipe.regions()[0].append_block(&[ptr]));
     let private = b.alloca(ty);
-    b.store(operator.identity(&b, ty), private);
+    b.store(start(&b, b.block().arguments()[0]), private);
     b.op(Acc::Yield).operands(&[private]).build();
 
     let b = Builder::at_end(recipe.regions()[1].append_block(&[ptr, ptr]));
     let [original, private] = [0, 1].map(|index| b.block().arguments()[index]);
-    let kind = if operator == Operator::Max {
-        Llvm::Maximum
-    } else {
-        Llvm::Minimum
-    };
-    b.store(
-        b.binary(kind, b.load(ty, original), b.load(ty, private)),
-        original,
-    );
+    let combined = combine(&b, b.load(ty, original), b.load(ty, private));
+    b.store(combined, original);
     b.op(Acc::Yield).operands(&[original]).build();
     name
 }
