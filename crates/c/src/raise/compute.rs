@@ -7,7 +7,7 @@ use crate::places::Objects;
 use crate::report::{self, DirectiveKind, Marker, Reference};
 use acclower::Result;
 use acclower::acc::{
-    Acc, DataClause, Description, Directive, Group, Listing, Loop, NewClause, Role,
+    Acc, DataClause, DefaultClause, Description, Directive, Group, Listing, Loop, NewClause, Role,
 };
 use acclower::ir::{Builder, Compare, Llvm, Op, Use, Value};
 
@@ -203,7 +203,11 @@ impl<'a, 'e> Raiser<'a, 'e> {
 
         let is_changing = construct.changing.contains(&variable);
         if capture.is_bare_pointer() && !is_changing && (target.is_some() || !is_mapped) {
-            let address = match liveness::is_read_first(op, variable) {
+            // The lowering can ask for a clause only on what it is told of.
+            let mut markers = std::iter::once(marker).chain(self.around(marker));
+            let needs_clause = listing.is_none()
+                && markers.find_map(Marker::default_clause) == Some(DefaultClause::None);
+            let address = match needs_clause || liveness::is_read_first(op, variable) {
                 true => construct.pointer(marker, capture, target, listing),
                 false => assignments::unassigned(&region::start_of(op)),
             };
