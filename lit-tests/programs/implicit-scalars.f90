@@ -36,6 +36,20 @@ contains
     !$acc atomic update
     counter = counter + 1
   end subroutine
+
+  subroutine summarise(n, a, total, peak)
+    integer :: n, i
+    real :: a(n)
+    real, optional :: total, peak
+    !$acc parallel loop
+    do i = 1, n
+      if (present(total)) total = total + a(i)
+    end do
+    !$acc kernels loop
+    do i = 1, n
+      if (present(peak)) peak = max(peak, a(i))
+    end do
+  end subroutine
 end module
 
 program implicit_scalars
@@ -80,6 +94,11 @@ program implicit_scalars
     if (parity .neqv. mod(count(k > 7), 2) == 1) error stop 'parity'
     if (wave /= cmplx(1 + sum(k), n, 8) .or. twist /= -8) error stop 'complex'
   end do
+
+  t = 2; top = 0
+  call summarise(n, a, total=t)
+  call summarise(n, a, peak=top)
+  if (.not. (t == 2 + sum(k) .and. top == 100)) error stop 'optional arguments'
 
   hits = 0
   ! CHECK: 'hits' is shared, because it is used in 'atomic'

@@ -1,7 +1,7 @@
 //! Gives a data clause to each variable that a compute construct uses without one.
 
 use super::binding::names_nothing;
-use super::{other_names, unlisted};
+use super::{optional, other_names, unlisted};
 use crate::acc::{
     self, Acc, Clause, DataClause, DefaultClause, Description, Dimension, Directive, Group,
     Listing, NewClause, Role,
@@ -235,6 +235,7 @@ fn decide<'e>(
     };
     let (variable, facts) = (described.host_variable(), Description::of(described)?);
     let visible = (surroundings.visible.get(&variable)).and_then(|outer| outer.0.acc());
+    optional::expose(described);
     let mut accesses = effects::accesses(described.result());
     accesses.retain(|&(op, _)| is_part_of(construct, op));
     let is_for_runtime = matches!(facts.role, Some(Role::Reached | Role::Assigned));

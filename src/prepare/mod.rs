@@ -13,6 +13,7 @@ mod implicit;
 mod inference;
 mod lanes;
 mod launch;
+mod optional;
 mod originals;
 mod other_names;
 mod overlap;

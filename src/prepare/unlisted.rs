@@ -5,8 +5,9 @@
 //! loops only accumulate into, one that is changed only atomically, and one that a parallel loop carries.
 
 use super::implicit::is_part_of;
+use super::optional;
 use crate::Result;
-use crate::acc::{self, Acc, Clause, DeviceType, Directive, Group, Independence, Loop};
+use crate::acc::{self, Acc, Clause, DeviceType, Directive, Group, Independence, Loop, Queue};
 use crate::analysis::effects::Access;
 use crate::analysis::scalars::{Scalar, Usage};
 use crate::emit::Emitter;
@@ -26,6 +27,11 @@ pub(super) fn is_shared<'e>(
     else {
         return Ok(false);
     };
+    let target = emitter.config.usual_device_type();
+    // The stand-in's stack frame may be gone by the time that it would be copied back.
+    if optional::presence(described).is_some() && construct.queue(target) != Queue::Sync {
+        return Ok(false);
+    }
     match scalar.usage_in(construct.0, &emitter.symbols) {
         // One that a gang sets for itself, as a counter for its lanes, is its own.
         Usage::Atomic if accesses.iter().all(|&(_, how)| how != Access::Write) => {
@@ -37,7 +43,6 @@ pub(super) fn is_shared<'e>(
             Ok(true)
         }
         Usage::Accumulated(_) => {
-            let target = emitter.config.usual_device_type();
             let mut places: Vec<_> = accesses.iter().map(|&(op, _)| op.parent()).collect();
             places.dedup();
             (places.into_iter().flatten()).try_fold(true, |all, place| {
@@ -46,7 +51,6 @@ pub(super) fn is_shared<'e>(
         }
         // The loop will run in order, and is to leave the serial result.
         Usage::Carried | Usage::PartlySet => {
-            let target = emitter.config.usual_device_type();
             let holds_all = |found: &Loop<'e>| accesses.iter().all(|(op, _)| op.is_inside(found.0));
             let Some(found) = Loop::outermost_in(construct.0).into_iter().find(holds_all) else {
                 return Ok(false);
