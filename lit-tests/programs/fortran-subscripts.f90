@@ -33,6 +33,68 @@ contains
     twice = 2 * x
   end function
 
+  pure subroutine fill(v, x)
+    integer, intent(out) :: v(3)
+    integer, intent(in) :: x
+    v = x
+  end subroutine
+
+  subroutine columns(m, d, c, q)
+    integer :: m, d(3, m), c(m, m), i
+    type(cell) :: q(m)
+    !$acc kernels
+    ! CHECK: [[@LINE+1]]: loop gang
+    do i = 1, m
+      d(:, i) = [i, 2 * i, c(2, i)]
+      c(1:3, i) = c(1:3, i) + d(:, i)
+      q(i)%x(1:3) = q(i)%x(1:3) + d(:, i)
+      q(i)%own(2:4) = 0
+    end do
+    ! CHECK: [[@LINE+1]]: loop gang
+    do i = 1, m
+      call fill(c(4:6, i), d(3, i))
+    end do
+    ! CHECK: [[@LINE+1]]: loop seq
+    do i = 2, m
+      d(1:2, i) = mod(d(2:3, i - 1) + i, 100)
+    end do
+    !$acc end kernels
+  end subroutine
+
+  ! A substring of a section reaches past the section's first element.
+  subroutine substrings()
+    character(4) :: long(3, n)
+    character(1) :: short(3, n)
+    integer :: i
+    long = 'none'
+    long(2, 1) = 'some'
+    short = long
+    !$acc kernels
+    ! CHECK: [[@LINE+1]]: loop seq
+    do i = 2, n
+      long(:, i)(1:4) = long(2, i - 1)
+    end do
+    ! CHECK: [[@LINE+1]]: loop seq
+    do i = 2, n
+      short(:, i)(1:1) = short(2, i - 1)
+    end do
+    !$acc end kernels
+    print *, count(long == 'some'), count(short == 's')
+  end subroutine
+
+  subroutine allocatable_scratch(b, c, m)
+    integer :: m, b(n), c(m, n), j
+    integer, allocatable :: v(:)
+    allocate (v(m))
+    !$acc parallel loop
+    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK-NEXT: implicit private(v)
+    do j = 1, n
+      v = c(:, j)
+      b(j) = b(j) + sum(v)
+    end do
+  end subroutine
+
   subroutine scratch(b, v, m)
     integer :: m, b(n), v(m, 3), j
     !$acc parallel loop copy(v)
@@ -54,7 +116,7 @@ end module
 program subscripts
   use parts
   implicit none
-  integer :: a(-2:n - 3, n), b(n), w(4, 3), i, j
+  integer :: a(-2:n - 3, n), b(n), d(3, n), w(4, 3), i, j
   integer, target :: t(n, n)
   integer, pointer :: p(:)
   type(cell) :: q(n)
@@ -146,6 +208,11 @@ program subscripts
   end do
 
   call scratch(b, w, 4)
+  call allocatable_scratch(b, g, 5)
+  call columns(n, d, a, q)
+  call substrings()
+  call show([d])
+  call show([(q(i)%own, i = 1, n)])
   call show([a])
   call show(b)
   call show([g])

@@ -6,8 +6,8 @@
 //! loop [becomes an `acc.loop`](loops), and the core decides what is parallel.
 //!
 //! Array syntax in a loop that the user calls `independent` stays flang's, which is best for one
-//! thread. Beside any `acc.loop` it is written out at every level of optimisation, so that the core
-//! sees the same accesses and gives the same schedules.
+//! thread. Beside any `acc.loop`, and in what is called from there, it is written out at every level
+//! of optimisation, so that the core sees the same accesses and gives the same schedules.
 
 mod assignments;
 mod elements;
@@ -19,10 +19,11 @@ mod reductions;
 use crate::fir::{FirType, Flang};
 use crate::raise::region::KERNELS;
 use acclower::acc::{Acc, Loop};
-use acclower::ir::{self, Op};
+use acclower::ir::{self, Op, Symbols};
 use melior::ir::Module;
+use std::collections::HashSet;
 
-/// On a procedure whose loops the core will examine: it has array syntax.
+/// On a procedure that the core will examine: it has array syntax.
 const HAS_ARRAYS: &str = "acclower.array_syntax";
 
 /// Rewrites the HLFIR of `module`, on which flang's pipeline may be about to run unoptimised.
@@ -32,7 +33,7 @@ pub fn lower(
     will_optimise: bool,
 ) -> Result<(), melior::Error> {
     ir::edit(module, |module| {
-        module.children().into_iter().for_each(prepare)
+        examined(module).into_iter().for_each(prepare)
     });
     flang.simplify(module, HAS_ARRAYS)?;
     ir::edit(module, |module| {
@@ -55,14 +56,30 @@ pub fn lower(
     Ok(())
 }
 
+/// The procedures of `module` whose code the core will read: those with loops, and their callees.
+fn examined(module: Op<'_>) -> Vec<Op<'_>> {
+    let has_loops = |procedure: Op<'_>| procedure.descendants().iter().any(|op| op.is(Acc::Loop));
+    let mut procedures = module.children();
+    procedures.retain(|&op| op.is("func.func") && (op.has(KERNELS) || has_loops(op)));
+    let symbols = Symbols::new(module);
+    let mut seen: HashSet<_> = procedures.iter().copied().collect();
+    let mut next = 0;
+    while let Some(&caller) = procedures.get(next) {
+        let calls = caller
+            .descendants()
+            .into_iter()
+            .filter(|op| op.is("fir.call"));
+        let callees = calls.filter_map(|call| symbols.referenced(call, "callee"));
+        procedures.extend(callees.filter(|&callee| seen.insert(callee)));
+        next += 1;
+    }
+    procedures
+}
+
 /// Does what must come before flang's simplification.
 fn prepare(procedure: Op<'_>) {
-    if !procedure.is("func.func") {
-        return;
-    }
     let code = procedure.descendants();
-    let is_examined = procedure.has(KERNELS) || code.iter().any(|op| op.is(Acc::Loop));
-    if !is_examined || !code.iter().any(|&op| is_array_syntax(op)) {
+    if !code.iter().any(|&op| is_array_syntax(op)) {
         return;
     }
     procedure.set_attribute(HAS_ARRAYS, procedure.editor().unit());

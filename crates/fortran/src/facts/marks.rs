@@ -15,6 +15,7 @@ use super::part::{Part, Subscript};
 use super::subscripts::Number;
 use super::views::Views;
 use crate::fir::{self, Effect, FirType, Promise, Trait};
+use crate::raise::allocation::is_report;
 use acclower::acc::{self, Acc, Object, Origin};
 use acclower::ir::{Builder, Llvm, Op, Symbols, TypeExt, Use, Value};
 use std::collections::HashSet;
@@ -96,7 +97,8 @@ impl Marks {
                     descriptor,
                 );
             }
-            if !is_call && !uses_memory(op) {
+            // The core knows a message for a constant, and it could not be traced here.
+            if is_report(op) || !is_call && !uses_memory(op) {
                 continue;
             }
             for mut address in op.operands().into_iter().skip(op.is("fir.store").into()) {

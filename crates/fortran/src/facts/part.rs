@@ -129,6 +129,12 @@ impl<'e> Part<'e> {
         self.retyped()
     }
 
+    /// A `ty` somewhere within it, such as a substring. That may be taken [`onwards`](Self::onwards) too.
+    pub fn piece_of_type(mut self, ty: Type<'e>) -> Self {
+        self.holds = ty;
+        self.piece()
+    }
+
     /// Somewhere in its object.
     pub fn anywhere(mut self) -> Self {
         self.path.iter_mut().for_each(|step| step.value = None);

@@ -109,7 +109,7 @@ impl<'e> Views<'e> {
                 let fields = op.attribute("field_indices").map(|all| all.integers());
                 match fields.as_deref() {
                     Some(&[number]) if is_record => part.component(number, data?),
-                    _ => Part::entering(part.piece(), data?, None),
+                    _ => part.piece_of_type(data?),
                 }
             }
             "fir.embox" | "fir.rebox" => {
@@ -298,11 +298,12 @@ fn converted<'e>(part: Part<'e>, ty: Type<'e>) -> Option<Part<'e>> {
     let data = held_by(ty)?;
     let [old, new] = [part.holds, data].map(|ty| (ty.rank(), ty.element()));
     let are_strings = old.1.character_kind().is_some() && new.1.character_kind().is_some();
+    let is_as_characters = are_strings && new.1.character_length() == Some(1);
     Some(match () {
         () if old.0 == new.0 && (old.1 == new.1 || are_strings) => part,
         // That is how flang makes a contiguous section of constant shape.
         () if old.0 == 0 && old.1 == new.1 => part.section_from_here(data),
-        () if old.0 == 0 && new.0 > 0 && !are_strings => part.onwards().retyped(),
+        () if old.0 == 0 && new.0 > 0 && !is_as_characters => part.onwards().retyped(),
         () => part.retyped(),
     })
 }

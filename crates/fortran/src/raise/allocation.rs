@@ -125,10 +125,13 @@ fn assign_in_place<'e>(
 
 /// Whether `op` is one of these checks, which does nothing unless it stops the program.
 pub fn is_check(op: Op<'_>) -> bool {
-    let is_part = |op: &Op<'_>| {
-        op.is_pure() || op.is_terminator() || op.text("callee").is_some_and(|name| name == REPORT)
-    };
+    let is_part = |&op: &Op<'_>| op.is_pure() || op.is_terminator() || is_report(op);
     op.is("fir.if") && op.children().iter().all(is_part)
+}
+
+/// Whether `op` stops the program with a message.
+pub fn is_report(op: Op<'_>) -> bool {
+    op.text("callee").is_some_and(|name| name == REPORT)
 }
 
 fn report_if<'e>(
