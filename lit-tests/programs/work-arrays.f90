@@ -8,7 +8,7 @@ contains
   subroutine in_routine(m, first, sums)
     !$acc routine vector
     integer :: m, first, sums(m), i, k, w(4)
-    ! CHECK: [[@LINE+2]]: loop vector
+    ! CHECK: [[@LINE+3]]: loop vector
     ! CHECK: implicit private(w)
     !$acc loop vector
     do i = 1, m
@@ -21,7 +21,7 @@ contains
 
   subroutine automatic(m)
     integer :: m, i, k, w(0:m)
-    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK: [[@LINE+3]]: loop gang
     ! CHECK: implicit private(w)
     !$acc parallel loop
     do i = 1, n
@@ -40,7 +40,7 @@ contains
   subroutine counted(m, counts)
     integer :: m, i, j, k, w(m, m)
     integer, allocatable :: counts(:)
-    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK: [[@LINE+3]]: loop gang
     ! CHECK: implicit private(w, counts)
     !$acc parallel loop
     do i = 1, n
@@ -67,7 +67,7 @@ contains
   ! The writes are not proved to cover the reads, but nothing else uses these arrays.
   subroutine unproved(m)
     integer :: m, i, filled(m), either(2)
-    ! CHECK: [[@LINE+2]]: loop gang
+    ! CHECK: [[@LINE+3]]: loop gang
     ! CHECK: implicit private(filled, either)
     !$acc parallel loop
     do i = 1, n
@@ -104,7 +104,7 @@ program work
   integer :: i, j, w(64)
   integer, allocatable :: heap(:, :), counts(:)
 
-  ! CHECK: [[@LINE+2]]: loop gang
+  ! CHECK: [[@LINE+3]]: loop gang
   ! CHECK: implicit private(w)
   !$acc parallel loop
   do i = 1, n
@@ -127,7 +127,7 @@ program work
   allocate (heap(3, 2:6), source=0)
   !$acc parallel loop gang
   do j = 0, 29
-    ! CHECK: [[@LINE+2]]: loop vector
+    ! CHECK: [[@LINE+3]]: loop vector
     ! CHECK: implicit private(heap)
     !$acc loop vector
     do i = 100 * j + 1, 100 * j + 100
