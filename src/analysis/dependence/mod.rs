@@ -127,22 +127,22 @@ pub fn find_carried<T: Copy>(
             continue;
         }
         let mut spreads = Vec::new();
-        let [a, b] = lists.map(|list| hull(space, list, level, &mut spreads));
+        // The list whose hull is the vaguer is halved first.
+        let [(a, first), (b, second)] = lists.map(|list| {
+            let before = spreads.len();
+            let hull = hull(space, list, level, &mut spreads);
+            let is_blurred = hull.position().count() < list[0].0.position().count();
+            (hull, (is_blurred, spreads.len() - before, list.len()))
+        });
         if !Pair::new(space, [&a, &b], level, &spreads).is_carried() {
             continue;
         }
-        let need = |hull: &Reference, list: &[Tagged<'_, T>]| {
-            (
-                hull.position().count() < list[0].0.position().count(),
-                list.len(),
-            )
-        };
         match (some, more) {
             (&[(_, write)], &[(_, other)]) if wanted(write, other) => {
                 return Ok(Some([write, other]));
             }
             ([_], [_]) => {}
-            _ if need(&a, some) > need(&b, more) => pending.extend(
+            _ if first > second => pending.extend(
                 some.rchunks(some.len().div_ceil(2))
                     .map(|half| [half, more]),
             ),
