@@ -25,7 +25,23 @@ program hidden
     r(j) = w(1) + p(2)
   end do
   if (any(r /= [(2 * j, j = 1, n)])) error stop 3
+  call kept_between_runs()
 contains
+  ! Only this loop uses `state`, but it is no scratch space.
+  subroutine kept_between_runs()
+    integer :: state(100), order(100), seen(100), step, i
+    order = [(101 - i, i = 1, 100)]
+    do step = 1, 3
+      !$acc parallel loop
+      do i = 1, 100
+        if (step == 1) state(order(i)) = i
+        state(order(i)) = state(order(i)) + 1
+        seen(i) = state(order(i))
+      end do
+    end do
+    if (any(seen /= [(i + 3, i = 1, 100)])) error stop 4
+  end subroutine
+
   subroutine short_dummy(a)
     integer :: a(1, 1), i
     !$acc kernels

@@ -7,11 +7,11 @@ use super::extent::Extent;
 use super::work_arrays::{Overwrites, WorkArray};
 use crate::Config;
 use crate::acc::{self, Acc, Independence, Loop, Origin, Schedule};
-use crate::analysis::effects;
 use crate::analysis::nest::{Conflict, Nest, TouchId};
 use crate::analysis::objects;
 use crate::analysis::purity::Callees;
 use crate::analysis::scalars::{LastValues, Scalar, Usage};
+use crate::analysis::{effects, flow};
 use crate::ir::{self, Llvm, Op, Symbols};
 use std::collections::{HashMap, HashSet};
 
@@ -348,7 +348,8 @@ impl<'a, 'e> Examiner<'a, 'e> {
             .and_then(|extent| extent.shape(is_stated));
         let array = extent.and_then(|extent| WorkArray::of(thing, extent, found));
         let Some(scratch) = self.nest.scratch(group, found, shape) else {
-            return is_promised.then(|| self.unproved_work_array(array, group, found))?;
+            return (is_promised && may_keep_last)
+                .then(|| self.unproved_work_array(array, group, found))?;
         };
         let Some(mut array) = array.filter(|array| array.base == scratch.base) else {
             return Some(Err(()));
@@ -387,7 +388,7 @@ impl<'a, 'e> Examiner<'a, 'e> {
         };
         let is_fit = |array: &WorkArray<'e>| {
             array.is_modest()
-                && (is_likely || array.fixed_bytes().is_some())
+                && (is_likely || array.fixed_bytes().is_some() && !may_run_again(found))
                 && is_direct(array.base)
                 && array.is_only_for(found)
                 && !self.nest.is_set_once(group, found)
@@ -476,6 +477,17 @@ impl<'a, 'e> Examiner<'a, 'e> {
     fn lines<const N: usize>(&self, touches: [TouchId; N]) -> String {
         lines(&touches.map(|id| self.nest.touches[id].op))
     }
+}
+
+/// Whether one call of its function may run `found` twice, and so find what it left the time before.
+fn may_run_again(found: Loop<'_>) -> bool {
+    let outer = found
+        .0
+        .ancestors()
+        .take_while(|&op| Some(op) != found.0.function());
+    outer.chain([found.0]).any(|op| {
+        op != found.0 && op.is(Acc::Loop) || flow::blocks_after([op.block()]).contains(&op.block())
+    })
 }
 
 /// Whether the user gave the loop no directive.
