@@ -17,6 +17,7 @@ mod optional;
 mod originals;
 mod other_names;
 mod overlap;
+mod reasons;
 mod reductions;
 mod scalars;
 mod schedule;

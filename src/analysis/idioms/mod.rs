@@ -5,7 +5,7 @@
 //! made in any order, on copies that start from the operator's identity.
 //!
 //! That is shown in two passes. The first goes forwards from the loads and marks all that depends on
-//! them. A marked value may only be computed with, stored back, or decide a [fork](super::choices)
+//! them. A marked value may only be computed with, stored back, or decide a fork (see `choices`)
 //! that does nothing else. The second goes backwards from each store, and finds the operator on the
 //! way to a load that no other write has come after.
 //!

@@ -6,7 +6,7 @@
 //! loop's `reduction` as an update with its operator.
 //!
 //! [`Scalar::usage_in`] sorts the variable into one [`Usage`], from [liveness](super::liveness) and the
-//! [idioms](super::idioms). A read is *exposed* if a path leads to it from the start of an iteration
+//! [idioms]. A read is *exposed* if a path leads to it from the start of an iteration
 //! with no write. Paths that would take one condition both ways do not count, so
 //! `if (c) t = x; ...; if (c) y = t` has no exposed read.
 //!
