@@ -106,7 +106,7 @@ fn strides_are_by_level() {
 #[test]
 fn thousands_of_accesses_take_few_questions() {
     let space = nest(&["m - 1"]);
-    for pattern in ["Nm + i", "3000i + N"] {
+    for (pattern, clash) in [("Nm + i", "7m"), ("3000i + N", "3000i + 3001")] {
         let mut all: Vec<_> = (0..3000)
             .map(|plane| byte(0, &pattern.replace('N', &plane.to_string())))
             .collect();
@@ -116,11 +116,11 @@ fn thousands_of_accesses_take_few_questions() {
                 .map(|found| found.is_some())
         };
         assert_eq!(search(&all), Ok(false));
-        all.push(byte(
-            0,
-            &pattern.replace('N', "3001").replace('m', "m - 2m - 1"),
-        ));
+        all.push(byte(0, clash));
         assert_eq!(search(&all), Ok(true));
+        // One that crosses rows must be compared with each of the others, which may be too many.
+        all[3000] = byte(0, "2999m + i - 1");
+        assert_ne!(search(&all), Ok(false));
     }
 }
 
